@@ -18,23 +18,24 @@
 mod api;
 #[doc(hidden)]
 pub mod cli;
-mod compare;
 mod decode;
 mod demangle;
 mod diff;
 mod engine;
 mod hash;
 mod ir;
+mod lists;
 #[allow(unsafe_code)]
 mod load;
 mod pair;
 mod passes;
+mod process;
 mod render;
 mod review;
 mod rules;
 mod text_diff;
 
-pub use api::{Error, assert_same_ir};
+pub use api::*;
 pub use diff::Diff;
 pub use engine::DifferenceEngine;
 pub use ir::Module;

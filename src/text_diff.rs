@@ -20,8 +20,14 @@ pub fn text_diff<K: Eq + std::hash::Hash>(lines: Pair<&[&str]>, keys: Pair<&[K]>
             rows.extend(in_step(lines).map(|texts| Row::new(RowKind::Same, texts.map(|text| Some(line(text))))));
         }
     }
-    let section =
-        Section { kind: SectionKind::Module, name: Pair::default(), size: Pair::default(), rows, blocks: Vec::new() };
+    let section = Section {
+        kind: SectionKind::Module,
+        name: Pair::default(),
+        size: Pair::default(),
+        rows,
+        blocks: Vec::new(),
+        proof: None,
+    };
     Diff {
         sections: Vec::from_iter(Some(section).filter(|section| section.rows.iter().any(Row::is_marked))),
         ..Diff::default()

@@ -10,9 +10,9 @@ use super::format::{FormatOptions, Printer};
 use super::options::Comparison;
 use super::output::{self, Output};
 use super::review::directories;
-use crate::compare::compare;
 use crate::diff::{Diff, Entry, Outcome, Subject};
 use crate::engine::DifferenceEngine;
+use crate::engine::compare;
 use crate::load::{self, Source, is_stdin};
 use crate::pair::Pair;
 use crate::review::files::shown;
@@ -63,7 +63,7 @@ pub fn run(arguments: &Arguments, output: &Output) -> Result<Status> {
     };
     diff.warnings().iter().for_each(|warning| output::warn(warning));
     engine.selection.check_all_matched(&diff.unmatched)?;
-    let status = if diff.is_same() { Status::Same } else { Status::Different };
+    let status = if diff.is_proved() { Status::Same } else { Status::Different };
     if let Some(mut printer) = arguments.printer(output, &names) {
         printer.print(Entry { subject: Subject::Inputs(names), outcome: Outcome::Compared(diff) })?;
         printer.finish()?;

@@ -8,7 +8,6 @@ use clap::{Args, ValueEnum};
 use super::Status;
 use super::options::Comparison;
 use super::output::{self, Output};
-use super::review::worker;
 use crate::diff::Detail;
 use crate::render::duplicates;
 use crate::review::modules;
@@ -40,7 +39,7 @@ enum Format {
 
 pub fn run(arguments: &Arguments, output: &Output) -> Result<Status> {
     let engine = arguments.comparison.engine(Rules::default(), Detail::Changes);
-    let workers = worker::arguments(&arguments.comparison, &[], engine.detail);
+    let workers = arguments.comparison.for_workers(&engine);
     let loaded = modules::load_all(&arguments.inputs, &workers)?;
     let status = if loaded.iter().all(Result::is_ok) { Status::Same } else { Status::Trouble };
     let (modules, names): (Vec<_>, Vec<_>) =

@@ -9,6 +9,7 @@ mod output;
 mod passes;
 mod progress;
 mod review;
+mod rule_options;
 
 use std::process::ExitCode;
 

@@ -5,6 +5,7 @@ mod duplicates;
 mod entry;
 mod groups;
 mod parting;
+mod proof;
 
 use std::ops::Range;
 
@@ -16,6 +17,7 @@ pub use duplicates::{Duplicates, Member, Parameter};
 pub use entry::{Entry, Outcome, Pass, Subject};
 pub use groups::{Group, Groups};
 pub use parting::Parting;
+pub use proof::Proof;
 
 /// How two modules differ. Its [`Display`](std::fmt::Display) is the default report.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -47,6 +49,11 @@ impl Diff {
         self.sections.is_empty() && self.rehashed.is_empty()
     }
 
+    /// Whether every difference is covered by a proof. Modules that are the same need none.
+    pub fn is_proved(&self) -> bool {
+        self.sections.iter().all(Section::is_proved) && self.rehashed.is_empty()
+    }
+
     /// What LLVM dropped while loading, and was therefore not compared.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
@@ -74,6 +81,8 @@ pub struct Section {
     /// A function's header, or the definitions of anything else.
     pub rows: Vec<Row>,
     pub blocks: Vec<Block>,
+    /// Under `--prove`, for a function that both sides define.
+    pub proof: Option<Proof>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -90,6 +99,11 @@ impl Section {
     /// The side that has this symbol, if the other does not.
     pub fn only_in(&self) -> Option<Side> {
         self.name.as_ref().map(Option::as_ref).only().map(|(side, _)| side)
+    }
+
+    /// Whether a proof covers all that differs in it.
+    pub fn is_proved(&self) -> bool {
+        self.proof.as_ref().is_some_and(|proof| proof.verdict.is_proved() && !proof.leaves_header)
     }
 
     /// Its rows, and then those of its blocks.

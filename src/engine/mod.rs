@@ -1,20 +1,23 @@
-//! From two modules to a [`Diff`]: pairing proposes, comparing decides, and the report explains.
+//! From two modules to a [`Diff`]: [`pairing`] proposes a [`map`], [`check`] decides what differs under
+//! it, and [`explain`] puts that into rows.
 
-mod bijection;
-mod compare;
-mod correspondence;
-mod matching;
-mod merging;
+mod check;
+mod dups;
+mod explain;
+mod map;
 mod pairing;
-mod report;
 mod selection;
+mod sources;
+
+use serde::{Deserialize, Serialize};
 
 use crate::diff::{Detail, Diff};
 use crate::ir::Module;
 use crate::pair::Pair;
 use crate::rules::{NormalModule, Purpose, Rules};
-use report::Reporter;
+use explain::Explainer;
 pub use selection::Selection;
+pub use sources::compare;
 
 /// Compares modules under a set of rules.
 #[derive(Clone, Debug, Default)]
@@ -22,6 +25,16 @@ pub struct DifferenceEngine {
     pub(crate) rules: Rules,
     pub(crate) selection: Selection,
     pub(crate) detail: Detail,
+}
+
+/// Carries an engine to a worker process, without making its layout part of the library's API.
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "DifferenceEngine")]
+pub struct EngineLayout {
+    #[serde(with = "crate::rules::by_names")]
+    rules: Rules,
+    selection: Selection,
+    detail: Detail,
 }
 
 impl DifferenceEngine {
@@ -42,15 +55,15 @@ impl DifferenceEngine {
         let modules = modules.as_ref();
 
         let map = pairing::pair_modules(modules);
-        let classes = compare::classify(modules, &map.items);
-        let mut findings = compare::findings(modules, &map, classes.as_ref());
-        let needed = compare::unproven_bodies(modules, &map, classes.as_ref(), &findings);
+        let classes = check::classify(modules, &map.items);
+        let mut findings = check::findings(modules, &map, classes.as_ref());
+        let needed = check::unproven_bodies(modules, &map, classes.as_ref(), &findings);
         if !needed.is_empty() {
             return Err(needed);
         }
 
         let unmatched = self.selection.apply(modules, &map, &mut findings);
-        let diff = Reporter { modules, map: &map, classes: classes.as_ref(), detail: self.detail }.report(&findings);
+        let diff = Explainer { modules, map: &map, classes: classes.as_ref(), detail: self.detail }.explain(&findings);
         Ok(Diff { warnings: [&loaded.left.warnings[..], &loaded.right.warnings[..]].concat(), unmatched, ..diff })
     }
 }

@@ -3,16 +3,17 @@
 use index_vec::IndexVec;
 use regex::Regex;
 use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
 
-use super::compare::Finding;
-use super::correspondence::ModuleMap;
+use super::check::Finding;
+use super::map::ModuleMap;
 use crate::demangle::demangle;
 use crate::ir::{ItemId, ItemKind, unescape, unquote};
 use crate::pair::{Pair, Side};
 use crate::rules::{NameChange, NormalModule};
 
 /// The symbols to compare. If it is empty, whole modules are.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Selection {
     /// Exact names, with or without `@`.
     pub names: Vec<String>,

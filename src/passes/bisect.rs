@@ -8,12 +8,13 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::compiler::{Compiler, Ending, Job, options};
+use super::compiler::{Compiler, options};
 use super::dump::{Dump, Form};
 use super::log::{Log, Record};
 use super::unit::is_in_code_generation;
 use crate::diff::Pass;
 use crate::pair::Pair;
+use crate::process::job::{Ending, Job};
 
 pub struct Bisection<'a> {
     pub compiler: &'a Compiler,

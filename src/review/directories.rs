@@ -9,11 +9,11 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::files::{self, is_foreign_snapshot, shown};
-use super::pool;
-use super::worker::{Input, Worker};
 use crate::diff::{Diff, Entry, Outcome, Subject};
 use crate::engine::Selection;
 use crate::pair::{Pair, Side};
+use crate::process::pool;
+use crate::process::worker::{Input, Options, Worker};
 
 pub struct Directories<'a> {
     roots: Pair<&'a Path>,
@@ -67,17 +67,17 @@ impl<'a> Directories<'a> {
     }
 
     /// Calls `report` for each file in the order of their paths, with its entry unless it is passed
-    /// over. `selection` is the one that `worker_arguments` make. `None` if `report` broke off.
+    /// over. `selection` is the one that `options` make. `None` if `report` broke off.
     pub fn compare(
         &self,
-        worker_arguments: &[String],
+        options: &Options,
         selection: &Selection,
         mut report: impl FnMut(Option<Entry>) -> Result<ControlFlow<()>>,
     ) -> Result<Option<Leftovers>> {
         let (mut unmatched, mut foreign_snapshots) = ([&selection.names[..], &selection.functions[..]].concat(), 0);
         let mut identical = Vec::new();
         let examine = |worker: &mut Worker, file: &FilePair| self.examine(worker, file, !selection.is_empty());
-        let flow = pool::for_each_in_order(worker_arguments, &self.files, examine, |file, finding| {
+        let flow = pool::for_each_in_order(options, &self.files, examine, |file, finding| {
             if let Finding::Compared(diff) | Finding::OnlyIn(_, Some(diff)) = &finding {
                 unmatched.retain(|wanted| diff.unmatched.contains(wanted));
             }
@@ -100,7 +100,7 @@ impl<'a> Directories<'a> {
         if flow.is_break() {
             return Ok(None);
         }
-        Ok(Some(Leftovers { unmatched: missing_from(&identical, unmatched, worker_arguments)?, foreign_snapshots }))
+        Ok(Some(Leftovers { unmatched: missing_from(&identical, unmatched, options)?, foreign_snapshots }))
     }
 
     fn examine(&self, worker: &mut Worker, file: &FilePair, has_selection: bool) -> Finding {
@@ -126,10 +126,10 @@ impl<'a> Directories<'a> {
 
 /// Which of the `wanted` symbols none of `paths` has. This is the only reason to parse a file that
 /// is the same on both sides.
-fn missing_from(paths: &[PathBuf], mut wanted: Vec<String>, worker_arguments: &[String]) -> Result<Vec<String>> {
+fn missing_from(paths: &[PathBuf], mut wanted: Vec<String>, options: &Options) -> Result<Vec<String>> {
     if !wanted.is_empty() {
         let look = |worker: &mut Worker, path: &PathBuf| worker.compare(Pair::new(None, Some(Input::new(path))));
-        _ = pool::for_each_in_order(worker_arguments, paths, look, |_, diff| {
+        _ = pool::for_each_in_order(options, paths, look, |_, diff| {
             wanted.retain(|name| diff.iter().all(|diff| diff.unmatched.contains(name)));
             Ok(if wanted.is_empty() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
         })?;

@@ -5,6 +5,4 @@ pub mod files;
 pub mod git_change;
 pub mod git_setup;
 pub mod modules;
-mod pool;
 pub mod text;
-pub mod worker;

@@ -7,13 +7,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow};
 
 use super::files::{self, shown};
-use super::pool;
-use super::worker::{Input, Worker};
 use crate::ir::Module;
 use crate::load::{self, Source, is_stdin};
+use crate::process::pool;
+use crate::process::worker::{Input, Options, Worker};
 
 /// Each module with its name, or why it does not load.
-pub fn load_all(inputs: &[PathBuf], worker_arguments: &[String]) -> Result<Vec<Result<(Module, String)>>> {
+pub fn load_all(inputs: &[PathBuf], options: &Options) -> Result<Vec<Result<(Module, String)>>> {
     let paths = paths(inputs);
     let load = |worker: &mut Worker, path: &Result<PathBuf, String>| {
         let path = path.as_ref().map_err(|cause| anyhow!("{cause}"))?;
@@ -24,7 +24,7 @@ pub fn load_all(inputs: &[PathBuf], worker_arguments: &[String]) -> Result<Vec<R
         }
     };
     let mut loaded = Vec::new();
-    _ = pool::for_each_in_order(worker_arguments, &paths, load, |_, module| {
+    _ = pool::for_each_in_order(options, &paths, load, |_, module| {
         loaded.push(module);
         Ok(ControlFlow::Continue(()))
     })?;

@@ -6,6 +6,7 @@
 mod assembly;
 mod body;
 mod bpf;
+pub mod by_names;
 mod form;
 mod items;
 mod metadata;

@@ -11,10 +11,11 @@ use crate::cli::output::{self, Reader};
 use crate::cli::progress;
 use crate::engine::Selection;
 use crate::load::is_stdin;
-use crate::passes::compiler::{Compiler, Ending, options};
+use crate::passes::compiler::{Compiler, options};
 use crate::passes::dump::Dump;
 use crate::passes::history::{Event, History};
 use crate::passes::log::{Log, Record, Run, Tally};
+use crate::process::job::Ending;
 use crate::render::terminal::printable;
 use crate::render::wording::counted;
 

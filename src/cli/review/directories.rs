@@ -5,7 +5,6 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::worker;
 use crate::cli::Status;
 use crate::cli::format::Printer;
 use crate::cli::options::Comparison;
@@ -41,7 +40,7 @@ pub fn run(
         let reader = printer.as_mut().map(|printer| printer.print(entry)).transpose()?;
         Ok(if reader == Some(Reader::Gone) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
     };
-    let workers = worker::arguments(comparison, &engine.selection.names, engine.detail);
+    let workers = comparison.for_workers(engine);
     let leftovers = directories.compare(&workers, &engine.selection, |entry| {
         progress.inc(1);
         entry.map_or(Ok(ControlFlow::Continue(())), |entry| progress.suspend(|| report(entry)))

@@ -7,17 +7,17 @@ use std::process::Command;
 use anyhow::{Context, Result};
 use clap::{Args, ColorChoice, Parser};
 
-use super::worker;
 use crate::cli::format::{Format, FormatOptions};
 use crate::cli::options::Comparison;
 use crate::cli::output::{self, Output};
 use crate::diff::{Entry, Outcome, Subject};
 use crate::pair::Pair;
+use crate::process::worker::{Input, Worker};
 use crate::render::terminal::Role;
 use crate::review::directories::have_same_bytes;
 use crate::review::git_change::Change;
 use crate::review::text;
-use crate::review::worker::{Input, Worker};
+use crate::rules::Rules;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -78,8 +78,8 @@ fn show(change: &Change, options: &Options) -> Result<()> {
     }
 
     let inputs = Pair::from_fn(|side| files[side].map(|file| Input::named(file, names[side].clone())));
-    let arguments = worker::arguments(comparison, &[], format.detail());
-    match Worker::new(&arguments, rayon::current_num_threads()).compare(inputs) {
+    let for_worker = comparison.for_workers(&comparison.engine(Rules::default(), format.detail()));
+    match Worker::new(&for_worker, rayon::current_num_threads()).compare(inputs) {
         Ok(diff) => {
             let has_seen_all = comparison.functions.is_empty() && diff.warnings().is_empty();
             let is_noise = diff.is_same() && files.both().is_some() && has_seen_all;

@@ -2,7 +2,6 @@
 
 pub mod directories;
 mod git_driver;
-pub mod worker;
 
 use std::path::Path;
 
@@ -11,6 +10,7 @@ use clap::Subcommand;
 
 use super::Status;
 use super::output::Output;
+use crate::process::worker;
 use crate::render::terminal::Role;
 use crate::review::git_setup;
 
@@ -20,15 +20,15 @@ pub enum Command {
     GitSetup,
     /// Show one changed file; git calls this
     GitDriver(git_driver::Arguments),
-    #[command(name = worker::NAME, hide = true)]
-    Worker(worker::Arguments),
+    #[command(name = worker::COMMAND, hide = true)]
+    Worker,
 }
 
 pub fn run(command: &Command, output: &Output) -> Result<Status> {
     match command {
         Command::GitSetup => set_up_git(output),
         Command::GitDriver(arguments) => git_driver::run(arguments, output),
-        Command::Worker(arguments) => worker::run(arguments),
+        Command::Worker => worker::serve(),
     }
     .map(|()| Status::Same)
 }

@@ -4,10 +4,10 @@ use rustc_hash::FxHashSet;
 
 use super::pairer::{Assumption, ItemPairer};
 use super::renames;
-use crate::engine::compare::Classes;
-use crate::engine::correspondence::ModuleMap;
-use crate::engine::matching::{for_each_group, unique_matches};
+use crate::engine::check::Classes;
+use crate::engine::map::ModuleMap;
 use crate::ir::{ItemId, ItemKind, Ref};
+use crate::lists::{for_each_group, unique_matches};
 use crate::pair::{Pair, Side};
 use crate::rules::NormalModule;
 

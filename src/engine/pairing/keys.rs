@@ -3,7 +3,7 @@
 use index_vec::{IndexVec, index_vec};
 
 use super::body::fingerprint;
-use crate::engine::compare::Classes;
+use crate::engine::check::Classes;
 use crate::hash::hash;
 use crate::ir::{ItemId, Module};
 use crate::rules::NormalModule;

@@ -8,11 +8,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::body::pair_bodies;
 use super::keys::Keys;
 use super::uses;
-use crate::engine::bijection::Bijection;
-use crate::engine::correspondence::{BodyMap, ModuleMap};
-use crate::engine::matching::{tally, unique_matches};
+use crate::engine::map::Bijection;
+use crate::engine::map::{BodyMap, ModuleMap};
 use crate::hash::hash;
 use crate::ir::{ItemId, ItemKind};
+use crate::lists::{tally, unique_matches};
 use crate::pair::{Pair, Side};
 use crate::rules::{Identity, NormalModule};
 

@@ -3,9 +3,9 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::keys::Keys;
-use crate::engine::matching::{Features, for_each_group, tally};
 use crate::hash::{hash, hash_in_any_order};
 use crate::ir::{ItemId, ItemKind};
+use crate::lists::{Features, for_each_group, tally};
 use crate::pair::{Pair, Side};
 use crate::rules::{Form, NormalModule};
 

@@ -1,9 +1,9 @@
 //! Paired lines vote for pairing the items that they use in the same places.
 
 use super::keys::Keys;
-use crate::engine::correspondence::BodyMap;
-use crate::engine::matching::{Few, for_each_group, matches_in_order, tally, zip};
+use crate::engine::map::BodyMap;
 use crate::ir::{ItemId, LocalId, Ref};
+use crate::lists::{Few, for_each_group, matches_in_order, tally, zip};
 use crate::pair::{Pair, Side};
 use crate::rules::{Form, Mobility, NormalBody, NormalModule, Term};
 

@@ -1,7 +1,6 @@
 //! Runs the user's compiler with more options for LLVM, and reads what it writes to stderr.
 
 mod driver;
-mod job;
 pub mod options;
 mod read_ahead;
 
@@ -17,8 +16,8 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 
 use super::log::{Log, Record};
+use crate::process::job::{Ending, Job};
 pub use driver::Driver;
-pub use job::{Ending, Job};
 use read_ahead::ReadAhead;
 
 pub struct Compiler {

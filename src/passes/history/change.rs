@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use anyhow::Result;
 
-use crate::compare::compare;
 use crate::diff::{Diff, Outcome, Section, SectionKind};
+use crate::engine::compare;
 use crate::engine::{DifferenceEngine, Selection};
 use crate::load::Source;
 use crate::pair::Pair;

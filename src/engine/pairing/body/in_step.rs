@@ -2,10 +2,10 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::engine::correspondence::BodyMap;
-use crate::engine::matching::zip;
+use crate::engine::map::BodyMap;
 use crate::engine::pairing::keys::Keys;
 use crate::ir::{LocalId, Opcode, Ref};
+use crate::lists::zip;
 use crate::pair::{Pair, Side};
 use crate::rules::{Form, NormalBody, Outline};
 

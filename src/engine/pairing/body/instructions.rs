@@ -5,10 +5,10 @@ use index_vec::{IndexVec, index_vec};
 
 use super::graph::Graph;
 use super::neighbours::Leniency;
-use crate::engine::correspondence::BodyMap;
-use crate::engine::matching::{common_subsequence, for_each_group, unique_matches, zip};
+use crate::engine::map::BodyMap;
 use crate::hash::{hash, hash_in_any_order};
 use crate::ir::{LocalId, Opcode, Ref};
+use crate::lists::{common_subsequence, for_each_group, unique_matches, zip};
 use crate::pair::{Pair, Side};
 use crate::rules::Mobility;
 

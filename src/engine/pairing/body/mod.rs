@@ -9,9 +9,9 @@ mod solution;
 mod swaps;
 
 use super::keys::Keys;
-use crate::engine::correspondence::BodyMap;
-use crate::engine::matching::{unique_matches, zip};
+use crate::engine::map::BodyMap;
 use crate::ir::LocalId;
+use crate::lists::{unique_matches, zip};
 use crate::pair::{Pair, Side};
 use crate::rules::{NormalBody, Rules};
 use blocks::{Blocks, Start};

@@ -1,9 +1,9 @@
 //! Spreads pairs along def-use edges: to the operands in the same slots, and to equal users.
 
 use super::instructions::Pairer;
-use crate::engine::matching::{Few, tally, unique_matches};
 use crate::hash::{hash, hash_in_any_order};
 use crate::ir::{LocalId, Opcode};
+use crate::lists::{Few, tally, unique_matches};
 use crate::pair::{Pair, Side};
 use crate::rules::{Form, Mobility};
 

@@ -2,11 +2,11 @@
 
 use super::graph::Graph;
 use super::{instructions, swaps};
-use crate::engine::compare::{Equality, Verdict, Verdicts};
-use crate::engine::correspondence::BodyMap;
-use crate::engine::matching::Few;
+use crate::engine::check::{Equality, Verdict, Verdicts};
+use crate::engine::map::BodyMap;
 use crate::engine::pairing::keys::Keys;
 use crate::ir::{LocalId, Opcode};
+use crate::lists::Few;
 use crate::pair::{Pair, Side};
 use crate::rules::{Mobility, NormalBody, Rules};
 

@@ -2,11 +2,11 @@
 //! operands instead, and keeps the result if fewer lines would be marked.
 
 use super::graph::Graph;
-use crate::engine::compare::{Class, Equality};
-use crate::engine::correspondence::BodyMap;
-use crate::engine::matching::{Few, matches_in_order};
+use crate::engine::check::{Class, Equality};
+use crate::engine::map::BodyMap;
 use crate::hash::hash;
 use crate::ir::{LocalId, Opcode, Ref};
+use crate::lists::{Few, matches_in_order};
 use crate::pair::{Pair, Side};
 use crate::rules::{Form, Term};
 

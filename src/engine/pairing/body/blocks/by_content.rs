@@ -4,9 +4,9 @@ use rustc_hash::FxHashSet;
 
 use super::profiles::neighbourhoods;
 use super::{BlockPairer, Reason, Tier};
-use crate::engine::matching::{Few, for_each_group, matches_in_order, tally, unique_matches};
 use crate::engine::pairing::body::graph::Graph;
 use crate::ir::LocalId;
+use crate::lists::{Few, for_each_group, matches_in_order, tally, unique_matches};
 use crate::pair::{Pair, Side};
 
 impl BlockPairer<'_> {

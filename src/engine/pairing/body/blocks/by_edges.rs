@@ -1,8 +1,8 @@
 //! Finds pairs of blocks among the neighbours of a pair.
 
 use super::{BlockPairer, Reason, Start, Tier};
-use crate::engine::matching::{Few, unique_matches};
 use crate::ir::{LocalId, Opcode};
+use crate::lists::{Few, unique_matches};
 use crate::pair::{Pair, Side};
 
 impl BlockPairer<'_> {

@@ -11,9 +11,9 @@ use std::collections::BinaryHeap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::graph::Graph;
-use crate::engine::correspondence::BodyMap;
-use crate::engine::matching::{Few, unique_matches};
+use crate::engine::map::BodyMap;
 use crate::ir::LocalId;
+use crate::lists::{Few, unique_matches};
 use crate::pair::{Pair, Side};
 use profiles::{FEATURES, Profile, profiles};
 

@@ -2,10 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::engine::matching::Features;
 use crate::engine::pairing::body::graph::Graph;
 use crate::hash::{hash, hash_in_any_order};
 use crate::ir::{LocalId, Opcode};
+use crate::lists::Features;
 
 pub struct Profile {
     /// Of its instructions, and of the values that it gives to phis.

@@ -1,9 +1,9 @@
 //! Recognises a block that the other side has in several pieces, perhaps with new code between.
 
-use crate::engine::correspondence::BodyMap;
-use crate::engine::matching::{Features, unique_matches};
+use crate::engine::map::BodyMap;
 use crate::engine::pairing::body::graph::Graph;
 use crate::ir::LocalId;
+use crate::lists::{Features, unique_matches};
 use crate::pair::{Pair, Side};
 
 /// Adds unpaired blocks below a paired one to it, if they hold the rest of its partner.

@@ -3,10 +3,10 @@
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::engine::compare::{Classes, Classifier};
-use crate::engine::matching::Few;
+use crate::engine::check::{Classes, Classifier};
 use crate::engine::pairing::Keys;
 use crate::ir::{ItemId, ItemKind, Opcode, Slot};
+use crate::lists::Few;
 use crate::rules::{NormalModule, Rule, declares_alias_scope};
 
 /// Keys that are exact, but for the open items: the distinct nodes that each function has for

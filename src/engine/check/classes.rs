@@ -3,9 +3,9 @@
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
 
-use crate::engine::bijection::Bijection;
-use crate::engine::matching::Few;
+use crate::engine::map::Bijection;
 use crate::ir::ItemId;
+use crate::lists::Few;
 use crate::pair::{Pair, Side};
 use crate::rules::NormalModule;
 

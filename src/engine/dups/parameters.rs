@@ -4,10 +4,10 @@ use rustc_hash::FxHashMap;
 
 use super::program::{Definition, Program};
 use crate::diff::Parameter;
-use crate::engine::compare::{Classes, Equality};
-use crate::engine::correspondence::BodyMap;
-use crate::engine::matching::zip;
+use crate::engine::check::{Classes, Equality};
+use crate::engine::map::BodyMap;
 use crate::ir::{Line, LocalId, Module, Span};
+use crate::lists::zip;
 use crate::pair::{Pair, Side};
 use crate::rules::{Form, NormalModule, Outline};
 

@@ -1,9 +1,9 @@
 //! Finds the words in which two lines truly differ.
 
 use super::lines::Spot;
-use crate::engine::compare::{Class, Equality};
-use crate::engine::matching::{common_subsequence, matches_in_order, zip};
+use crate::engine::check::{Class, Equality};
 use crate::ir::{ItemKind, LocalId, Opcode, Ref, Slot, Span, Token};
+use crate::lists::{common_subsequence, matches_in_order, zip};
 use crate::pair::{Pair, Side};
 use crate::rules::{Form, LineKind, is_flag};
 

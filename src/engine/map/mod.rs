@@ -1,11 +1,13 @@
 //! What pairing hands to comparing: which thing on the left is meant to be which on the right.
 
+mod bijection;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::bijection::Bijection;
 use crate::ir::{ItemId, LocalId};
 use crate::pair::{Pair, Side};
 use crate::rules::{NormalBody, Outline};
+pub use bijection::Bijection;
 
 pub struct ModuleMap {
     pub items: Bijection<ItemId>,

@@ -11,8 +11,8 @@ mod program;
 use anyhow::{Context, Result, ensure};
 
 use super::DifferenceEngine;
-use super::compare::Finding;
-use super::report::Reporter;
+use super::check::Finding;
+use super::explain::Explainer;
 use super::selection::Selection;
 use crate::diff::{Diff, Duplicates};
 use crate::ir::{ItemId, Module};
@@ -48,7 +48,7 @@ impl DifferenceEngine {
         let functions = functions.transpose()?;
 
         let diff = Program::new(&normal).compare(functions, |modules, map, classes, finding: Option<Finding>| {
-            Reporter { modules, map, classes, detail: self.detail }.report(finding.as_slice())
+            Explainer { modules, map, classes, detail: self.detail }.explain(finding.as_slice())
         });
         Ok(Diff { warnings: distinct.iter().flat_map(|module| module.warnings.clone()).collect(), ..diff })
     }

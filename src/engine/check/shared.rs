@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::{Classes, Finding};
-use crate::engine::correspondence::ModuleMap;
+use crate::engine::map::ModuleMap;
 use crate::ir::{ItemId, ItemKind};
 use crate::pair::{Pair, Side};
 use crate::rules::NormalModule;

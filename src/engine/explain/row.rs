@@ -3,11 +3,11 @@
 use super::lines::{Spot, local_name};
 use super::words::{self, Hunk, Word};
 use crate::diff::{Action, Edit, Row, RowKind};
-use crate::engine::bijection::Bijection;
-use crate::engine::compare::Equality;
-use crate::engine::correspondence::BodyMap;
-use crate::engine::matching::zip;
+use crate::engine::check::Equality;
+use crate::engine::map::Bijection;
+use crate::engine::map::BodyMap;
 use crate::ir::{Function, ItemId, ItemKind, LocalId, Opcode, Ref, Span};
+use crate::lists::zip;
 use crate::pair::{Pair, Side};
 use crate::rules::{LineKind, NormalModule, Purpose};
 
@@ -21,14 +21,14 @@ pub struct Body<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub struct Explainer<'a> {
+pub struct RowExplainer<'a> {
     pub modules: Pair<&'a NormalModule<'a>>,
     pub items: &'a Bijection<ItemId>,
     pub equality: Equality<'a>,
     pub body: Option<Body<'a>>,
 }
 
-impl<'a> Explainer<'a> {
+impl<'a> RowExplainer<'a> {
     pub fn changed(&self, spots: Pair<Spot>) -> Row {
         self.changed_part(spots, spots.map(|spot| spot.whole.span))
     }
@@ -39,7 +39,7 @@ impl<'a> Explainer<'a> {
                 self.changed_switch(spots)
             }
             Pair { left: LineKind::Instruction(opcode), .. } => {
-                vec![Explainer { equality: self.equality.at(opcode), ..*self }.changed(spots)]
+                vec![RowExplainer { equality: self.equality.at(opcode), ..*self }.changed(spots)]
             }
             _ => vec![self.changed(spots)],
         }

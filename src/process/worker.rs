@@ -12,13 +12,16 @@ use anyhow::{Context, Result, bail};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::files::shown;
-use crate::compare::compare;
 use crate::diff::{Diff, InTransit};
-use crate::engine::DifferenceEngine;
+use crate::engine::compare;
+use crate::engine::{DifferenceEngine, EngineLayout};
 use crate::ir::Module;
 use crate::load::{self, Source, is_stdin};
 use crate::pair::Pair;
+use crate::review::files::shown;
+
+/// The hidden command that makes this executable call [`serve`].
+pub const COMMAND: &str = "internal-worker";
 
 /// Starts a line that is a reply.
 const REPLY: &[u8] = b"\0reply ";
@@ -54,13 +57,26 @@ enum Request {
     Print(Input),
 }
 
+/// All that a worker needs to compare as the user asked. It is the first line that the worker reads.
+#[derive(Serialize, Deserialize)]
+pub struct Options {
+    #[serde(with = "EngineLayout")]
+    pub engine: DifferenceEngine,
+    pub allows_incomplete_ir: bool,
+}
+
 /// The worker's end: answers requests until there are no more.
-pub fn serve(engine: &DifferenceEngine) -> Result<()> {
-    for line in io::stdin().lines() {
+pub fn serve() -> Result<()> {
+    let mut lines = io::stdin().lines();
+    let Options { engine, allows_incomplete_ir } = serde_json::from_str(&lines.next().context("no options came")??)?;
+    if allows_incomplete_ir {
+        load::allow_incomplete_ir();
+    }
+    for line in lines {
         match serde_json::from_str(&line?)? {
             Request::Compare(inputs) => {
                 let sources = inputs.map(|input| input.map_or_else(|| Source::new("", b""), Input::read)).transpose();
-                reply(sources.and_then(|sources| compare(engine, sources.as_ref())).map(InTransit))?;
+                reply(sources.and_then(|sources| compare(&engine, sources.as_ref())).map(InTransit))?;
             }
             Request::Print(input) => reply(input.read().and_then(|source| load::print(&source)))?,
         }
@@ -75,8 +91,7 @@ fn reply(answer: Result<impl Serialize>) -> Result<()> {
 
 /// A process that is started when it is first needed, and again after it has died.
 pub struct Worker<'a> {
-    /// What makes this executable call [`serve`].
-    arguments: &'a [String],
+    options: &'a Options,
     threads: usize,
     process: Option<Process>,
 }
@@ -87,8 +102,8 @@ struct Process {
 }
 
 impl<'a> Worker<'a> {
-    pub fn new(arguments: &'a [String], threads: usize) -> Self {
-        Worker { arguments, threads, process: None }
+    pub fn new(options: &'a Options, threads: usize) -> Self {
+        Worker { options, threads, process: None }
     }
 
     /// A side without an input is an empty module.
@@ -127,9 +142,11 @@ impl<'a> Worker<'a> {
     fn start(&self) -> io::Result<Process> {
         let (reader, writer) = io::pipe()?;
         let mut command = Command::new(std::env::current_exe()?);
-        command.args(self.arguments).env("RAYON_NUM_THREADS", self.threads.to_string());
+        command.arg(COMMAND).env("RAYON_NUM_THREADS", self.threads.to_string());
         let child = command.stdin(Stdio::piped()).stdout(writer.try_clone()?).stderr(writer).spawn()?;
-        Ok(Process { child, output: BufReader::new(reader) })
+        let mut process = Process { child, output: BufReader::new(reader) };
+        process.send(self.options)?;
+        Ok(process)
     }
 }
 
@@ -148,11 +165,18 @@ fn cause_of_death(request: &Request, status: ExitStatus, mut said: Vec<String>) 
 type Reply<T> = Result<T, String>;
 
 impl Process {
+    fn send(&mut self, message: &impl Serialize) -> io::Result<()> {
+        let line = serde_json::to_string(message)? + "\n";
+        if let Some(stdin) = &mut self.child.stdin {
+            // If it has died already, its output says why.
+            _ = stdin.write_all(line.as_bytes());
+        }
+        Ok(())
+    }
+
     /// The reply, unless the process died first, and the lines that it wrote before.
     fn ask<T: DeserializeOwned>(&mut self, request: &Request) -> Result<(Option<Reply<T>>, Vec<String>)> {
-        let request = serde_json::to_string(request)? + "\n";
-        // If it has died already, its output says why.
-        _ = self.child.stdin.as_mut().map(|stdin| stdin.write_all(request.as_bytes()));
+        self.send(request)?;
         let mut said = Vec::new();
         for line in (&mut self.output).split(b'\n') {
             let line = line?;

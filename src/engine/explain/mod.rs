@@ -3,31 +3,31 @@
 mod alignment;
 mod blocks;
 mod expand;
-mod explain;
 mod lines;
+mod row;
 mod switch;
 mod words;
 
 use rayon::prelude::*;
 
-use super::compare::{Classes, Equality, Finding};
-use super::correspondence::{BodyMap, ModuleMap};
+use super::check::{Classes, Equality, Finding};
+use super::map::{BodyMap, ModuleMap};
 use crate::diff::{Action, Detail, Diff, Edit, Row, RowKind, Section, SectionKind};
 use crate::ir::{ItemId, ItemKind};
 use crate::pair::{Pair, Side};
 use crate::rules::{NameChange, NormalBody, NormalModule};
-use explain::Explainer;
 use lines::{Spot, local_name};
+use row::RowExplainer;
 
-pub struct Reporter<'a> {
+pub struct Explainer<'a> {
     pub modules: Pair<&'a NormalModule<'a>>,
     pub map: &'a ModuleMap,
     pub classes: Pair<&'a Classes>,
     pub detail: Detail,
 }
 
-impl Reporter<'_> {
-    pub fn report(&self, findings: &[Finding]) -> Diff {
+impl Explainer<'_> {
+    pub fn explain(&self, findings: &[Finding]) -> Diff {
         let mut sections: Vec<Section> =
             findings.par_iter().filter(|finding| finding.has_lines()).map(|finding| self.section(finding)).collect();
         sections.sort_by_key(|section| (section.only_in(), std::cmp::Reverse(section.kind)));
@@ -77,6 +77,7 @@ impl Reporter<'_> {
             size: bodies.map(|body| body.map_or(0, |body| body.function.size())),
             rows: Vec::from_iter(Some(definition).filter(|row| row.is_marked() || self.detail == Detail::Context)),
             blocks,
+            proof: None,
         }
     }
 
@@ -105,8 +106,8 @@ impl Reporter<'_> {
         row
     }
 
-    fn explainer<'e>(&'e self, equality: Equality<'e>, body: Option<explain::Body<'e>>) -> Explainer<'e> {
-        Explainer { modules: self.modules, items: &self.map.items, equality, body }
+    fn explainer<'e>(&'e self, equality: Equality<'e>, body: Option<row::Body<'e>>) -> RowExplainer<'e> {
+        RowExplainer { modules: self.modules, items: &self.map.items, equality, body }
     }
 }
 

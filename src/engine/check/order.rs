@@ -1,8 +1,8 @@
 //! Finds the instructions of a block that crossed something that they may not cross.
 
-use crate::engine::bijection::Bijection;
-use crate::engine::matching::longest_increasing;
+use crate::engine::map::Bijection;
 use crate::ir::LocalId;
+use crate::lists::longest_increasing;
 use crate::pair::{Pair, Side};
 use crate::rules::{Mobility, Outline};
 

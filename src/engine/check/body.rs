@@ -3,9 +3,9 @@
 use index_vec::IndexVec;
 
 use super::{Equality, order};
-use crate::engine::correspondence::BodyMap;
-use crate::engine::matching::{longest_increasing, zip};
+use crate::engine::map::BodyMap;
 use crate::ir::LocalId;
+use crate::lists::{longest_increasing, zip};
 use crate::pair::{Pair, Side};
 use crate::rules::{Outline, Rule, Rules};
 

@@ -3,10 +3,10 @@
 use rustc_hash::FxHashMap;
 
 use crate::diff::Detail;
-use crate::engine::compare::{Verdict, Verdicts};
-use crate::engine::correspondence::BodyMap;
-use crate::engine::matching::{longest_increasing, zip};
+use crate::engine::check::{Verdict, Verdicts};
+use crate::engine::map::BodyMap;
 use crate::ir::LocalId;
+use crate::lists::{longest_increasing, zip};
 use crate::pair::{Pair, Side};
 use crate::rules::Outline;
 

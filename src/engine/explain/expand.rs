@@ -1,9 +1,9 @@
 //! Spells out what differs behind `#0` and `!3`.
 
-use super::explain::Explainer;
-use crate::engine::compare::Class;
-use crate::engine::matching::{Few, common_subsequence, matches_in_order};
+use super::row::RowExplainer;
+use crate::engine::check::Class;
 use crate::ir::{ItemId, ItemKind, Module, Ref, Token, tokens};
+use crate::lists::{Few, common_subsequence, matches_in_order};
 use crate::pair::{Pair, Side};
 use crate::rules::{Identity, OPERAND, Term};
 
@@ -19,7 +19,7 @@ struct Element<'a> {
     operands: &'a [Ref],
 }
 
-impl<'a> Explainer<'a> {
+impl<'a> RowExplainer<'a> {
     /// Each attribute that differs, with its old and its new spelling.
     pub(super) fn attribute_changes(&self, groups: Pair<Option<ItemId>>) -> Vec<Pair<String>> {
         let all = Pair::from_fn(|side| {

@@ -1,15 +1,15 @@
 //! A switch marks only its head, or the cases that changed.
 
-use super::explain::Explainer;
 use super::lines::{Spot, one_sided};
+use super::row::RowExplainer;
 use super::words::Word;
 use crate::diff::{Action, Edit, Row, RowKind};
-use crate::engine::matching::matches_in_order;
 use crate::ir::Span;
+use crate::lists::matches_in_order;
 use crate::pair::{Pair, Side};
 use crate::rules::Term;
 
-impl Explainer<'_> {
+impl RowExplainer<'_> {
     /// A row for the head, and one for each case that changed.
     pub(super) fn changed_switch(&self, spots: Pair<Spot>) -> Vec<Row> {
         let forms = spots.map(|spot| spot.form);

@@ -4,9 +4,9 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Classes, Equality, Verdicts};
-use crate::engine::correspondence::ModuleMap;
-use crate::engine::matching::{common_subsequence, longest_increasing};
+use crate::engine::map::ModuleMap;
 use crate::ir::{ItemId, ItemKind};
+use crate::lists::{common_subsequence, longest_increasing};
 use crate::pair::{Pair, Side};
 use crate::rules::{NameChange, NormalModule};
 

@@ -1,17 +1,17 @@
 //! Lays two bodies out as blocks of rows.
 
-use super::Reporter;
+use super::Explainer;
 use super::alignment::{Alignment, Entry, Piece, positions, targets};
-use super::explain::{Body, Explainer};
 use super::lines::{Spot, local_name};
+use super::row::{Body, RowExplainer};
 use crate::diff::{Action, Block, Detail, Edit, Row, RowKind};
-use crate::engine::compare::{Equality, Verdict, Verdicts};
-use crate::engine::correspondence::BodyMap;
+use crate::engine::check::{Equality, Verdict, Verdicts};
+use crate::engine::map::BodyMap;
 use crate::ir::{LocalId, Opcode};
 use crate::pair::{Pair, Side};
 use crate::rules::NormalBody;
 
-impl Reporter<'_> {
+impl Explainer<'_> {
     pub(super) fn paired_blocks(
         &self,
         bodies: Pair<&NormalBody>,
@@ -70,7 +70,7 @@ impl Reporter<'_> {
 }
 
 struct Layout<'a> {
-    explainer: Explainer<'a>,
+    explainer: RowExplainer<'a>,
     alignment: Alignment<'a>,
     detail: Detail,
 }

@@ -7,14 +7,14 @@ use std::sync::{Mutex, mpsc};
 
 use anyhow::{Context, Result};
 
-use super::worker::Worker;
+use super::worker::{Options, Worker};
 
 /// How many results a worker may be ahead of the one that is due. This bounds memory.
 const AHEAD: usize = 4;
 
 /// Hands `take` the result of `work` on each item, until it breaks off.
 pub fn for_each_in_order<T: Sync, R: Send>(
-    worker_arguments: &[String],
+    options: &Options,
     items: &[T],
     work: impl Fn(&mut Worker, &T) -> R + Sync,
     mut take: impl FnMut(&T, R) -> Result<ControlFlow<()>>,
@@ -28,7 +28,7 @@ pub fn for_each_in_order<T: Sync, R: Send>(
     std::thread::scope(|scope| {
         for _ in 0..workers {
             scope.spawn(|| {
-                let mut worker = Worker::new(worker_arguments, cores / workers);
+                let mut worker = Worker::new(options, cores / workers);
                 std::iter::from_fn(next).for_each(|(item, result)| _ = result.send(work(&mut worker, item)));
             });
         }

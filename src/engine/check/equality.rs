@@ -1,9 +1,9 @@
 //! When two forms are equal.
 
 use super::Classes;
-use crate::engine::correspondence::BodyMap;
-use crate::engine::matching::{Few, common_subsequence, matches_in_order, zip};
+use crate::engine::map::BodyMap;
 use crate::ir::{Function, LocalId, Opcode, Ref};
+use crate::lists::{Few, common_subsequence, matches_in_order, zip};
 use crate::pair::{Pair, Side};
 use crate::rules::{Form, Term};
 
