@@ -2,7 +2,7 @@
 
 use std::iter::Sum;
 
-use super::{Diff, Entry, Outcome, Row, RowKind, Section, SectionKind, Subject};
+use super::{Diff, Entry, Outcome, Row, RowKind, Section, SectionKind, Subject, Verdict};
 use crate::pair::Side;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -68,23 +68,55 @@ pub struct Totals {
     pub functions: usize,
     pub rehashed: usize,
     pub lines: Counts,
+    /// How many of the `different` entries have a proof for every difference.
+    pub proved: usize,
+    pub verdicts: VerdictCounts,
+}
+
+/// How many functions have each verdict.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct VerdictCounts {
+    pub equivalent: usize,
+    pub refines: usize,
+    pub differs: usize,
+    pub unknown: usize,
+}
+
+impl VerdictCounts {
+    fn add(&mut self, verdict: Verdict) {
+        match verdict {
+            Verdict::Equivalent => self.equivalent += 1,
+            Verdict::Refines => self.refines += 1,
+            Verdict::Differs => self.differs += 1,
+            Verdict::Unknown => self.unknown += 1,
+        }
+    }
 }
 
 impl Totals {
     pub fn add(&mut self, entry: &Entry) {
-        *match entry.outcome {
-            Outcome::OnlyIn(_) => &mut self.one_sided,
-            Outcome::Trouble(_) => &mut self.trouble,
-            _ if entry.is_same() => &mut self.same,
-            _ => &mut self.different,
-        } += 1;
+        match entry.outcome {
+            Outcome::OnlyIn(_) => self.one_sided += 1,
+            Outcome::Trouble(_) => self.trouble += 1,
+            _ if entry.is_same() => self.same += 1,
+            _ => self.different += 1,
+        }
         self.files += usize::from(matches!(entry.subject, Subject::File(_)));
         self.passes += usize::from(matches!(entry.subject, Subject::Pass(_)));
         if let Some(diff) = entry.diff() {
             self.functions += diff.sections.iter().filter(|section| section.kind == SectionKind::Function).count();
             self.rehashed += diff.rehashed.len();
             self.lines = [self.lines, diff.counts()].into_iter().sum();
+            self.proved += usize::from(diff.is_proved() && !diff.is_same());
+            for proof in diff.sections.iter().filter_map(|section| section.proof.as_ref()) {
+                self.verdicts.add(proof.verdict);
+            }
         }
+    }
+
+    /// Whether every entry is the same, or has a proof for every difference. The exit status is then 0.
+    pub fn is_proved(&self) -> bool {
+        self.different == self.proved && self.one_sided + self.trouble == 0
     }
 
     pub fn is_same(&self) -> bool {

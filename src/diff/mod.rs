@@ -12,12 +12,12 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use crate::pair::{Pair, Side};
-pub use counts::{Counts, Totals};
+pub use counts::{Counts, Totals, VerdictCounts};
 pub use duplicates::{Duplicates, Member, Parameter};
 pub use entry::{Entry, Outcome, Pass, Subject};
 pub use groups::{Group, Groups};
 pub use parting::Parting;
-pub use proof::Proof;
+pub use proof::{Proof, Verdict, Witness};
 
 /// How two modules differ. Its [`Display`](std::fmt::Display) is the default report.
 #[derive(Clone, Debug, Default, PartialEq)]

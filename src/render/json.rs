@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::Report;
 use super::terminal::{Role, Terminal, is_control};
-use crate::diff::{self, Action, Groups, Outcome, RowKind, Subject, Totals};
+use crate::diff::{self, Action, Groups, Outcome, RowKind, Subject, Totals, VerdictCounts};
 use crate::pair::Pair;
 
 const VERSION: u32 = 1;
@@ -80,6 +80,17 @@ struct Summary {
     same: bool,
     entries: Statuses,
     counts: Counts,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    proofs: Option<Proofs>,
+}
+
+#[derive(Serialize)]
+struct Proofs {
+    proved: bool,
+    equivalent: usize,
+    refines: usize,
+    differs: usize,
+    unknown: usize,
 }
 
 #[derive(Serialize)]
@@ -93,7 +104,10 @@ struct Statuses {
 impl From<&Totals> for Summary {
     fn from(totals: &Totals) -> Self {
         let Totals { same, different, one_sided, trouble, lines, .. } = *totals;
+        let VerdictCounts { equivalent, refines, differs, unknown } = totals.verdicts;
+        let proofs = Proofs { proved: totals.is_proved(), equivalent, refines, differs, unknown };
         Summary {
+            proofs: (totals.verdicts != VerdictCounts::default()).then_some(proofs),
             same: totals.is_same(),
             entries: Statuses { same, different, one_sided, error: trouble },
             counts: lines.into(),
@@ -177,6 +191,8 @@ struct Section<'a> {
     counts: Counts,
     rows: Vec<Row<'a>>,
     blocks: Vec<Block<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    proof: Option<Proof<'a>>,
 }
 
 impl<'a> From<&'a diff::Section> for Section<'a> {
@@ -190,6 +206,40 @@ impl<'a> From<&'a diff::Section> for Section<'a> {
             counts: section.counts().into(),
             rows: list(&section.rows),
             blocks: section.blocks.iter().map(block).collect(),
+            proof: section.proof.as_ref().map(Proof::from),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct Proof<'a> {
+    verdict: &'static str,
+    reason: Option<&'a str>,
+    witness: Option<Witness<'a>>,
+    header_differs: bool,
+}
+
+#[derive(Serialize)]
+struct Witness<'a> {
+    arguments: &'a [String],
+    memory: &'a [String],
+    calls: &'a [String],
+    outcomes: Sides<&'a str>,
+}
+
+impl<'a> From<&'a diff::Proof> for Proof<'a> {
+    fn from(proof: &'a diff::Proof) -> Self {
+        let witness = |witness: &'a diff::Witness| Witness {
+            arguments: &witness.arguments,
+            memory: &witness.memory,
+            calls: &witness.calls,
+            outcomes: sides(&witness.outcomes, String::as_str),
+        };
+        Proof {
+            verdict: proof.verdict.name(),
+            reason: proof.reason.as_deref(),
+            witness: proof.witness.as_ref().map(witness),
+            header_differs: proof.leaves_header,
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::demangle::demangle;
 use crate::diff::{
-    Action, Block, Counts, Edit, Entry, Group, Line, Outcome, Pass, Section, SectionKind, Subject, Totals,
+    Action, Block, Counts, Edit, Entry, Group, Line, Outcome, Pass, Section, SectionKind, Subject, Totals, Verdict,
 };
 use crate::pair::{Pair, Side};
 
@@ -107,6 +107,18 @@ impl Edit {
                 (old, new) if old == new => format!("{} changed in {subject}", code(old)),
                 (old, new) => format!("{} became {} in {subject}", code(old), code(new)),
             },
+        }
+    }
+}
+
+impl Verdict {
+    /// What reports call it: `equivalent`, `refines`, `differs` or `unknown`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Verdict::Equivalent => "equivalent",
+            Verdict::Refines => "refines",
+            Verdict::Differs => "differs",
+            Verdict::Unknown => "unknown",
         }
     }
 }
