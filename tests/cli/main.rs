@@ -14,6 +14,7 @@ mod selection;
 mod verdicts;
 
 use std::fs;
+use std::path::{Path, PathBuf};
 
 use assert_cmd::Command;
 use tempfile::TempDir;
@@ -32,8 +33,12 @@ impl Folder {
     }
 
     fn with(self, name: &str, content: impl AsRef<[u8]>) -> Folder {
-        fs::write(self.0.path().join(name), content).unwrap();
+        fs::write(self.path(name), content).unwrap();
         self
+    }
+
+    fn path(&self, name: impl AsRef<Path>) -> PathBuf {
+        self.0.path().join(name)
     }
 
     fn irdiff(&self, arguments: &str) -> Command {

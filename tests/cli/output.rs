@@ -8,7 +8,8 @@ fn a_closed_pipe_ends_it_quietly_with_its_verdict() {
     for (arguments, status) in [(&["before.ll", "after.ll"][..], 1), (&["rules"], 0)] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
-        let output = Command::new(IRDIFF).current_dir(&folder.0).args(arguments).stdout(writer).output().unwrap();
+        let output =
+            Command::new(IRDIFF).current_dir(folder.path(".")).args(arguments).stdout(writer).output().unwrap();
         assert_eq!((output.status.code(), String::from_utf8_lossy(&output.stderr)), (Some(status), "".into()));
     }
 }
