@@ -1,0 +1,1 @@
+//! Whole builds, in which irdiff stands in for the compiler.
