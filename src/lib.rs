@@ -16,6 +16,7 @@
 #![warn(missing_docs, clippy::undocumented_unsafe_blocks)]
 
 mod api;
+mod builds;
 #[doc(hidden)]
 pub mod cli;
 mod decode;
@@ -33,6 +34,8 @@ mod process;
 mod render;
 mod review;
 mod rules;
+#[allow(dead_code, unused_imports)]
+mod syntax;
 mod text_diff;
 
 pub use api::*;

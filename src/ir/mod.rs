@@ -5,15 +5,12 @@
 
 mod function;
 mod line;
-mod opcode;
-mod tokens;
 
 use index_vec::IndexVec;
 
+pub use crate::syntax::{Opcode, Span, Token, is_name_byte, tokens, unescape, unquote};
 pub use function::{Function, Local, LocalId, SharedUse};
-pub use line::{Line, Ref, Slot, Span};
-pub use opcode::Opcode;
-pub use tokens::{Token, is_name_byte, tokens, unescape, unquote};
+pub use line::{Line, Ref, Slot};
 
 index_vec::define_index_type! {
     pub struct ItemId = u32;

@@ -1,5 +1,7 @@
 //! The kinds of instruction that some rule or heuristic tells apart.
 
+use super::is_cast;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Opcode {
     Argument,
@@ -35,16 +37,15 @@ impl Opcode {
             "sub" | "fsub" | "shl" | "lshr" | "ashr" => Opcode::Binary,
             "udiv" | "sdiv" | "fdiv" | "urem" | "srem" | "frem" => Opcode::Division,
             "icmp" | "fcmp" => Opcode::Compare,
-            "getelementptr" | "select" | "freeze" | "fneg" | "trunc" | "zext" | "sext" | "fptrunc" | "fpext"
-            | "fptoui" | "fptosi" | "uitofp" | "sitofp" | "ptrtoint" | "ptrtoaddr" | "inttoptr" | "bitcast"
-            | "addrspacecast" | "extractelement" | "insertelement" | "shufflevector" | "extractvalue"
-            | "insertvalue" => Opcode::Pure,
+            "getelementptr" | "select" | "freeze" | "fneg" => Opcode::Pure,
+            "extractelement" | "insertelement" | "shufflevector" | "extractvalue" | "insertvalue" => Opcode::Pure,
             "phi" => Opcode::Phi,
             "alloca" => Opcode::Alloca,
             "load" => Opcode::Load,
             "call" | "invoke" | "callbr" => Opcode::Call,
             "switch" => Opcode::Switch,
             "landingpad" | "catchpad" | "cleanuppad" | "catchswitch" => Opcode::Pad,
+            keyword if is_cast(keyword) => Opcode::Pure,
             keyword if keyword.starts_with('#') => Opcode::DebugRecord,
             _ => Opcode::Other,
         }

@@ -1,0 +1,30 @@
+//! All that irdiff knows of how IR is written. It uses nothing else of irdiff, and no LLVM.
+//!
+//! [`tokens`] splits text, and [`classify`] says what kind of line it is. An [`Instruction`] or a [`Definition`] is a
+//! typed view of one line, made on demand: the text stays the truth, and each part has its [`Span`]. A line in syntax
+//! that the view does not know has none, so rules leave it alone and proofs answer `unknown`.
+
+pub mod debug_info;
+mod layout;
+mod lines;
+mod opcode;
+mod span;
+#[cfg(test)]
+mod tests;
+mod tokens;
+mod view;
+mod words;
+
+pub use layout::Layout;
+pub use lines::{LineKind, classify, continues_instruction};
+pub use opcode::Opcode;
+pub use span::Span;
+pub use tokens::{Token, is_name_byte, tokens, unescape, unquote};
+pub use view::attribute::{Attribute, Attributes};
+pub use view::call::{Bundle, Call};
+pub use view::definition::{Definition, Header, Parameter, Variable};
+pub use view::instruction::{Details, Instruction};
+pub use view::metadata::{Attachment, Field, Metadata, MetadataKind};
+pub use view::types::{Float, Type};
+pub use view::value::{Operand, Value, ValueKind};
+pub use words::{is_cast, is_fast_math_flag, is_flag, is_parameter_attribute};
