@@ -43,7 +43,7 @@ fn in_step<'t>(lines: Pair<&[&'t str]>) -> impl Iterator<Item = Pair<&'t str>> {
 }
 
 fn with_edit(action: Action, row: Row) -> Row {
-    Row { edits: vec![Edit { subject: "line".to_owned(), action }], ..row }
+    Row { edits: vec![Edit::new("line", action)], ..row }
 }
 
 /// Lines that replace as many others, and each resemble theirs, were changed. Others came and went.

@@ -12,6 +12,7 @@ use crate::render::json::Json;
 use crate::render::markdown::Markdown;
 use crate::render::side_by_side::SideBySide;
 use crate::render::stat::Stat;
+use crate::render::terminal::Role;
 use crate::render::unified::Unified;
 use crate::render::{self, Report};
 
@@ -129,7 +130,9 @@ impl Printer<'_> {
                 if let Outcome::Compared(diff) = &mut entry.outcome {
                     diff.abridge();
                 }
-                entries.extend(Some(entry).filter(|entry| !entry.is_unchanged_file()));
+                if !entry.is_unchanged_file() {
+                    entries.push(entry);
+                }
                 Ok(Reader::Present)
             }
         }
@@ -150,10 +153,16 @@ impl Printer<'_> {
     pub fn finish(self) -> Result<Reader> {
         match self.document {
             Document::Streamed(reports) => self.output.print(|out| {
-                reports.into_iter().enumerate().try_for_each(|(index, report)| {
-                    (index > 0 && !self.totals.is_same()).then(|| out.end_line()).transpose()?;
-                    report.finish(out, &self.totals)
-                })
+                for (index, report) in reports.into_iter().enumerate() {
+                    if index > 0 && !self.totals.is_same() {
+                        out.end_line()?;
+                    }
+                    report.finish(out, &self.totals)?;
+                }
+                match self.totals.hidden.describe() {
+                    Some(hidden) if self.is_text => out.write_line(Role::Comment, &hidden),
+                    _ => Ok(()),
+                }
             }),
             Document::Page { title, entries } => {
                 output::write_stdout(render::html::page(&title, &entries, self.totals)?.as_bytes())

@@ -2,7 +2,7 @@
 
 use std::iter::Sum;
 
-use super::{Diff, Entry, Outcome, Row, RowKind, Section, SectionKind, Subject, Verdict};
+use super::{Diff, Entry, Hidden, Outcome, Row, RowKind, Section, SectionKind, Subject, Verdict};
 use crate::pair::Side;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -71,6 +71,7 @@ pub struct Totals {
     /// How many of the `different` entries have a proof for every difference.
     pub proved: usize,
     pub verdicts: VerdictCounts,
+    pub hidden: Hidden,
 }
 
 /// How many functions have each verdict.
@@ -101,10 +102,11 @@ impl Totals {
             _ if entry.is_same() => self.same += 1,
             _ => self.different += 1,
         }
-        self.files += usize::from(matches!(entry.subject, Subject::File(_)));
+        self.files += usize::from(entry.subject.is_file());
         self.passes += usize::from(matches!(entry.subject, Subject::Pass(_)));
         if let Some(diff) = entry.diff() {
             self.functions += diff.sections.iter().filter(|section| section.kind == SectionKind::Function).count();
+            self.hidden += diff.hidden;
             self.rehashed += diff.rehashed.len();
             self.lines = [self.lines, diff.counts()].into_iter().sum();
             self.proved += usize::from(diff.is_proved() && !diff.is_same());

@@ -15,7 +15,16 @@ pub enum Subject {
     Inputs(Pair<String>),
     /// A path relative to two directories, or to a repository.
     File(String),
+    /// A file's old and new path.
+    #[allow(dead_code, reason = "for reviews that find renames")]
+    RenamedFile(Pair<String>),
     Pass(Pass),
+}
+
+impl Subject {
+    pub fn is_file(&self) -> bool {
+        matches!(self, Subject::File(_) | Subject::RenamedFile(_))
+    }
 }
 
 /// One run of an optimization pass.

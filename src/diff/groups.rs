@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::{Action, Edit, Entry, Row, RowKind, Section, SectionKind, Subject};
-use crate::pair::Pair;
+use super::{Edit, Entry, Row, Section, SectionKind, Subject};
 
 /// Collects the edits of any number of entries. It keeps one example row of each.
 #[derive(Default)]
@@ -20,13 +19,13 @@ pub struct Group {
     pub count: usize,
     pub example: Row,
     /// In the order of the report; or, after [`Groups::keeping`], those that have it most often.
-    pub places: Vec<Place>,
+    pub places: Vec<Occurrence>,
     /// How many places of each kind there are, kept or not.
     pub spread: BTreeMap<SectionKind, usize>,
 }
 
 /// A section in which an edit occurs.
-pub struct Place {
+pub struct Occurrence {
     pub subject: Subject,
     pub kind: SectionKind,
     pub name: Option<String>,
@@ -44,12 +43,9 @@ impl Groups {
     }
 
     fn add_section(&mut self, subject: &Subject, section: &Section) {
-        // A change that has no better description must not drop out of the summary.
-        let unexplained = [Edit { subject: "line".to_owned(), action: Action::Replaced(Pair::default()) }];
         let mut counts: FxHashMap<&Edit, usize> = FxHashMap::default();
         for row in section.all_rows() {
-            let is_unexplained = row.kind == RowKind::Changed && row.edits.is_empty();
-            for edit in if is_unexplained { &unexplained[..] } else { &row.edits } {
+            for edit in &row.edits {
                 *counts.entry(edit).or_default() += 1;
                 let group = self.by_edit.entry(edit.clone()).or_insert_with(|| Group::new(edit, row));
                 if clutter(row) < clutter(&group.example) {
@@ -62,7 +58,7 @@ impl Groups {
             let name = section.name.clone().newest();
             group.count += count;
             *group.spread.entry(section.kind).or_default() += 1;
-            group.places.push(Place { subject: subject.clone(), kind: section.kind, name, count });
+            group.places.push(Occurrence { subject: subject.clone(), kind: section.kind, name, count });
             if let Some(most) = self.most_places {
                 group.places.sort_by_key(|place| Reverse(place.count));
                 group.places.truncate(most);

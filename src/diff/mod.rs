@@ -2,8 +2,12 @@
 
 mod counts;
 mod duplicates;
+mod edit;
 mod entry;
+pub mod excerpt;
 mod groups;
+mod hidden;
+mod note;
 mod parting;
 mod proof;
 
@@ -14,8 +18,11 @@ use serde::{Deserialize, Serialize};
 use crate::pair::{Pair, Side};
 pub use counts::{Counts, Totals, VerdictCounts};
 pub use duplicates::{Duplicates, Member, Parameter};
+pub use edit::{Action, Edit, EditKey};
 pub use entry::{Entry, Outcome, Pass, Subject};
 pub use groups::{Group, Groups};
+pub use hidden::Hidden;
+pub use note::{LocalName, NodeChange, Note, Operand, OperandRole, Origin};
 pub use parting::Parting;
 pub use proof::{Proof, Verdict, Witness};
 
@@ -28,6 +35,7 @@ pub struct Diff {
     pub(crate) warnings: Vec<String>,
     /// The selected names and patterns that neither module has.
     pub(crate) unmatched: Vec<String>,
+    pub(crate) hidden: Hidden,
 }
 
 /// Carries a [`Diff`] from a worker process, without making its layout part of the library's API.
@@ -41,6 +49,7 @@ struct DiffLayout {
     rehashed: Vec<Pair<String>>,
     warnings: Vec<String>,
     unmatched: Vec<String>,
+    hidden: Hidden,
 }
 
 impl Diff {
@@ -88,6 +97,8 @@ pub struct Section {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum SectionKind {
+    /// The `RUN:` and `CHECK` lines of a lit test.
+    Directives,
     Module,
     Type,
     /// A variable, an alias or an ifunc.
@@ -143,9 +154,11 @@ pub struct Row {
     /// Whether the row before it in the block is marked too, with nothing unchanged between them.
     pub continues_run: bool,
     /// What differs, where the lines do not show it themselves.
-    pub notes: Vec<String>,
-    /// What changed, in terms that recur from place to place.
+    pub notes: Vec<Note>,
+    /// What changed, in terms that recur from place to place. With `shared_edits`, they account for all that differs.
     pub edits: Vec<Edit>,
+    /// Edits that take several rows and are counted at another, as a move is counted where it ends.
+    pub shared_edits: Vec<Edit>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -162,7 +175,11 @@ pub enum RowKind {
 
 impl Row {
     pub fn new(kind: RowKind, lines: Pair<Option<Line>>) -> Row {
-        Row { kind, lines, continues_run: false, notes: Vec::new(), edits: Vec::new() }
+        Row { kind, lines, continues_run: false, notes: Vec::new(), edits: Vec::new(), shared_edits: Vec::new() }
+    }
+
+    pub fn all_edits(&self) -> impl Iterator<Item = &Edit> {
+        self.edits.iter().chain(&self.shared_edits)
     }
 
     /// Where in the source program it comes from.
@@ -183,24 +200,4 @@ pub struct Line {
     pub emphasis: Vec<Range<usize>>,
     /// From the debug info, as `file:line`.
     pub source: Option<String>,
-}
-
-/// One change, free of the names and the unchanged operands around it.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Edit {
-    /// What was edited: an opcode such as `load`, or `define`, `declare`, `global`, `type`, `!llvm.ident`.
-    pub subject: String,
-    pub action: Action,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Action {
-    Added,
-    Removed,
-    Moved,
-    Renamed,
-    /// Tokens were replaced; one side is empty if they were only added or only dropped. A local
-    /// value is written `%_`.
-    Replaced(Pair<String>),
 }

@@ -2,8 +2,6 @@
 
 use std::borrow::Cow;
 
-use rustc_hash::FxHashSet;
-
 use crate::diff::{Block, Line, Row, RowKind, Section};
 use crate::pair::{Pair, Side};
 
@@ -19,12 +17,6 @@ fn stretches(rows: &[Row]) -> impl Iterator<Item = &[Row]> {
 
 pub fn source_of(run: &[Row]) -> Option<&str> {
     run.iter().find_map(Row::source)
-}
-
-/// The notes of a run, each once.
-pub fn notes_of(run: &[Row]) -> impl Iterator<Item = &String> {
-    let mut seen = FxHashSet::default();
-    run.iter().flat_map(|row| &row.notes).filter(move |&note| seen.insert(note))
 }
 
 /// A run of changes, or one unchanged row. A block's label is a row too.
@@ -96,6 +88,7 @@ fn all_stretches(section: &Section) -> impl Iterator<Item = Stretch<'_>> {
 fn label_row(block: &Block) -> Row {
     let labels = Pair::from_fn(|side| block.label[side].as_ref().filter(|_| !block.continues[side]));
     let (kind, source) = match labels.only().map(|(side, _)| side) {
+        Some(_) if block.only_in().is_some() && !block.is_changed() => (RowKind::Same, None),
         Some(Side::Left) => (RowKind::Removed, source_of(&block.rows)),
         Some(Side::Right) => (RowKind::Added, source_of(&block.rows)),
         None => (RowKind::Same, None),

@@ -42,6 +42,7 @@ impl Report for Grouped {
             out.write_line(Role::Plain, &format!(": {}", group.frequency(totals)))?;
             write_run(out, &[group.example.excerpt()], "  ")?;
             out.write_line(Role::Comment, &format!("  in {}", places(group)))?;
+            out.write_line(Role::Comment, &format!("  key {}", group.edit.key()))?;
         }
         self.ungrouped.iter().try_for_each(|heading| out.write_line(Role::Heading, heading))
     }

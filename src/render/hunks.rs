@@ -3,7 +3,8 @@
 use std::fmt;
 
 use super::Report;
-use super::context::{notes_of, runs, source_of};
+use super::context::{runs, source_of};
+use super::notes::notes_of;
 use super::terminal::{Role, Terminal};
 use super::wording::rehashed_summary;
 use crate::diff::{Diff, Entry, Row, Section};
@@ -117,5 +118,5 @@ pub fn write_run(out: &mut Terminal, run: &[Row], indent: &str) -> fmt::Result {
             out.end_line()?;
         }
     }
-    notes_of(run).try_for_each(|note| out.write_line(Role::Note, &format!("{indent}    {note}")))
+    notes_of(run).iter().try_for_each(|note| out.write_line(Role::Note, &format!("{indent}    {note}")))
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::Report;
 use super::terminal::{Role, Terminal, is_control};
-use crate::diff::{self, Action, Groups, Outcome, RowKind, Subject, Totals, VerdictCounts};
+use crate::diff::{self, Groups, Hidden, Outcome, RowKind, Subject, Totals, VerdictCounts};
 use crate::pair::Pair;
 
 const VERSION: u32 = 1;
@@ -82,6 +82,8 @@ struct Summary {
     counts: Counts,
     #[serde(skip_serializing_if = "Option::is_none")]
     proofs: Option<Proofs>,
+    #[serde(skip_serializing_if = "Hidden::is_empty")]
+    hidden: Hidden,
 }
 
 #[derive(Serialize)]
@@ -111,6 +113,7 @@ impl From<&Totals> for Summary {
             same: totals.is_same(),
             entries: Statuses { same, different, one_sided, error: trouble },
             counts: lines.into(),
+            hidden: totals.hidden,
         }
     }
 }
@@ -141,7 +144,7 @@ impl<'a> From<&'a Subject> for About<'a> {
     fn from(subject: &'a Subject) -> Self {
         match subject {
             Subject::Inputs(names) => About::Inputs(sides(names, String::as_str)),
-            Subject::File(path) => About::File(path),
+            Subject::File(path) | Subject::RenamedFile(Pair { right: path, .. }) => About::File(path),
             Subject::Pass(pass) => About::Pass { number: pass.number, name: &pass.name, unit: &pass.unit },
         }
     }
@@ -151,6 +154,8 @@ impl<'a> From<&'a Subject> for About<'a> {
 struct Entry<'a> {
     #[serde(flatten)]
     about: About<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    renamed_from: Option<&'a str>,
     status: &'static str,
     only_in: Option<&'static str>,
     error: Option<&'a str>,
@@ -159,6 +164,8 @@ struct Entry<'a> {
     sections: Vec<Section<'a>>,
     rehashed: Vec<Sides<&'a str>>,
     warnings: &'a [String],
+    #[serde(skip_serializing_if = "Hidden::is_empty")]
+    hidden: Hidden,
 }
 
 impl<'a> From<&'a diff::Entry> for Entry<'a> {
@@ -171,6 +178,10 @@ impl<'a> From<&'a diff::Entry> for Entry<'a> {
         let diff = entry.diff();
         Entry {
             about: About::from(&entry.subject),
+            renamed_from: match &entry.subject {
+                Subject::RenamedFile(paths) => Some(&paths.left),
+                _ => None,
+            },
             status,
             only_in,
             error,
@@ -179,6 +190,7 @@ impl<'a> From<&'a diff::Entry> for Entry<'a> {
             sections: list(entry.sections()),
             rehashed: diff.iter().flat_map(|diff| &diff.rehashed).map(|names| sides(names, String::as_str)).collect(),
             warnings: diff.map_or(&[], diff::Diff::warnings),
+            hidden: diff.map(|diff| diff.hidden).unwrap_or_default(),
         }
     }
 }
@@ -255,7 +267,7 @@ struct Row<'a> {
     kind: &'static str,
     #[serde(flatten)]
     lines: Sides<Option<Line<'a>>>,
-    notes: &'a [String],
+    notes: Vec<String>,
     edits: Vec<Edit<'a>>,
 }
 
@@ -283,7 +295,7 @@ impl<'a> From<&'a diff::Row> for Row<'a> {
         Row {
             kind,
             lines: sides(&row.lines, |side| side.as_ref().map(line)),
-            notes: &row.notes,
+            notes: row.worded_notes(),
             edits: list(&row.edits),
         }
     }
@@ -291,6 +303,7 @@ impl<'a> From<&'a diff::Row> for Row<'a> {
 
 #[derive(Serialize)]
 struct Edit<'a> {
+    key: String,
     subject: &'a str,
     action: &'static str,
     #[serde(flatten)]
@@ -299,28 +312,23 @@ struct Edit<'a> {
 
 impl<'a> From<&'a diff::Edit> for Edit<'a> {
     fn from(edit: &'a diff::Edit) -> Self {
-        let (action, tokens) = match &edit.action {
-            Action::Added => ("added", None),
-            Action::Removed => ("removed", None),
-            Action::Moved => ("moved", None),
-            Action::Renamed => ("renamed", None),
-            Action::Replaced(tokens) => ("replaced", Some(sides(tokens, String::as_str))),
-        };
-        Edit { subject: &edit.subject, action, tokens }
+        let tokens = edit.tokens().map(|Pair { left, right }| Sides { left, right });
+        Edit { key: edit.key().to_string(), subject: &edit.subject, action: edit.action.name(), tokens }
     }
 }
 
 #[derive(Serialize)]
 struct Group<'a> {
+    key: String,
     edit: Edit<'a>,
     description: String,
     count: usize,
     example: Row<'a>,
-    places: Vec<Place<'a>>,
+    places: Vec<Occurrence<'a>>,
 }
 
 #[derive(Serialize)]
-struct Place<'a> {
+struct Occurrence<'a> {
     #[serde(flatten)]
     about: About<'a>,
     kind: &'static str,
@@ -330,13 +338,14 @@ struct Place<'a> {
 
 impl<'a> From<&'a diff::Group> for Group<'a> {
     fn from(group: &'a diff::Group) -> Self {
-        let places = group.places.iter().map(|place| Place {
+        let places = group.places.iter().map(|place| Occurrence {
             about: About::from(&place.subject),
             kind: place.kind.noun(),
             name: place.name.as_deref(),
             count: place.count,
         });
         Group {
+            key: group.edit.key().to_string(),
             edit: Edit::from(&group.edit),
             description: group.edit.describe(|code| format!("`{code}`")),
             count: group.count,

@@ -71,7 +71,9 @@ impl Markdown {
                 diff.warnings().iter().map(|warning| format!("Warning: {}", code(warning))).collect()
             }
         };
-        remarks.iter().for_each(|remark| _ = self.remarks.push(&format!("- {remark}\n")));
+        for remark in remarks {
+            self.remarks.push(&format!("- {remark}\n"));
+        }
     }
 
     fn add_hunks(&mut self, entry: &Entry) -> fmt::Result {
@@ -79,10 +81,9 @@ impl Markdown {
         for section in entry.sections() {
             let mut text = String::new();
             let out = &mut Terminal::new(&mut text, false);
-            heading
-                .iter()
-                .filter(|_| heading != self.last_heading)
-                .try_for_each(|heading| out.write_line(Role::Plain, heading))?;
+            if let Some(heading) = heading.as_ref().filter(|_| heading != self.last_heading) {
+                out.write_line(Role::Plain, heading)?;
+            }
             self.unified.write_section(out, entry, section)?;
             if self.hunks.push(&text) {
                 self.last_heading.clone_from(&heading);
@@ -99,7 +100,9 @@ impl Markdown {
             edits.push(&format!("| {} | {} |\n", group.edit.describe(code), group.frequency(totals)));
         }
         edits.left_out += groups.len().saturating_sub(MOST_EDITS);
-        self.sizes.iter().for_each(|(_, row)| _ = sizes.push(row));
+        for (_, row) in &self.sizes {
+            sizes.push(row);
+        }
         sizes.left_out += self.section_count - self.sizes.len();
 
         let folded =
@@ -128,11 +131,14 @@ impl Report for Markdown {
     }
 
     fn finish(self: Box<Self>, out: &mut Terminal, totals: &Totals) -> fmt::Result {
-        if totals.is_same() {
+        if totals.is_same() && totals.hidden.is_empty() {
             return Ok(());
         }
         let mut paragraphs = vec![format!("### irdiff: {}\n", code(&self.title)), format!("{}.\n", totals.describe())];
-        paragraphs.extend((totals.rehashed > 0).then(|| format!("{}.\n", rehashed_summary(totals.rehashed))));
+        if totals.rehashed > 0 {
+            paragraphs.push(format!("{}.\n", rehashed_summary(totals.rehashed)));
+        }
+        paragraphs.extend(totals.hidden.describe().map(|hidden| format!("({hidden})\n")));
         paragraphs.extend(self.details(totals));
         paragraphs.join("\n").lines().try_for_each(|line| out.write_line(Role::Plain, line))
     }

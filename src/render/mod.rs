@@ -8,6 +8,7 @@ pub mod html;
 pub mod hunks;
 pub mod json;
 pub mod markdown;
+mod notes;
 pub mod passes;
 pub mod rules;
 pub mod side_by_side;

@@ -5,8 +5,9 @@ use std::fmt;
 use unicode_width::UnicodeWidthChar;
 
 use super::Report;
-use super::context::{Stretch, hunks, notes_of};
+use super::context::{Stretch, hunks};
 use super::hunks::write_under_heading;
+use super::notes::notes_of;
 use super::terminal::{Role, Terminal, marked_pieces, printable};
 use super::wording::rehashed_summary;
 use crate::diff::{Entry, Row, Section, Subject};
@@ -73,7 +74,9 @@ impl SideBySide {
             };
             self.write_columns(out, Pair::from_fn(column), mark)?;
         }
-        notes_of(&stretch.rows).try_for_each(|note| self.write_across(out, Role::Note, &format!("    {note}"), None))
+        notes_of(&stretch.rows)
+            .iter()
+            .try_for_each(|note| self.write_across(out, Role::Note, &format!("    {note}"), None))
     }
 
     fn write_columns(&self, out: &mut Terminal, columns: Pair<Vec<Folded>>, mark: &str) -> fmt::Result {

@@ -3,10 +3,11 @@
 use std::fmt;
 
 use super::Report;
-use super::context::{Stretch, hunks, notes_of};
+use super::context::{Stretch, hunks};
 use super::hunks::{write_rehashed, write_under_heading};
+use super::notes::notes_of;
 use super::terminal::{Role, Terminal};
-use crate::diff::{Entry, Outcome, Row, Section, Subject};
+use crate::diff::{Entry, Outcome, Row, Section, SectionKind, Subject};
 use crate::pair::{Pair, Side};
 
 pub struct Unified {
@@ -29,7 +30,8 @@ impl Report for Unified {
 impl Unified {
     pub fn write_section(&self, out: &mut Terminal, entry: &Entry, section: &Section) -> fmt::Result {
         let mut demangled = section.demangled();
-        let is_nameless_text = matches!(entry.outcome, Outcome::ComparedAsText(_)) && section.name == Pair::default();
+        let is_nameless_text =
+            matches!(entry.outcome, Outcome::ComparedAsText(_)) && section.kind == SectionKind::Module;
         let title = if is_nameless_text { "text".to_owned() } else { section.full_title() };
         for hunk in hunks(section, self.context) {
             let block = hunk.block.map(|block| format!(", block {}", block.title())).unwrap_or_default();
@@ -58,5 +60,5 @@ fn write_stretch(out: &mut Terminal, stretch: &Stretch) -> fmt::Result {
         }
     }
     // In a patch, too, a backslash starts a remark that is no line of either file.
-    notes_of(rows).try_for_each(|note| out.write_line(Role::Note, &format!("\\ {indent}{note}")))
+    notes_of(rows).iter().try_for_each(|note| out.write_line(Role::Note, &format!("\\ {indent}{note}")))
 }

@@ -1,19 +1,23 @@
 //! Phrases and excerpts that all formats share.
 
 use crate::demangle::demangle;
+use crate::diff::excerpt::{WIDTH, around_difference};
 use crate::diff::{
-    Action, Block, Counts, Edit, Entry, Group, Line, Outcome, Pass, Section, SectionKind, Subject, Totals, Verdict,
+    Action, Block, Counts, Edit, Entry, Group, Hidden, Line, Outcome, Pass, Section, SectionKind, Subject, Totals,
+    Verdict,
 };
 use crate::pair::{Pair, Side};
 
 impl Entry {
     /// The line that introduces it in a text report.
     pub fn heading(&self) -> Option<String> {
-        let is_file = matches!(self.subject, Subject::File(_));
+        let is_file = self.subject.is_file();
         let title = format!("{}{}", if is_file { "file " } else { "" }, self.subject.name()?);
         Some(match &self.outcome {
+            _ if self.is_same() && matches!(self.subject, Subject::RenamedFile(_)) => title,
             Outcome::Compared(diff) | Outcome::ComparedAsText(diff) if diff.is_same() => {
-                format!("{title}: only noise changed")
+                let what = if diff.hidden.is_empty() { "noise" } else { "noise and what is hidden" };
+                format!("{title}: only {what} changed")
             }
             Outcome::Compared(_) => title,
             Outcome::ComparedAsText(_) => format!("{title} (text diff: not valid IR by itself)"),
@@ -40,6 +44,7 @@ impl Subject {
         match self {
             Subject::Inputs(_) => None,
             Subject::File(path) => Some(path.clone()),
+            Subject::RenamedFile(paths) => Some(format!("{} (renamed from {})", paths.right, paths.left)),
             Subject::Pass(pass) => Some(format!("pass {}", pass.title())),
         }
     }
@@ -69,6 +74,21 @@ impl Totals {
     }
 }
 
+impl Hidden {
+    /// As in `hidden: 12 edits by --ignore-edit, 1 symbol by --exclude`.
+    pub fn describe(&self) -> Option<String> {
+        let all = [
+            (self.edits, "edit", "ignore-edit"),
+            (self.symbols, "symbol", "exclude"),
+            (self.renames, "new name", "rename"),
+        ];
+        let parts = all.iter().filter(|(count, ..)| *count > 0);
+        let parts: Vec<_> =
+            parts.map(|(count, noun, option)| format!("{} by --{option}", counted(*count, noun))).collect();
+        (!parts.is_empty()).then(|| format!("hidden: {}", parts.join(", ")))
+    }
+}
+
 impl Group {
     /// As in `3,112 times in 480 functions`. Over several passes a function would count many times, so none does.
     pub fn frequency(&self, totals: &Totals) -> String {
@@ -76,7 +96,10 @@ impl Group {
         if totals.passes > 1 {
             return times;
         }
-        let places = self.spread.iter().map(|(kind, &count)| counted(count, kind.noun()));
+        let places = self.spread.iter().map(|(kind, &count)| match kind {
+            SectionKind::Directives => kind.counted(count),
+            _ => counted(count, kind.noun()),
+        });
         format!("{times} in {}", places.rev().collect::<Vec<_>>().join(" and "))
     }
 }
@@ -98,15 +121,19 @@ impl Edit {
             Action::Removed => format!("{subject} removed"),
             Action::Moved => format!("{subject} moved"),
             Action::Renamed => format!("{subject} renamed"),
-            Action::Replaced(Pair { left, right }) => match (left.as_str(), right.as_str()) {
-                ("", "") => format!("{subject} changed"),
-                ("", added) => format!("{} added to {subject}", code(added)),
-                (removed, "") => format!("{} removed from {subject}", code(removed)),
-                ("%_", "%_") | ("!_", "!_") => format!("an operand changed in {subject}"),
-                (old, new) if self.subject == "instruction" => format!("{} became {}", code(old), code(new)),
-                (old, new) if old == new => format!("{} changed in {subject}", code(old)),
-                (old, new) => format!("{} became {} in {subject}", code(old), code(new)),
-            },
+            Action::Inverted => format!("{subject} inverted"),
+            Action::Replaced(tokens) => {
+                let Pair { left, right } = around_difference(tokens.as_ref().map(String::as_str), WIDTH);
+                match (left.as_str(), right.as_str()) {
+                    ("", "") => format!("{subject} changed"),
+                    ("", added) => format!("{} added to {subject}", code(added)),
+                    (removed, "") => format!("{} removed from {subject}", code(removed)),
+                    ("%_", "%_") | ("!_", "!_") => format!("an operand changed in {subject}"),
+                    (old, new) if self.subject == "instruction" => format!("{} became {}", code(old), code(new)),
+                    (old, new) if old == new => format!("{} changed in {subject}", code(old)),
+                    (old, new) => format!("{} became {} in {subject}", code(old), code(new)),
+                }
+            }
         }
     }
 }
@@ -126,10 +153,20 @@ impl Verdict {
 impl SectionKind {
     pub fn noun(self) -> &'static str {
         match self {
+            SectionKind::Directives => "directives",
             SectionKind::Module => "module",
             SectionKind::Type => "type",
             SectionKind::Global => "global",
             SectionKind::Function => "function",
+        }
+    }
+
+    /// As in `3 functions` or `the settings of 1 module`.
+    pub fn counted(self, count: usize) -> String {
+        match self {
+            SectionKind::Directives => format!("the lit directives of {}", counted(count, "file")),
+            SectionKind::Module => format!("the settings of {}", counted(count, "module")),
+            _ => counted(count, self.noun()),
         }
     }
 }
@@ -138,6 +175,7 @@ impl Section {
     /// `function f`, `function old / new`, `global @g`, `type %T` or `module`.
     pub fn title(&self) -> String {
         let sigil = match self.kind {
+            SectionKind::Directives => return "lit directives".to_owned(),
             SectionKind::Module => return self.kind.noun().to_owned(),
             SectionKind::Function => "",
             SectionKind::Global => "@",

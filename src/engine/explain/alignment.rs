@@ -11,16 +11,16 @@ use crate::pair::{Pair, Side};
 use crate::rules::Outline;
 
 /// Two locals that are shown together, or one alone.
-pub type Entry = Pair<Option<LocalId>>;
+pub type Aligned = Pair<Option<LocalId>>;
 
 /// A block or two paired ones. Where one side's was split, each part is a piece of its own.
-pub struct Piece {
-    pub labels: Entry,
+pub struct AlignedBlock {
+    pub labels: Aligned,
     /// Whether a side's block began in an earlier piece.
     pub continues: Pair<bool>,
-    pub instructions: Vec<Entry>,
+    pub instructions: Vec<Aligned>,
     /// The labels of the next piece of these blocks.
-    next: Option<Entry>,
+    next: Option<Aligned>,
 }
 
 #[derive(Clone, Copy)]
@@ -36,7 +36,7 @@ impl Alignment<'_> {
         self.verdicts.map_or(Verdict::Same, |verdicts| verdicts.0[side][local])
     }
 
-    pub fn pieces(&self, detail: Detail) -> Vec<Piece> {
+    pub fn pieces(&self, detail: Detail) -> Vec<AlignedBlock> {
         let (map, inner_nodes) = (self.map, self.inner_nodes());
         let mut labels = self.outlines.map(|outline| outline.function().blocks.clone());
         labels.left.retain(|&label| !map.splits.left.is_later_piece(label));
@@ -62,7 +62,7 @@ impl Alignment<'_> {
                 instructions
                     .left
                     .retain(|local| self.outlines.left.form(*local).is_some() || inner_nodes.contains_key(local));
-                let ranked = |piece: Piece| (piece.labels.right.map_or(rank, |label| ranks[&label]), piece);
+                let ranked = |piece: AlignedBlock| (piece.labels.right.map_or(rank, |label| ranks[&label]), piece);
                 pieces.extend(self.cut(labels, interleave(instructions, partner)).into_iter().map(ranked));
             }
         }
@@ -83,11 +83,11 @@ impl Alignment<'_> {
     }
 
     /// Starts a new piece after each terminator that has more of its split block after it.
-    fn cut(&self, labels: Entry, instructions: Vec<Entry>) -> Vec<Piece> {
+    fn cut(&self, labels: Aligned, instructions: Vec<Aligned>) -> Vec<AlignedBlock> {
         let mut later = Pair::from_fn(|side| {
             labels[side].into_iter().flat_map(move |first| self.map.splits[side].pieces(first).skip(1))
         });
-        let start = |labels, continues| Piece { labels, continues, instructions: Vec::new(), next: None };
+        let start = |labels, continues| AlignedBlock { labels, continues, instructions: Vec::new(), next: None };
         let (mut pieces, mut piece) = (Vec::new(), start(labels, Pair::default()));
         for entry in instructions {
             piece.instructions.push(entry);
@@ -107,12 +107,12 @@ impl Alignment<'_> {
     }
 
     /// For each of all the pieces, the positions of those that follow it on either side.
-    pub fn successors(&self, pieces: &[Piece]) -> Vec<Pair<Vec<usize>>> {
-        let by_labels: FxHashMap<Entry, usize> = pieces.iter().map(|piece| piece.labels).zip(0..).collect();
+    pub fn successors(&self, pieces: &[AlignedBlock]) -> Vec<Pair<Vec<usize>>> {
+        let by_labels: FxHashMap<Aligned, usize> = pieces.iter().map(|piece| piece.labels).zip(0..).collect();
         let starts = Pair::from_fn(|side| {
             positions(pieces.iter().map(|piece| piece.labels[side].filter(|_| !piece.continues[side])))
         });
-        let on_side = |piece: &Piece, side: Side| match (piece.labels[side], piece.next) {
+        let on_side = |piece: &AlignedBlock, side: Side| match (piece.labels[side], piece.next) {
             (label, Some(next)) if next[side] == label => vec![by_labels[&next]],
             (Some(label), _) => targets(self.outlines[side], label, &starts[side]),
             (None, _) => Vec::new(),
@@ -123,13 +123,13 @@ impl Alignment<'_> {
 
 /// Merges two ascending or piecewise ascending lists into the right's order. What only the left
 /// has goes after whatever precedes it there.
-fn interleave(lists: Pair<Vec<LocalId>>, partner: impl Fn(LocalId) -> Option<LocalId>) -> Vec<Entry> {
+fn interleave(lists: Pair<Vec<LocalId>>, partner: impl Fn(LocalId) -> Option<LocalId>) -> Vec<Aligned> {
     let right_positions = positions(lists.right.iter().copied().map(Some));
     let targets: Vec<Option<usize>> =
         lists.left.iter().map(|&left| right_positions.get(&partner(left)?).copied()).collect();
     let mut in_order = longest_increasing(&targets.iter().flatten().collect::<Vec<_>>()).into_iter();
 
-    let mut entries: Vec<((usize, bool), Entry)> =
+    let mut entries: Vec<((usize, bool), Aligned)> =
         lists.right.iter().enumerate().map(|(at, &right)| ((at, true), Pair::new(None, Some(right)))).collect();
     let mut next = 0;
     for (&left, target) in lists.left.iter().zip(targets) {

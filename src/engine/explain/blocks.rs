@@ -1,13 +1,13 @@
 //! Lays two bodies out as blocks of rows.
 
 use super::Explainer;
-use super::alignment::{Alignment, Entry, Piece, positions, targets};
+use super::alignment::{Aligned, AlignedBlock, Alignment, positions, targets};
 use super::lines::{Spot, local_name};
 use super::row::{Body, RowExplainer};
-use crate::diff::{Action, Block, Detail, Edit, Row, RowKind};
+use crate::diff::{Action, Block, Detail, Edit, Note, Row, RowKind};
 use crate::engine::check::{Equality, Verdict, Verdicts};
 use crate::engine::map::BodyMap;
-use crate::ir::{LocalId, Opcode};
+use crate::ir::LocalId;
 use crate::pair::{Pair, Side};
 use crate::rules::NormalBody;
 
@@ -29,19 +29,18 @@ impl Explainer<'_> {
         let layout = Layout { explainer, alignment, detail: self.detail };
 
         let pieces = alignment.pieces(self.detail);
-        let mut successors =
-            (self.detail == Detail::Context).then(|| alignment.successors(&pieces)).into_iter().flatten();
-        let block = |piece: &Piece| {
-            let (rows, successors) = (layout.rows(piece), successors.next().unwrap_or_default());
-            let label = || Pair::from_fn(|side| piece.labels[side].map(|label| layout.name(side, label)));
-            (!rows.is_empty() || self.detail == Detail::Context).then(|| Block {
-                label: label(),
-                continues: piece.continues,
-                rows,
-                successors,
-            })
-        };
-        pieces.iter().filter_map(block).collect()
+        let has_context = self.detail == Detail::Context;
+        let mut successors = if has_context { alignment.successors(&pieces) } else { Vec::new() }.into_iter();
+        let mut blocks = Vec::new();
+        for piece in &pieces {
+            let rows = layout.rows(piece);
+            if has_context || !rows.is_empty() {
+                let label = Pair::from_fn(|side| piece.labels[side].map(|label| layout.name(side, label)));
+                let successors = successors.next().unwrap_or_default();
+                blocks.push(Block { label, continues: piece.continues, rows, successors });
+            }
+        }
+        blocks
     }
 
     /// The blocks of a body that only `side` has.
@@ -80,7 +79,7 @@ impl Layout<'_> {
         local_name(self.alignment.outlines[side].body.module, self.alignment.outlines[side].function(), local)
     }
 
-    fn rows(&self, piece: &Piece) -> Vec<Row> {
+    fn rows(&self, piece: &AlignedBlock) -> Vec<Row> {
         let (mut rows, mut in_run) = (Vec::new(), false);
         for &entry in &piece.instructions {
             let Some(verdict) =
@@ -93,32 +92,30 @@ impl Layout<'_> {
                     Spot::of_instruction(self.explainer.modules[side], self.alignment.unfolded[side], entry[side]?)
                 });
                 for mut row in self.rows_of(entry, spots, verdict) {
-                    row.continues_run = std::mem::replace(&mut in_run, row.is_marked()) && row.is_marked();
-                    rows.extend(Some(row).filter(|row| row.is_marked() || self.detail == Detail::Context));
+                    row.continues_run = in_run && row.is_marked();
+                    in_run = row.is_marked();
+                    if row.is_marked() || self.detail == Detail::Context {
+                        rows.push(row);
+                    }
                 }
             }
             in_run &= verdict != Verdict::Same;
         }
-        rows.chunk_by_mut(|_, next| next.continues_run).for_each(say_which_moved);
         rows
     }
 
-    fn rows_of(&self, entry: Entry, spots: Pair<Option<Spot>>, verdict: Verdict) -> Vec<Row> {
+    fn rows_of(&self, entry: Aligned, spots: Pair<Option<Spot>>, verdict: Verdict) -> Vec<Row> {
         let plain = |kind| Row::new(kind, spots.map(|spot| spot.map(Spot::line)));
-        let moved = |spot: Spot| Edit { subject: spot.subject().to_owned(), action: Action::Moved };
         match (verdict, spots.both(), spots.only().zip(entry.newest())) {
             (Verdict::Changed, Some(spots), _) => self.explainer.changed_instruction(spots),
             (Verdict::BlockMoved, Some(_), _) => {
-                let edit = Edit { subject: "block".to_owned(), action: Action::Moved };
-                vec![Row {
-                    notes: vec!["the block has another place in the function".to_owned()],
-                    edits: vec![edit],
-                    ..plain(RowKind::Changed)
-                }]
+                let edits = vec![Edit::new("block", Action::Moved)];
+                vec![Row { notes: vec![Note::BlockMoved], edits, ..plain(RowKind::Changed) }]
             }
             (Verdict::Moved, _, Some(((side, spot), local))) if self.is_one_instruction(side, local, spot) => {
-                let edits = Vec::from_iter((side == Side::Right).then(|| moved(spot)));
-                vec![Row { notes: Vec::from_iter(self.whereabouts(side, local)), edits, ..plain(RowKind::Moved) }]
+                let row = Row { notes: Vec::from_iter(self.whereabouts(side, local)), ..plain(RowKind::Moved) };
+                let edits = vec![Edit::new(spot.subject(), Action::Moved)];
+                vec![if side == Side::Right { Row { edits, ..row } } else { Row { shared_edits: edits, ..row } }]
             }
             (Verdict::Moved | Verdict::Unpaired, _, Some(((side, spot), _))) => vec![spot.alone(side)],
             _ => vec![plain(RowKind::Same)],
@@ -133,40 +130,14 @@ impl Layout<'_> {
         partner.is_some_and(|partner| equality.forms(Pair::oriented(side, spot.form, partner)))
     }
 
-    fn whereabouts(&self, side: Side, local: LocalId) -> Option<String> {
+    fn whereabouts(&self, side: Side, local: LocalId) -> Option<Note> {
         let Alignment { outlines, map, .. } = self.alignment;
         let pair = map.locals.pair_of(side, local)?;
         let blocks = Pair::from_fn(|side| outlines[side].block_of(pair[side]));
-        let elsewhere = self.name(side.other(), blocks[side.other()]);
-        Some(match side {
-            _ if map.have_one_place(blocks) => "moved within the block".to_owned(),
-            Side::Left => format!("moved to block %{elsewhere}"),
-            Side::Right => format!("moved from block %{elsewhere}"),
-        })
-    }
-}
-
-/// Within a run, notes follow all the lines, so one about some of them has to say which.
-fn say_which_moved(run: &mut [Row]) {
-    const MOST_NAMED: usize = 4;
-    let mut moves: Vec<(String, usize, String)> = Vec::new();
-    for (index, row) in run.iter_mut().enumerate().filter(|(_, row)| row.kind == RowKind::Moved) {
-        let text = row.lines.as_ref().map(Option::as_ref).newest().map_or("", |line| &line.text);
-        let name = text
-            .split_once(" = ")
-            .filter(|_| text.starts_with('%'))
-            .map_or_else(|| format!("the {}", Opcode::keyword(text)), |(name, _)| name.to_owned());
-        moves.extend(row.notes.pop().map(|whereabouts| (whereabouts, index, name)));
-    }
-    moves.sort();
-    for together in moves.chunk_by(|one, next| one.0 == next.0) {
-        let (whereabouts, last, _) = &together[together.len() - 1];
-        let mut names: Vec<&str> = together.iter().map(|(.., name)| name.as_str()).collect();
-        names.dedup();
-        run[*last].notes.push(match names.len() {
-            _ if together.len() == run.len() => whereabouts.clone(),
-            ..=MOST_NAMED => format!("{} {whereabouts}", names.join(", ")),
-            _ => format!("{} of these {whereabouts}", together.len()),
-        });
+        if map.have_one_place(blocks) {
+            return Some(Note::InstructionMoved(None));
+        }
+        let elsewhere = self.explainer.local_name(self.explainer.body?, side.other(), blocks[side.other()]);
+        Some(Note::InstructionMoved(Some(elsewhere)))
     }
 }

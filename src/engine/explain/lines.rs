@@ -82,11 +82,11 @@ impl<'a> Spot<'a> {
 }
 
 pub fn one_sided(side: Side, line: diff::Line, subject: &str) -> Row {
-    let (kind, action) = Pair::new((RowKind::Removed, Action::Removed), (RowKind::Added, Action::Added))[side].clone();
-    Row {
-        edits: vec![Edit { subject: subject.to_owned(), action }],
-        ..Row::new(kind, Pair::oriented(side, Some(line), None))
-    }
+    let (kind, action) = match side {
+        Side::Left => (RowKind::Removed, Action::Removed),
+        Side::Right => (RowKind::Added, Action::Added),
+    };
+    Row { edits: vec![Edit::new(subject, action)], ..Row::new(kind, Pair::oriented(side, Some(line), None)) }
 }
 
 /// The name of an argument, a value or a block, without its `%`.

@@ -1,9 +1,12 @@
 //! Turns findings into the sections of a [`Diff`].
 
 mod alignment;
+mod attributes;
 mod blocks;
-mod expand;
+mod edits;
 mod lines;
+mod metadata;
+mod names;
 mod row;
 mod switch;
 mod words;
@@ -12,7 +15,7 @@ use rayon::prelude::*;
 
 use super::check::{Classes, Equality, Finding};
 use super::map::{BodyMap, ModuleMap};
-use crate::diff::{Action, Detail, Diff, Edit, Row, RowKind, Section, SectionKind};
+use crate::diff::{Action, Detail, Diff, Edit, Note, Row, RowKind, Section, SectionKind};
 use crate::ir::{ItemId, ItemKind};
 use crate::pair::{Pair, Side};
 use crate::rules::{NameChange, NormalBody, NormalModule};
@@ -33,7 +36,9 @@ impl Explainer<'_> {
         sections.sort_by_key(|section| (section.only_in(), std::cmp::Reverse(section.kind)));
         sections.dedup_by(|next, first| {
             let both_in_module = next.kind == SectionKind::Module && first.kind == SectionKind::Module;
-            first.rows.extend(if both_in_module { std::mem::take(&mut next.rows) } else { Vec::new() });
+            if both_in_module {
+                first.rows.append(&mut next.rows);
+            }
             both_in_module
         });
         let rehashed = findings.iter().filter(|finding| finding.name_change == NameChange::Rehashed);
@@ -59,7 +64,7 @@ impl Explainer<'_> {
         let bodies = Pair::from_fn(|side| self.modules[side].body(items[side]?));
         let mut definition = self.definition(finding);
         if let Some((side, _)) = bodies.only().filter(|_| items.both().is_some()) {
-            definition.notes.push(format!("only the {} module has a body", side.name()));
+            definition.notes.push(Note::BodyOnlyIn(side));
         }
         if let (Some(bodies), Some(function)) = (bodies.both(), items.left) {
             definition.notes.extend(displaced_arguments(bodies, &self.map.bodies[&function]));
@@ -75,7 +80,7 @@ impl Explainer<'_> {
             kind,
             name: if kind == SectionKind::Module { Pair::default() } else { self.names(items) },
             size: bodies.map(|body| body.map_or(0, |body| body.function.size())),
-            rows: Vec::from_iter(Some(definition).filter(|row| row.is_marked() || self.detail == Detail::Context)),
+            rows: if definition.is_marked() || self.detail == Detail::Context { vec![definition] } else { Vec::new() },
             blocks,
             proof: None,
         }
@@ -89,7 +94,7 @@ impl Explainer<'_> {
         }
         let mut row = Row::new(RowKind::Same, spots.map(|spot| spot.map(Spot::line)));
         let Some(spots) = spots.both() else { return row };
-        let edit = |action| Edit { subject: spots.right.subject().to_owned(), action };
+        let edit = |action| Edit::new(spots.right.subject(), action);
         if finding.line_differs {
             row = self.explainer(Equality::new(self.classes), None).changed(spots);
         }
@@ -101,7 +106,7 @@ impl Explainer<'_> {
         if finding.moved {
             row.kind = RowKind::Changed;
             row.edits.push(edit(Action::Moved));
-            row.notes.push("it has another place among the variables of its section".to_owned());
+            row.notes.push(Note::MovedInSection);
         }
         row
     }
@@ -112,14 +117,14 @@ impl Explainer<'_> {
 }
 
 /// A note on the arguments that have both another place and another name. Their uses are not marked.
-fn displaced_arguments(bodies: Pair<&NormalBody>, map: &BodyMap) -> Option<String> {
+fn displaced_arguments(bodies: Pair<&NormalBody>, map: &BodyMap) -> Option<Note> {
     let mut right = bodies.right.function.arguments();
     let displaced = bodies.left.function.arguments().filter_map(|left| {
         let in_its_place = right.next();
         let pair = map.locals.pair_of(Side::Left, left).filter(|pair| Some(pair.right) != in_its_place)?;
         let names = Pair::from_fn(|side| local_name(bodies[side].module, bodies[side].function, pair[side]));
-        (!names.agrees()).then(|| names.map(|name| format!("%{name}")).arrow())
+        Some(names).filter(|names| !names.agrees())
     });
-    let displaced: Vec<String> = displaced.collect();
-    (!displaced.is_empty()).then(|| format!("arguments, as paired by their uses: {}", displaced.join(", ")))
+    let displaced: Vec<Pair<String>> = displaced.collect();
+    (!displaced.is_empty()).then_some(Note::ArgumentsMoved(displaced))
 }

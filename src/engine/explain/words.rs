@@ -2,7 +2,7 @@
 
 use super::lines::Spot;
 use crate::engine::check::{Class, Equality};
-use crate::ir::{ItemKind, LocalId, Opcode, Ref, Slot, Span, Token};
+use crate::ir::{ItemId, ItemKind, LocalId, Opcode, Ref, Slot, Span, Token};
 use crate::lists::{common_subsequence, matches_in_order, zip};
 use crate::pair::{Pair, Side};
 use crate::rules::{Form, LineKind, is_flag};
@@ -14,15 +14,24 @@ pub struct Word<'a> {
     /// For a reference, the kind of attachment that it is, if any.
     pub text: &'a str,
     pub target: Option<Ref>,
+    pub is_in_brackets: bool,
 }
 
 impl Word<'_> {
     pub fn of(slot: Slot) -> Self {
-        Word { span: slot.span, text: "", target: Some(slot.target) }
+        Word { span: slot.span, text: "", target: Some(slot.target), is_in_brackets: false }
     }
 
     pub fn local(&self) -> Option<LocalId> {
         self.target?.local()
+    }
+
+    pub fn item(&self) -> Option<ItemId> {
+        self.target?.item()
+    }
+
+    pub fn is_attachment(&self) -> bool {
+        self.target.is_some() && !self.text.is_empty()
     }
 }
 
@@ -161,24 +170,28 @@ fn words<'a>(spot: Spot<'a>, span: Span) -> Vec<Word<'a>> {
             .attachments
             .iter()
             .find(|attachment| attachment.span.contains(first.span) && first.text == attachment.kind);
+        let is_in_brackets = first.depth > 0;
         let word = match (slot_at(first), attached) {
-            (Some(slot), _) => Word::of(slot),
+            (Some(slot), _) => Word { is_in_brackets, ..Word::of(slot) },
             (_, Some(attachment)) => Word {
                 span: first.span.through(attachment.node.span),
                 text: first.text,
                 target: Some(attachment.node.target),
+                is_in_brackets,
             },
             _ => {
                 let is_record = spot.kind == LineKind::Instruction(Opcode::DebugRecord);
                 let last = last_of_phrase(first, later)
                     .filter(|&last| !is_record && later[..=last].iter().all(|token| slot_at(token).is_none()));
                 let span = last.map_or(first.span, |last| first.span.through(later[last].span));
-                Word { span, text: module.str(span), target: None }
+                Word { span, text: module.str(span), target: None, is_in_brackets }
             }
         };
         rest = &rest[rest.partition_point(|token| token.span.start < word.span.end).max(1)..];
         let is_argument = is_header && word.local().is_some();
-        words.extend((!is_argument).then_some(word));
+        if !is_argument {
+            words.push(word);
+        }
     }
     words
 }

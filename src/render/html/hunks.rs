@@ -16,13 +16,13 @@ const LEAST_REACH: usize = 4;
 
 /// Consecutive rows of one block, or of the section itself.
 #[derive(Clone, Copy)]
-pub struct Span<'a> {
+pub struct Passage<'a> {
     pub block: Option<usize>,
     pub rows: &'a [Row],
 }
 
-pub enum Piece<'a> {
-    Hunk(Span<'a>),
+pub enum Panel<'a> {
+    Hunk(Passage<'a>),
     Fold(Fold<'a>),
 }
 
@@ -30,18 +30,18 @@ pub struct Fold<'a> {
     pub lines: usize,
     /// Whether it holds a whole added or removed body, rather than context.
     pub is_body: bool,
-    pub head: Vec<Span<'a>>,
+    pub head: Vec<Passage<'a>>,
     /// The lines between `head` and `tail`, which the page does not hold.
     pub left_out: usize,
-    pub tail: Vec<Span<'a>>,
+    pub tail: Vec<Passage<'a>>,
 }
 
 /// How many lines each end of a fold keeps, for a page of these sections.
 pub fn reach<'a>(sections: impl Iterator<Item = &'a Section>) -> usize {
     let mut lengths: Vec<usize> = sections
-        .flat_map(|section| pieces(section, 0))
-        .filter_map(|piece| match piece {
-            Piece::Fold(fold) if !fold.is_body => Some(fold.lines),
+        .flat_map(|section| panels(section, 0))
+        .filter_map(|panel| match panel {
+            Panel::Fold(fold) if !fold.is_body => Some(fold.lines),
             _ => None,
         })
         .collect();
@@ -58,34 +58,35 @@ pub fn reach<'a>(sections: impl Iterator<Item = &'a Section>) -> usize {
     FOLDED_LINES
 }
 
-pub fn pieces<'a>(section: &'a Section, reach: usize) -> Vec<Piece<'a>> {
-    let own = Span { block: None, rows: &section.rows };
-    let blocks = section.blocks.iter().enumerate().map(|(index, block)| Span { block: Some(index), rows: &block.rows });
+pub fn panels<'a>(section: &'a Section, reach: usize) -> Vec<Panel<'a>> {
+    let own = Passage { block: None, rows: &section.rows };
+    let blocks =
+        section.blocks.iter().enumerate().map(|(index, block)| Passage { block: Some(index), rows: &block.rows });
     let body_lines: usize = section.blocks.iter().map(|block| block.rows.len()).sum();
     if body_lines > LONGEST_OPEN_BODY && section.size.left.min(section.size.right) == 0 {
         let body = Fold { lines: body_lines, is_body: true, head: blocks.collect(), left_out: 0, tail: Vec::new() };
-        return vec![Piece::Hunk(own), Piece::Fold(body)];
+        return vec![Panel::Hunk(own), Panel::Fold(body)];
     }
-    let spans: Vec<(Span, bool)> = std::iter::once(own).chain(blocks).flat_map(Span::divide).collect();
-    let piece = |run: &[(Span<'a>, bool)]| match run {
-        [(span, true)] => Piece::Hunk(*span),
-        _ => Piece::Fold(Fold::of_context(run.iter().map(|&(span, _)| span), reach)),
+    let passages: Vec<(Passage, bool)> = std::iter::once(own).chain(blocks).flat_map(Passage::divide).collect();
+    let panel = |run: &[(Passage<'a>, bool)]| match run {
+        [(passage, true)] => Panel::Hunk(*passage),
+        _ => Panel::Fold(Fold::of_context(run.iter().map(|&(passage, _)| passage), reach)),
     };
-    spans.chunk_by(|(_, is_shown), (_, next_is_shown)| !is_shown && !next_is_shown).map(piece).collect()
+    passages.chunk_by(|(_, is_shown), (_, next_is_shown)| !is_shown && !next_is_shown).map(panel).collect()
 }
 
-impl<'a> Span<'a> {
+impl<'a> Passage<'a> {
     /// Where in the source program its first change comes from.
     pub fn source(&self) -> Option<&'a str> {
         self.rows.iter().filter(|row| row.is_marked()).find_map(Row::source)
     }
 
-    fn part(self, range: Range<usize>) -> Span<'a> {
-        Span { rows: &self.rows[range], ..self }
+    fn part(self, range: Range<usize>) -> Passage<'a> {
+        Passage { rows: &self.rows[range], ..self }
     }
 
     /// Its parts, each with whether it is in view.
-    fn divide(self) -> Vec<(Span<'a>, bool)> {
+    fn divide(self) -> Vec<(Passage<'a>, bool)> {
         let (length, mut shown) = (self.rows.len(), Vec::<Range<usize>>::new());
         // A function's header is in view even if it is unchanged.
         let is_header = self.block.is_none() && length == 1;
@@ -109,17 +110,17 @@ impl<'a> Span<'a> {
 }
 
 impl<'a> Fold<'a> {
-    fn of_context(spans: impl Iterator<Item = Span<'a>> + Clone, reach: usize) -> Self {
-        let lines: usize = spans.clone().map(|span| span.rows.len()).sum();
+    fn of_context(passages: impl Iterator<Item = Passage<'a>> + Clone, reach: usize) -> Self {
+        let lines: usize = passages.clone().map(|passage| passage.rows.len()).sum();
         let within = |kept: Range<usize>| {
             let mut start = 0;
-            let clip = |span: Span<'a>| {
-                let local = |line: usize| line.saturating_sub(start).min(span.rows.len());
-                let part = span.part(local(kept.start)..local(kept.end));
-                start += span.rows.len();
+            let clip = |passage: Passage<'a>| {
+                let local = |line: usize| line.saturating_sub(start).min(passage.rows.len());
+                let part = passage.part(local(kept.start)..local(kept.end));
+                start += passage.rows.len();
                 Some(part).filter(|part| !part.rows.is_empty())
             };
-            spans.clone().filter_map(clip).collect()
+            passages.clone().filter_map(clip).collect()
         };
         let gap = if lines < 2 * reach + SHORTEST_FOLD { lines..lines } else { reach..lines - reach };
         Fold { lines, is_body: false, head: within(0..gap.start), left_out: gap.len(), tail: within(gap.end..lines) }

@@ -32,14 +32,15 @@ struct ListedEdit<'a> {
     /// As markup.
     description: String,
     example: Option<Rows<'a>>,
-    places: Vec<Place<'a>>,
+    places: Vec<Link<'a>>,
 }
 
-type Place<'a> = (&'a Part<'a>, &'a Symbol<'a>);
+/// A symbol to link to, with the part that it is in.
+type Link<'a> = (&'a Part<'a>, &'a Symbol<'a>);
 
 impl<'a> Overview<'a> {
     pub fn new(parts: &'a [Part<'a>], totals: Totals, groups: &'a [Group], numbers: &EditNumbers) -> Self {
-        let mut places: Vec<Vec<Place>> = vec![Vec::new(); groups.len()];
+        let mut places: Vec<Vec<Link>> = vec![Vec::new(); groups.len()];
         for (part, symbol) in parts.iter().flat_map(|part| part.symbols.iter().map(move |symbol| (part, symbol))) {
             symbol.edits.iter().for_each(|&number| places[number].push((part, symbol)));
         }
@@ -103,10 +104,10 @@ fn counted_passes(count: usize) -> String {
 fn kinds<'a>(symbols: impl Iterator<Item = &'a Symbol<'a>> + Clone) -> String {
     let phrase = |kind: SectionKind| {
         let count = symbols.clone().filter(|symbol| symbol.section.kind == kind).count();
-        let of_what = if kind == SectionKind::Module { "the settings of " } else { "" };
-        (count > 0).then(|| format!("{of_what}{}", counted(count, kind.noun())))
+        (count > 0).then(|| kind.counted(count))
     };
-    let all = [SectionKind::Function, SectionKind::Global, SectionKind::Type, SectionKind::Module];
+    let all =
+        [SectionKind::Function, SectionKind::Global, SectionKind::Type, SectionKind::Module, SectionKind::Directives];
     match all.into_iter().filter_map(phrase).collect::<Vec<_>>().as_slice() {
         // Only hashes can differ without a section to show for it.
         [] => "the names of symbols".to_owned(),

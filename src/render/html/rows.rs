@@ -23,7 +23,7 @@ struct Cell<'a> {
     segments: Vec<(&'a str, bool)>,
     /// How much of the line's end is left out.
     cut: Option<String>,
-    notes: &'a [String],
+    notes: Vec<String>,
     edits: BTreeSet<usize>,
 }
 
@@ -58,7 +58,7 @@ impl<'a> Cell<'a> {
             is_moved: row.kind == RowKind::Moved,
             segments,
             cut,
-            notes: if is_last_side { &row.notes } else { &[] },
+            notes: if is_last_side { row.worded_notes() } else { Vec::new() },
             edits: numbers.of([row]),
         })
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use askama::Template;
 
 use super::graph::Graph;
-use super::hunks::{Piece, Span, pieces};
+use super::hunks::{Panel, Passage, panels};
 use super::marks::{Change, Tally};
 use super::numbers::EditNumbers;
 use super::rows::Rows;
@@ -25,7 +25,7 @@ pub struct Symbol<'a> {
     name: String,
     demangled: Option<String>,
     graph: Option<Graph>,
-    pieces: Vec<Piece<'a>>,
+    panels: Vec<Panel<'a>>,
     numbers: &'a EditNumbers<'a>,
 }
 
@@ -40,7 +40,7 @@ impl<'a> Symbol<'a> {
             name: section.title().split_once(' ').map(|(_, name)| name.to_owned()).unwrap_or_default(),
             demangled: section.demangled(),
             graph: Graph::of(&section.blocks),
-            pieces: pieces(section, reach),
+            panels: panels(section, reach),
             numbers,
         }
     }
@@ -51,13 +51,13 @@ impl<'a> Symbol<'a> {
         if name.is_empty() { self.section.kind.noun() } else { name }
     }
 
-    fn rows(&self, span: &Span<'a>) -> Rows<'a> {
-        Rows::new(span.rows, self.numbers)
+    fn rows(&self, passage: &Passage<'a>) -> Rows<'a> {
+        Rows::new(passage.rows, self.numbers)
     }
 
     /// A guess at its height in lines, which keeps the scroll bar steady before it is laid out.
     fn height(&self) -> usize {
-        let lines = |piece: &Piece| if let Piece::Hunk(span) = piece { span.rows.len() * 4 / 3 + 1 } else { 1 };
-        self.pieces.iter().map(lines).sum::<usize>() + if self.graph.is_some() { 7 } else { 0 }
+        let lines = |panel: &Panel| if let Panel::Hunk(passage) = panel { passage.rows.len() * 4 / 3 + 1 } else { 1 };
+        self.panels.iter().map(lines).sum::<usize>() + if self.graph.is_some() { 7 } else { 0 }
     }
 }

@@ -1,14 +1,14 @@
-//! Spells out what differs behind `#0` and `!3`.
+//! Spells out what differs behind a `!3`.
 
 use super::row::RowExplainer;
+use crate::diff::NodeChange;
+use crate::diff::excerpt::{WIDTH, start_of};
 use crate::engine::check::Class;
-use crate::ir::{ItemId, ItemKind, Module, Ref, Token, tokens};
-use crate::lists::{Few, common_subsequence, matches_in_order};
+use crate::ir::{ItemId, ItemKind, Ref, Token, tokens};
+use crate::lists::{Few, common_subsequence};
 use crate::pair::{Pair, Side};
 use crate::rules::{Identity, OPERAND, Term};
 
-/// About how many characters of one thing a note shows.
-const WIDTH: usize = 72;
 /// How many levels of nodes a note follows, in search of a difference or to show one.
 const MOST_LEVELS: usize = 16;
 
@@ -20,41 +20,17 @@ struct Element<'a> {
 }
 
 impl<'a> RowExplainer<'a> {
-    /// Each attribute that differs, with its old and its new spelling.
-    pub(super) fn attribute_changes(&self, groups: Pair<Option<ItemId>>) -> Vec<Pair<String>> {
-        let all = Pair::from_fn(|side| {
-            groups[side].and_then(|group| self.head(side, group)).map_or_else(Vec::new, |head| attributes(head.text))
-        });
-        let mut own = Pair::from_fn(|side| {
-            all[side].iter().copied().filter(|attribute| !all[side.other()].contains(attribute)).collect::<Vec<_>>()
-        });
-        let name = |attribute: &'a str| attribute.split(['(', '=']).next();
-        let mut changes = Vec::new();
-        for left in own.left {
-            let right = own
-                .right
-                .iter()
-                .position(|right| name(right) == name(left))
-                .map_or("", |index| own.right.remove(index));
-            changes.push(without_common_features(Pair::new(left, right)));
-        }
-        changes.extend(own.right.into_iter().map(|right| Pair::new(String::new(), right.to_owned())));
-        changes.into_iter().map(|change| change.map(|text| text.replace(OPERAND, "%_"))).collect()
-    }
-
     /// How some nodes differ from the ones that stand in their place; `None` if they do not.
-    pub(super) fn node_change(&self, nodes: Pair<&[ItemId]>) -> Option<String> {
+    pub(super) fn node_change(&self, nodes: Pair<Vec<ItemId>>) -> Option<NodeChange> {
         let classes = Pair::from_fn(|side| {
             nodes[side].iter().map(|&node| self.equality.class(side, Ref::Item(node))).collect::<Vec<_>>()
         });
         if classes.agrees() {
             return None;
         }
-        let (&[left], &[right]) = (nodes.left, nodes.right) else {
-            return Some(
-                Pair::from_fn(|side| self.listed(nodes[side].iter().map(|&node| self.expanded(side, node, WIDTH, 0))))
-                    .arrow(),
-            );
+        let (&[left], &[right]) = (&nodes.left[..], &nodes.right[..]) else {
+            let expanded = |side: Side| nodes[side].iter().map(move |&node| self.expanded(side, node, WIDTH, 0));
+            return Some(NodeChange::Whole(Pair::from_fn(|side| self.listed(expanded(side)))));
         };
         let mut nodes = Pair::new(left, right);
         for _ in 0..MOST_LEVELS {
@@ -87,13 +63,13 @@ impl<'a> RowExplainer<'a> {
                     let shown = Pair::from_fn(|side| self.listed(spelled(side)));
                     match differing.as_ref().map(|elements| elements.first()?.operands.first()?.item()).both() {
                         Some(inner) if shown.agrees() => nodes = inner,
-                        _ => return Some(format!("among its parts, {}", shown.arrow())),
+                        _ => return Some(NodeChange::Elements(shown)),
                     }
                 }
             }
         }
         let shown = Pair::from_fn(|side| self.expanded(side, nodes[side], WIDTH, 0));
-        Some(if shown.agrees() { format!("{} is another node on each side", shown.left) } else { shown.arrow() })
+        Some(if shown.agrees() { NodeChange::Identity(shown.left) } else { NodeChange::Whole(shown) })
     }
 
     fn head(&self, side: Side, item: ItemId) -> Option<Term<'a>> {
@@ -149,27 +125,8 @@ impl<'a> RowExplainer<'a> {
                 text.push_str(&self.expanded(side, item, room.saturating_sub(text.len()), level));
             }
         }
-        cut(&text, 2 * WIDTH)
+        start_of(&text, 2 * WIDTH)
     }
-}
-
-/// What a variable or a type is, without its linkage and such.
-pub fn initializer(module: &Module, item: ItemId) -> String {
-    let definition = module.str(module.definition(item));
-    let after_keyword = ["constant ", "global "]
-        .into_iter()
-        .filter_map(|keyword| definition.split_once(keyword))
-        .min_by_key(|(before, _)| before.len());
-    let value = after_keyword.map_or(definition, |(_, value)| value);
-    shortened(value.rsplit_once(", align ").map_or(value, |(value, _)| value))
-}
-
-pub fn shortened(text: &str) -> String {
-    cut(text, WIDTH)
-}
-
-fn cut(text: &str, width: usize) -> String {
-    text.char_indices().nth(width).map_or_else(|| text.to_owned(), |(end, _)| format!("{}...", &text[..end]))
 }
 
 fn elements(head: Term<'_>) -> Vec<Element<'_>> {
@@ -180,31 +137,4 @@ fn elements(head: Term<'_>) -> Vec<Element<'_>> {
         Some(Element { text, operands: operands.split_off(..text.matches(OPERAND).count())? })
     };
     inside.split(|token| token.depth == 1 && token.text == ",").filter_map(element).collect()
-}
-
-/// The attributes in `{ nounwind memory(read) "key"="value" }`.
-fn attributes(group: &str) -> Vec<&str> {
-    let inside: Vec<Token> = tokens(group, 0).filter(|token| token.depth > 0).collect();
-    let belongs_together = |one: &Token, next: &Token| one.span.end == next.span.start || next.depth > 1;
-    inside
-        .chunk_by(belongs_together)
-        .map(|tokens| &group[tokens[0].span.through(tokens[tokens.len() - 1].span).range()])
-        .collect()
-}
-
-/// Cuts two values such as `"target-features"="+a,+b,+c"` down to the features that differ.
-fn without_common_features(attributes: Pair<&str>) -> Pair<String> {
-    let split = attributes.map(|attribute| attribute.strip_suffix('"')?.split_once("\"=\"")).both();
-    let Some(split) = split.filter(|_| attributes.left.len().max(attributes.right.len()) > WIDTH) else {
-        return attributes.map(str::to_owned);
-    };
-    let features = split.map(|(_, value)| value.split(',').collect::<Vec<_>>());
-    let common = matches_in_order(features.as_ref().map(Vec::as_slice), |_, feature| feature);
-    let own = features.map(|all| {
-        all.into_iter().filter(|feature| !common.iter().any(|pair| pair.left == *feature)).collect::<Vec<_>>()
-    });
-    if own.agrees() || common.is_empty() {
-        return attributes.map(str::to_owned);
-    }
-    Pair::from_fn(|side| format!("{}\"=\"{}\"", split[side].0, [&["..."], &own[side][..]].concat().join(",")))
 }

@@ -1,0 +1,68 @@
+//! Turns the words in which two lines differ into edits. Every such word is part of one.
+
+use super::lines::Spot;
+use super::row::RowExplainer;
+use super::words::{Hunk, Word};
+use crate::diff::Edit;
+use crate::ir::{ItemKind, Ref};
+use crate::pair::{Pair, Side};
+use crate::rules::LineKind;
+
+impl RowExplainer<'_> {
+    /// The edits of the hunks that the lines show, that is, without attribute groups and attachments.
+    pub(super) fn visible_edits(&self, spots: Pair<Spot>, mut hunks: Vec<Hunk>, subject: &str) -> Vec<Edit> {
+        /// The entries of a table are too many, and too unlike those of any other, to count one by one.
+        const MOST_ENTRIES: usize = 2;
+        let mut edits = Vec::new();
+        let subjects = spots.map(Spot::subject);
+        if !subjects.agrees() {
+            edits.push(Edit::replaced("instruction", subjects));
+            // Two kinds of instruction differ in all sorts of ways, which make sense only together.
+            let rest = |side: Side| hunks.iter().flat_map(|hunk| &hunk[side]).copied().collect::<Vec<_>>();
+            hunks = vec![Pair::from_fn(rest)];
+            remove_words(&mut hunks, |side, word| word.text == subjects[side]);
+        } else if let Some(callees) = self.changed_callees(spots, &hunks) {
+            edits.push(Edit::replaced(subject, Pair::from_fn(|side| self.abstracted(side, &[callees[side]]))));
+            remove_words(&mut hunks, |side, word| word.span == callees[side].span);
+        }
+
+        let is_table = matches!(spots.right.kind, LineKind::Item(ItemKind::Variable | ItemKind::Type | ItemKind::Node));
+        let is_entry = |hunk: &Hunk| hunk.left.iter().chain(&hunk.right).all(|word| word.is_in_brackets);
+        if is_table && hunks.iter().filter(|hunk| is_entry(hunk)).count() > MOST_ENTRIES {
+            edits.push(Edit::replaced(subject, Pair::from_fn(|_| "content")));
+            hunks.retain(|hunk| !is_entry(hunk));
+        }
+        for hunk in hunks.iter().filter(|hunk| !hunk.left.is_empty() || !hunk.right.is_empty()) {
+            edits.push(Edit::replaced(subject, Pair::from_fn(|side| self.abstracted(side, &hunk[side]))));
+        }
+        edits
+    }
+
+    /// Words without the names that vary from place to place.
+    fn abstracted(&self, side: Side, words: &[Word]) -> String {
+        let module = self.modules[side];
+        let mut text = String::new();
+        for word in words {
+            let spelling = match word.target {
+                Some(Ref::Local(_)) => "%_",
+                Some(Ref::Item(item)) if module.kind(item) == ItemKind::Node => "!_",
+                Some(Ref::Item(item)) if module.is_private(item) => "@_",
+                _ => module.module.str(word.span),
+            };
+            let is_joined = text.ends_with(['(', '[', '<']) || spelling.starts_with(['(', ')', ']', '>']);
+            if !text.is_empty() && !is_joined {
+                text.push(' ');
+            }
+            text.push_str(spelling);
+        }
+        text
+    }
+}
+
+fn remove_words(hunks: &mut [Hunk], is_removed: impl Fn(Side, &Word) -> bool) {
+    for hunk in hunks {
+        for side in Side::BOTH {
+            hunk[side].retain(|word| !is_removed(side, word));
+        }
+    }
+}
