@@ -8,6 +8,7 @@ mod line;
 
 use index_vec::IndexVec;
 
+use crate::syntax::{Definition, Instruction, Layout};
 pub use crate::syntax::{Opcode, Span, Token, is_name_byte, tokens, unescape, unquote};
 pub use function::{Function, Local, LocalId, SharedUse};
 pub use line::{Line, Ref, Slot};
@@ -71,6 +72,31 @@ impl Module {
 
     pub(crate) fn tokens(&self, span: Span) -> impl Iterator<Item = Token<'_>> {
         tokens(self.str(span), span.start)
+    }
+
+    /// The typed view of an instruction, with its result.
+    pub(crate) fn view(&self, instruction: &Local) -> Option<Instruction<'_>> {
+        let span = instruction.whole_line().span;
+        Instruction::parse(self.str(span), span.start)
+    }
+
+    /// The typed view of an item's line.
+    pub(crate) fn view_of(&self, item: ItemId) -> Option<Definition<'_>> {
+        let span = self.items[item].line.span;
+        Definition::parse(self.str(span), span.start)
+    }
+
+    /// The sizes and offsets of the module's types.
+    pub(crate) fn layout(&self) -> Option<Layout<'_>> {
+        let relevant = self.items_of(ItemKind::Setting).chain(self.items_of(ItemKind::Type));
+        Layout::of(relevant.filter_map(|item| self.view_of(item)))
+    }
+
+    /// What the name at `span` in a line refers to.
+    pub(crate) fn target(&self, line: Line, span: Span) -> Option<Ref> {
+        let slots = self.slots(line);
+        let index = slots.binary_search_by_key(&span, |slot| slot.span).ok()?;
+        Some(slots[index].target)
     }
 
     /// An item's name without its sigil. Quotes and escapes stay as LLVM prints them.

@@ -10,14 +10,14 @@ fn trouble_with(name: &str, content: impl AsRef<[u8]>) -> String {
 fn damaged_bitcode_never_ends_in_a_signal() {
     let folder =
         Folder::new().with("varied.ll", include_str!("../../testdata/loader/varied.ll")).after("llvm-as-22 varied.ll");
-    let (bitcode, mut random) = (fs::read(folder.0.path().join("varied.bc")).unwrap(), fastrand::Rng::with_seed(7));
+    let (bitcode, mut random) = (fs::read(folder.path("varied.bc")).unwrap(), fastrand::Rng::with_seed(7));
     for trial in 0..120 {
         let mut damaged = bitcode.clone();
         match trial % 4 {
             0 => damaged.truncate(random.usize(5..bitcode.len())),
             _ => damaged[random.usize(4..bitcode.len())] ^= 1 << random.u8(..8),
         }
-        fs::write(folder.0.path().join("damaged.bc"), damaged).unwrap();
+        fs::write(folder.path("damaged.bc"), damaged).unwrap();
         let output = folder.irdiff("varied.bc damaged.bc").output().unwrap();
         let message = String::from_utf8_lossy(&output.stderr);
         match output.status.code() {

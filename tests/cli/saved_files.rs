@@ -30,7 +30,7 @@ fn the_way_a_file_was_saved_changes_nothing() {
 #[test]
 fn a_path_need_not_be_utf8() {
     let (folder, name) = (Folder::new(), OsStr::from_bytes(b"caf\xE9 \"1\".ll"));
-    fs::write(folder.0.path().join(name), AFTER).unwrap();
+    fs::write(folder.path(name), AFTER).unwrap();
     assert_eq!(folder.irdiff("before.ll").arg(name).differs(), REPORT);
 }
 

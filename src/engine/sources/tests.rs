@@ -7,7 +7,7 @@ use regex::Regex;
 use super::*;
 use crate::load::{self, mangled};
 
-const VARIED: &str = include_str!("../../testdata/loader/varied.ll");
+const VARIED: &str = include_str!("../../../testdata/loader/varied.ll");
 
 /// Short texts are always loaded whole, so each gets a long function that both sides share.
 fn padded(text: impl AsRef<[u8]>) -> Source {
