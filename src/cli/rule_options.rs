@@ -1,33 +1,33 @@
 //! The options that choose rules.
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use std::ffi::OsStr;
+
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
 
-use crate::rules::{Rule, Rules};
+use crate::rules::{Rule, Rules, Topic};
 
 /// `--strict`, `--ignore` and `--no-ignore`. The later of two wins, which clap cannot derive.
 #[derive(Clone, Debug)]
 pub struct RuleOptions {
     strict: bool,
     /// In the order given, each with whether it is turned on.
-    switches: Vec<(Rule, bool)>,
+    switches: Vec<(Topic, bool)>,
 }
 
 impl RuleOptions {
     pub fn applied_to(&self, preset: Rules) -> Rules {
-        let switch =
-            |rules: Rules, &(rule, on): &(Rule, bool)| if on { rules.ignore(rule) } else { rules.no_ignore(rule) };
-        self.switches.iter().fold(if self.strict { Rules::strict() } else { preset }, switch)
+        let preset = if self.strict { Rules::strict() } else { preset };
+        self.switches.iter().fold(preset, |rules, (topic, on)| rules.with(topic, *on))
     }
 }
 
 impl Args for RuleOptions {
     fn augment_args(command: Command) -> Command {
         let rule_list = |name: &'static str, help: &'static str| {
-            let parser = PossibleValuesParser::new(Rule::all().map(Rule::name))
-                .try_map(|name| Rule::all().find(|rule| rule.name() == name).ok_or("no such rule"));
             let list = Arg::new(name).long(name).value_name("RULES").value_delimiter(',').action(ArgAction::Append);
-            list.value_parser(parser).hide_possible_values(true).help(help)
+            list.value_parser(TopicParser).hide_possible_values(true).help(help)
         };
         let strict = Arg::new("strict").long("strict").action(ArgAction::SetTrue);
         command
@@ -44,13 +44,13 @@ impl Args for RuleOptions {
 impl FromArgMatches for RuleOptions {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let given = |name: &'static str, on: bool| {
-            let rules = matches.get_many::<Rule>(name).into_iter().flatten();
+            let topics = matches.get_many::<Topic>(name).into_iter().flatten();
             matches
                 .indices_of(name)
                 .into_iter()
                 .flatten()
-                .zip(rules)
-                .map(move |(position, &rule)| (position, (rule, on)))
+                .zip(topics)
+                .map(move |(position, topic)| (position, (topic.clone(), on)))
         };
         let mut switches: Vec<_> = given("ignore", true).chain(given("no-ignore", false)).collect();
         switches.sort_by_key(|&(position, _)| position);
@@ -62,5 +62,25 @@ impl FromArgMatches for RuleOptions {
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
         Self::from_arg_matches(matches).map(|options| *self = options)
+    }
+}
+
+/// Reads `RULE` or `RULE=NAME`.
+#[derive(Clone)]
+struct TopicParser;
+
+impl TypedValueParser for TopicParser {
+    type Value = Topic;
+
+    fn parse_ref(&self, command: &Command, argument: Option<&Arg>, value: &OsStr) -> Result<Topic, clap::Error> {
+        let value = value.to_string_lossy();
+        // For a misspelled rule, clap's own error suggests the right one.
+        let rule = value.split('=').next().unwrap_or_default();
+        PossibleValuesParser::new(Rule::all().map(Rule::name)).parse_ref(command, argument, rule.as_ref())?;
+        value.parse().map_err(|cause| command.clone().error(ErrorKind::InvalidValue, cause))
+    }
+
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
+        Some(Box::new(Rule::all().map(|rule| PossibleValue::new(rule.name()))))
     }
 }

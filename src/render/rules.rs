@@ -3,20 +3,27 @@
 use std::fmt;
 
 use super::terminal::{Role, Terminal};
-use crate::rules::{Rule, Rules};
+use crate::rules::{Preset, Rule};
 
 pub fn write(out: &mut Terminal) -> fmt::Result {
     for rule in Rule::all() {
-        let preset = match (Rules::default().ignores(rule), Rules::strict().ignores(rule)) {
-            (true, true) => "on",
-            (true, false) => "on, but off under --strict",
-            (false, _) => "off",
+        let description = rule.description();
+        let preset = match description.preset {
+            Preset::On => "on",
+            Preset::OnUnlessStrict => "on, but off under --strict",
+            Preset::Off => "off",
         };
         out.write(Role::Heading, rule.name())?;
         out.write_line(Role::Comment, &format!("  ({preset})"))?;
-        out.write_line(Role::Plain, &format!("  {}.", rule.summary()))?;
-        for (lead, example) in ["     ", "   = "].into_iter().zip(rule.example()) {
+        out.write_line(Role::Plain, &format!("  {}.", description.summary))?;
+        for (lead, example) in ["     ", "   = "].into_iter().zip(description.example) {
             out.write_line(Role::Label, &format!("{lead}{example}"))?;
+        }
+        if let Some(parameter) = &description.parameter {
+            out.write_line(
+                Role::Plain,
+                &format!("  For one name alone, write {}={}.", rule.name(), parameter.example),
+            )?;
         }
         out.end_line()?;
     }

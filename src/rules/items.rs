@@ -40,8 +40,9 @@ impl NormalModule<'_> {
                 let arguments = module.slots(line).iter().filter(|slot| slot.target.local().is_some());
                 sifted.noise.extend(arguments.map(|argument| argument.span).chain([module.items[item].name]));
             }
-            ItemKind::AttributeGroup if self.rules.ignores(Rule::Target) => {
-                sifted.noise = target_attributes(module, definition).collect();
+            ItemKind::AttributeGroup if !self.rules.ignores_all(Rule::Attributes) => {
+                let is_ignored = |span: &Span| self.rules.ignores_attribute(module.str(*span).trim_start());
+                sifted.noise = attributes_in_group(module, definition).into_iter().filter(is_ignored).collect();
                 let dropped: u32 = sifted.noise.iter().map(|span| span.end - span.start).sum();
                 if definition.end - definition.start - dropped <= "{ }".len() as u32 {
                     return None;
@@ -99,13 +100,9 @@ impl NormalModule<'_> {
     }
 }
 
-/// The `target-*` and `tune-cpu` attributes of a group, each with the space before it.
-fn target_attributes(module: &Module, group: Span) -> impl Iterator<Item = Span> {
-    let tokens: Vec<Token> = module.tokens(group).collect();
-    (1..tokens.len()).filter_map(move |index| {
-        let (before, key) = (tokens[index - 1], tokens[index]);
-        let is_target = before.text != "=" && (key.text.starts_with("\"target-") || key.text == "\"tune-cpu\"");
-        let last = if tokens.get(index + 1)?.text == "=" { *tokens.get(index + 2)? } else { key };
-        is_target.then_some(Span { start: before.span.end, end: last.span.end })
-    })
+/// The attributes of a group, each with the space before it.
+fn attributes_in_group(module: &Module, group: Span) -> Vec<Span> {
+    let inside: Vec<Token> = module.tokens(group).filter(|token| token.depth > 0).collect();
+    let attributes = inside.chunk_by(|one, next| one.span.end == next.span.start || next.depth > 1);
+    attributes.map(|tokens| Span { start: tokens[0].span.start - 1, end: tokens[tokens.len() - 1].span.end }).collect()
 }

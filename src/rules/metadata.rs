@@ -17,12 +17,11 @@ const DEBUG_MODULE_FLAGS: &[&str] = &[
 ];
 
 pub fn ignores_attachment(rules: Rules, kind: &str) -> bool {
-    rules.ignores(Rule::Metadata)
-        || (rules.ignores(Rule::DebugInfo) && matches!(kind, "!dbg" | "!DIAssignID" | "!srcloc"))
+    rules.ignores_attachment(kind)
 }
 
 pub fn ignores_named(rules: Rules, name: &str) -> bool {
-    rules.ignores(Rule::Metadata)
+    rules.ignores_named(Rule::Metadata, name)
         || match name {
             "llvm.dbg.cu" => rules.ignores(Rule::DebugInfo),
             "llvm.ident" => rules.ignores(Rule::Provenance),
@@ -73,6 +72,12 @@ pub fn branch_weights(module: &Module, node: ItemId, successors: usize) -> Optio
         let cases = elements[labels + 1..].iter().map(|&weight| module.str(weight)).collect();
         (module.str(elements[0].through(elements[labels])), cases)
     })
+}
+
+/// The name by which a type descriptor of `!tbaa` pairs: the `!"int"` of `!{!"int", !7, i64 0}`.
+pub fn tbaa_type_name(definition: &str) -> Option<&str> {
+    let first = crate::ir::tokens(definition, 0).find(|token| token.depth == 1)?;
+    Some(first.text).filter(|name| name.starts_with("!\""))
 }
 
 /// The nodes that are special because of where they are used.

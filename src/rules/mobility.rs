@@ -29,7 +29,7 @@ pub fn mobilities(module: &Module, function: &Function, rules: Rules) -> IndexVe
             Opcode::Commutative | Opcode::Binary | Opcode::Compare | Opcode::Pure | Opcode::Phi => Mobility::Free,
             Opcode::Call if calls_pure_intrinsic(module, instruction.line) => {
                 // `noundef` makes poison undefined behaviour, and a coroutine may resume on another thread.
-                let can_trap = text.contains(" noundef ") && !rules.ignores(Rule::Attributes);
+                let can_trap = text.contains(" noundef ") && !rules.ignores_attribute("noundef");
                 let reads_thread = calls(instruction, "@llvm.threadlocal.address") && *can_suspend;
                 if can_trap || reads_thread { Mobility::Pinned } else { Mobility::Free }
             }

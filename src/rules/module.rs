@@ -115,6 +115,11 @@ impl<'m> NormalModule<'m> {
         self.namings.get(item.index()).unwrap_or(NAMELESS)
     }
 
+    /// Makes a symbol go by `base`, as if a compiler had invented the rest of its name.
+    pub fn rename(&mut self, symbol: ItemId, base: String) {
+        self.namings[symbol.index()] = self.namings[symbol.index()].with_base(base);
+    }
+
     /// Whether a symbol's name means nothing outside its module, nor to a reader.
     pub fn is_private(&self, item: ItemId) -> bool {
         self.kind(item).is_symbol() && self.module.linkage(item) == "private"

@@ -43,12 +43,18 @@ impl<'m> Naming<'m> {
             _ if !is_numbered && assembly.name(full, linkage == "private") => fixed(full.into()),
             _ if forgives && (linkage == "private" || is_numbered) => invented,
             _ if forgives && linkage == "internal" => {
-                let base = without_suffixes(full, true);
+                let base = without_counters(full);
                 Naming { full, is_fixed: false, stem: without_rust_hash(base.clone()), base }
             }
             _ if linkage == "internal" || linkage == "private" => fixed(without_rust_hash(full.into())),
             _ => fixed(without_rust_hash(without_suffixes(full, false))),
         }
+    }
+
+    /// The same symbol, as if a compiler had invented all of its name but `base`.
+    pub(super) fn with_base(&self, base: String) -> Naming<'m> {
+        let base = Cow::<str>::Owned(base);
+        Naming { full: self.full, is_fixed: false, stem: without_rust_hash(base.clone()), base }
     }
 
     pub fn change_to(&self, other: &Naming, rules: Rules) -> NameChange {
@@ -60,6 +66,44 @@ impl<'m> Naming<'m> {
             NameChange::Renamed
         }
     }
+}
+
+/// An unquoted name less all that a rule may forgive. Symbols with one stem may pair crosswise.
+pub fn stem_of(name: &str) -> Cow<'_, str> {
+    without_rust_hash(without_counters(name))
+}
+
+/// The name of an internal symbol less the numbers that a compiler gives out in order: LLVM's `.N`, `.llvm.N` and
+/// `.__uniq.N`, the `$_N` of clang's lambdas and unnamed types, and the `__anon_N` of Zig.
+fn without_counters(name: &str) -> Cow<'_, str> {
+    const MARKERS: [&str; 6] = ["$_", "__anon_", "__struct_", "__enum_", "__union_", "__opaque_"];
+    let mut name = without_suffixes(name, true);
+    for marker in MARKERS {
+        if name.contains(marker) {
+            name = without_numbers_after(marker, &name).into();
+        }
+    }
+    name
+}
+
+fn without_numbers_after(marker: &str, name: &str) -> String {
+    let is_digit = |c: char| c.is_ascii_digit();
+    let mut parts = name.split(marker);
+    let mut kept = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let digits = part.len() - part.trim_start_matches(is_digit).len();
+        // In a mangled name the length comes first, as in `3$_0`, and the next length can follow the number.
+        let is_length = |digits: &usize| marker == "$_" && kept.ends_with(&(marker.len() + digits).to_string());
+        match (1..=digits).find(is_length) {
+            Some(own) => {
+                kept.truncate(kept.len() - (marker.len() + own).to_string().len());
+                kept.extend([marker, &part[own..]]);
+            }
+            None if marker == "$_" => kept.extend([marker, part]),
+            None => kept.extend([marker, &part[digits..]]),
+        }
+    }
+    kept
 }
 
 /// Drops `.llvm.N` and `.__uniq.N` anywhere in a name and, if `counters`, each trailing `.N`.

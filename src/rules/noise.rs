@@ -125,21 +125,23 @@ impl<'m> NormalModule<'m> {
         sifted.attachments.sort_by_key(|attachment| attachment.kind);
 
         let has_signature = matches!(kind, LineKind::Instruction(Opcode::Call) | LineKind::Item(ItemKind::Function));
-        let drops_attributes = has_signature && rules.ignores(Rule::Attributes);
+        let drops_attributes = has_signature && rules.ignores_some(Rule::Attributes);
+        let drops_groups = has_signature && rules.ignores_all(Rule::Attributes);
         for slot in module.slots(line).iter().filter(|slot| module.str(slot.span).starts_with('#')) {
-            if drops_attributes || slot.target.item().is_some_and(|group| !self.is_compared(group)) {
+            if drops_groups || slot.target.item().is_some_and(|group| !self.is_compared(group)) {
                 sifted.noise.push(with_separator(module, slot.span));
             }
         }
-        if rules.ignores(Rule::Flags) {
-            let flags = module.tokens(line.span).filter(|token| is_flag(token.text));
+        if rules.ignores_some(Rule::Flags) {
+            let flags = module.tokens(line.span).filter(|token| is_flag(token.text) && rules.ignores_flag(token.text));
             sifted.noise.extend(flags.map(|flag| with_separator(module, flag.span)));
         }
         if rules.ignores(Rule::Alignment) || drops_attributes {
             let tokens: Vec<Token> = module.tokens(line.span).collect();
             let own_alignment = own_alignment(&tokens, kind);
             if drops_attributes {
-                let attributes = attributes(&tokens).filter(|&span| Some(span) != own_alignment);
+                let attributes = attributes(&tokens)
+                    .filter(|&span| Some(span) != own_alignment && rules.ignores_attribute(module.str(span)));
                 sifted.noise.extend(attributes.map(|span| with_separator(module, span)));
             }
             if rules.ignores(Rule::Alignment) {

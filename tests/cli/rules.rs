@@ -36,6 +36,25 @@ fn an_unknown_rule_is_trouble() {
 }
 
 #[test]
+fn a_name_narrows_a_rule_or_is_excepted_from_it() {
+    let folder = swapped_and_flagged();
+    folder.irdiff("--ignore flags=nsw a.ll b.ll").is_same();
+    folder.irdiff("--ignore flags=nuw,flags=exact a.ll b.ll").differs();
+    folder.irdiff("--ignore flags --no-ignore flags=nsw a.ll b.ll").differs();
+    folder.irdiff("--ignore flags --no-ignore flags=nuw a.ll b.ll").is_same();
+    folder.irdiff("--ignore flags=nsw --no-ignore flags a.ll b.ll").differs();
+    folder.irdiff("--no-ignore flags=nsw --ignore flags a.ll b.ll").is_same();
+}
+
+#[test]
+fn a_name_that_a_rule_cannot_take_is_trouble() {
+    let folder = swapped_and_flagged();
+    assert_mentions(&folder.irdiff("--ignore flags=nwu a.ll b.ll").is_trouble(), &["nwu", "flags=nuw"]);
+    assert_mentions(&folder.irdiff("--ignore commute=add a.ll b.ll").is_trouble(), &["commute", "takes no name"]);
+    assert_mentions(&folder.irdiff("--ignore metadata= a.ll b.ll").is_trouble(), &["metadata=tbaa"]);
+}
+
+#[test]
 fn the_list_gives_each_rule_its_default_and_an_example() {
     let list = String::from_utf8(Folder::new().irdiff("rules").assert().success().get_output().stdout.clone()).unwrap();
     let entry = Regex::new(r"(?m)^(\S+)  \((.*)\)\n  \S.*\n     \S.*\n   = \S.*$").unwrap();
