@@ -32,6 +32,6 @@ pub use location::RustLocation;
 pub use metadata::{declares_alias_scope, tbaa_type_name};
 pub use mobility::Mobility;
 pub use module::{Identity, NormalModule, Purpose};
-pub use naming::{NameChange, Naming, stem_of};
+pub use naming::{NameChange, Naming, base_of, stem_of};
 pub use noise::{LineKind, is_flag};
 pub use table::{Preset, Rule};

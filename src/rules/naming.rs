@@ -43,7 +43,7 @@ impl<'m> Naming<'m> {
             _ if !is_numbered && assembly.name(full, linkage == "private") => fixed(full.into()),
             _ if forgives && (linkage == "private" || is_numbered) => invented,
             _ if forgives && linkage == "internal" => {
-                let base = without_counters(full);
+                let base = base_of(full);
                 Naming { full, is_fixed: false, stem: without_rust_hash(base.clone()), base }
             }
             _ if linkage == "internal" || linkage == "private" => fixed(without_rust_hash(full.into())),
@@ -70,12 +70,12 @@ impl<'m> Naming<'m> {
 
 /// An unquoted name less all that a rule may forgive. Symbols with one stem may pair crosswise.
 pub fn stem_of(name: &str) -> Cow<'_, str> {
-    without_rust_hash(without_counters(name))
+    without_rust_hash(base_of(name))
 }
 
 /// The name of an internal symbol less the numbers that a compiler gives out in order: LLVM's `.N`, `.llvm.N` and
 /// `.__uniq.N`, the `$_N` of clang's lambdas and unnamed types, and the `__anon_N` of Zig.
-fn without_counters(name: &str) -> Cow<'_, str> {
+pub fn base_of(name: &str) -> Cow<'_, str> {
     const MARKERS: [&str; 6] = ["$_", "__anon_", "__struct_", "__enum_", "__union_", "__opaque_"];
     let mut name = without_suffixes(name, true);
     for marker in MARKERS {
