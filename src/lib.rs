@@ -28,9 +28,12 @@ mod ir;
 mod lists;
 #[allow(unsafe_code)]
 mod load;
+mod mir;
 mod pair;
 mod passes;
 mod process;
+#[allow(dead_code, unused_imports)]
+mod prove;
 mod render;
 mod review;
 mod rules;

@@ -1,0 +1,4 @@
+//! Whether a change alters what a function does.
+
+mod subject;
+mod witness;

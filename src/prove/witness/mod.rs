@@ -1,0 +1,1 @@
+//! Finds an input on which two functions behave differently, by running them.
