@@ -1,4 +1,4 @@
-/// It also replaces `malloc`, in which LLVM's parser spends much of its time.
+/// On Linux it also replaces `malloc`, in which LLVM's parser spends much of its time.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

@@ -25,6 +25,9 @@ pub struct Module {
     pub(crate) items: IndexVec<ItemId, Item>,
     /// What LLVM dropped while loading, and is therefore not compared.
     pub(crate) warnings: Vec<String>,
+    /// Whether LLVM refused the text, so that it was read as written. It may be invalid, and have stand-ins for what it
+    /// does not define.
+    pub(crate) is_unparsed: bool,
 }
 
 /// Anything that a module defines outside function bodies.

@@ -5,10 +5,29 @@ use std::path::Path;
 use anyhow::anyhow;
 use regex::bytes::Regex;
 
-use super::{Source, llvm};
+use super::llvm::{self, Refusal};
+use super::{Source, containers};
+
+pub fn explain(source: &Source, refusal: &Refusal) -> anyhow::Error {
+    let name = &source.name;
+    match (refusal, containers::members_of(source)) {
+        (Refusal::AmbiguousKey(key), _) => anyhow!(
+            "{name}: cannot read the module as LLVM prints it: it prints `{}` without escapes, which is ambiguous",
+            key.escape_ascii()
+        ),
+        (_, Err(error)) => error,
+        (_, Ok(Some(unpacked))) => {
+            anyhow!(
+                "{name} is an archive, or bitcode with several modules ({} in all), where one module is needed",
+                unpacked.members.len()
+            )
+        }
+        (Refusal::Complaint(complaint), Ok(None)) => explain_complaint(source, complaint),
+    }
+}
 
 /// `complaint` is LLVM's, from after the file's name: `:3:7: error: ...`, the line and a caret.
-pub fn explain(source: &Source, complaint: &str) -> anyhow::Error {
+fn explain_complaint(source: &Source, complaint: &str) -> anyhow::Error {
     let name = &source.name;
     if let Some(kind) = infer::get(source.content())
         .filter(|kind| !source.is_bitcode() && kind.matcher_type() != infer::MatcherType::Text)
@@ -17,7 +36,6 @@ pub fn explain(source: &Source, complaint: &str) -> anyhow::Error {
             "elf" | "mach" | "obj" | "exe" | "dll" | "wasm" => {
                 anyhow!("{name} is not LLVM IR: it seems to be an object file or a program. {HOW_TO_GET_IR}")
             }
-            "ar" => anyhow!("{name} is not LLVM IR: it seems to be an archive; `llvm-ar x` extracts its members"),
             extension => anyhow!("{name} is not LLVM IR: it seems to be a .{extension} file"),
         };
     }
@@ -36,9 +54,6 @@ fn about_bitcode(complaint: &str) -> String {
         .filter(|&major| major > llvm::major_version())
     {
         Some(major) => newer_llvm(major),
-        None if complaint.contains("Expected a single module") => {
-            "unless it is truncated, it holds several modules, as from -fsplit-lto-unit; `llvm-dis` writes each to a file of its own".to_owned()
-        }
         None => "the bitcode seems to be truncated or damaged".to_owned(),
     }
 }
@@ -58,12 +73,15 @@ fn about_text(source: &Source, complaint: &str) -> Option<String> {
         "c" | "h" => Some("C"),
         "cc" | "cpp" | "cxx" | "hpp" => Some("C++"),
         "rs" => Some("Rust"),
-        _ => has(r"^\s*#\s*include\b|^(static |unsigned )*(int|void) \w+\(").then_some("C or C++"),
+        _ if has(r"^\s*#\s*include\b|^(static |unsigned )*(int|void) \w+\(") => Some("C or C++"),
+        _ => None,
     };
     let written_by =
         first_number(text, r#"!"[^"]*clang version ([0-9]+)"#).filter(|&major| major != llvm::major_version());
-    let is_undefined =
-        ["use of undefined value '@", "use of undefined metadata"].iter().any(|start| reason.contains(start));
+    let may_be_fragment = ["undefined value '@", "undefined metadata", "undefined type", "undefined comdat", "sized"];
+    let is_undefined = may_be_fragment.iter().any(|words| reason.contains(words));
+    let or_as_written =
+        if llvm::allows_incomplete_ir() { "" } else { "; --allow-incomplete-ir compares it as written" };
     Some(match (source_language, written_by) {
         (Some(language), _) => format!("this seems to be {language} source, not LLVM IR; {HOW_TO_GET_IR}"),
         _ if has(r"^(; )?\*\*\* IR Dump ") && !is_undefined => {
@@ -76,19 +94,24 @@ fn about_text(source: &Source, complaint: &str) -> Option<String> {
         _ if has(r"^\s*\.(text|globl|file|section)\b") => {
             format!("this seems to be assembly, not LLVM IR; {HOW_TO_GET_IR}")
         }
-        _ if is_undefined => "if this is a fragment, as from Compiler Explorer, try --allow-incomplete-ir".to_owned(),
-        (_, Some(major)) if major > llvm::major_version() => newer_llvm(major),
+        _ if is_undefined && !llvm::allows_incomplete_ir() => {
+            "if this is a fragment, as from Compiler Explorer, try --allow-incomplete-ir".to_owned()
+        }
+        (_, Some(major)) if major > llvm::major_version() => newer_llvm(major) + or_as_written,
         _ if written_by.is_some() || reason.contains("no longer supported") => {
             let (writer, suffix) = written_by.map_or(("an older LLVM".to_owned(), String::new()), |major| {
                 (format!("LLVM {major}"), format!("-{major}"))
             });
             format!(
-                "it was written by {writer}, and LLVM {} may no longer take its syntax; bitcode stays readable, so assemble it with that version's `llvm-as{suffix}` and compare the result",
+                "it was written by {writer}, and LLVM {} may no longer take its syntax; bitcode stays readable, so assemble it with that version's `llvm-as{suffix}` and compare the result{or_as_written}",
                 llvm::version()
             )
         }
         _ if memchr::memchr(0, text).is_some() => {
             "this seems to be binary data, or UTF-16 with no byte-order mark".to_owned()
+        }
+        _ if !llvm::allows_incomplete_ir() && has("^define ") => {
+            "--allow-incomplete-ir compares text that LLVM refuses, as it is written".to_owned()
         }
         _ => return None,
     })

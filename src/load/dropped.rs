@@ -1,5 +1,6 @@
 //! Warns of what LLVM's parser drops without a word.
 
+use anyhow::Error;
 use rustc_hash::FxHashSet;
 
 use super::survey::{Context, Survey};
@@ -20,10 +21,29 @@ pub fn warnings(file: &str, survey: &Survey, allows_incomplete_ir: bool) -> Vec<
             warnings.push(format!("{file}: undefined {noun} {} was not compared", abridged(&undefined)));
         }
     }
-    if survey.has_summary {
-        warnings.push(format!("{file}: its ThinLTO summary was not compared"));
-    }
+    warnings.extend(about_summary(file, survey));
     warnings
+}
+
+/// `refusal` is LLVM's error, unless it refused only the other input.
+pub fn warnings_of_unparsed(file: &str, survey: &Survey, refusal: Option<&Error>, undefined: &[String]) -> Vec<String> {
+    let mut warnings = Vec::new();
+    if let Some(refusal) = refusal {
+        let reason = format!("{refusal:#}").lines().next().unwrap_or_default().replacen(" error:", "", 1);
+        warnings.push(format!("{reason}; LLVM did not parse this, so the texts were compared as they are written"));
+    }
+    for (sigils, fate) in [(['@', '%'], "compared by name only"), (['#', '!'], "not compared")] {
+        let names: Vec<&String> = undefined.iter().filter(|name| name.starts_with(sigils)).collect();
+        if !names.is_empty() {
+            warnings.push(format!("{file}: undefined, and so {fate}: {}", abridged(&names)));
+        }
+    }
+    warnings.extend(about_summary(file, survey));
+    warnings
+}
+
+fn about_summary(file: &str, survey: &Survey) -> Option<String> {
+    survey.has_summary.then(|| format!("{file}: its ThinLTO summary was not compared"))
 }
 
 fn abridged(names: &[impl AsRef<str>]) -> String {

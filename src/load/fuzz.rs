@@ -5,7 +5,7 @@ use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 
 use super::survey::Survey;
-use super::{Source, llvm, printed};
+use super::{Source, printed};
 
 const VARIED: &str = include_str!("../../testdata/loader/varied.ll");
 
@@ -28,7 +28,7 @@ pub fn mangled(text: &str) -> impl Strategy<Value = Vec<u8>> + use<> {
 }
 
 fn as_llvm_prints(text: &str) -> String {
-    llvm::parse_and_print(Source::new("varied.ll", text.as_bytes()).unwrap().content()).unwrap().text
+    super::print(&Source::new("varied.ll", text.as_bytes()).unwrap()).unwrap().text
 }
 
 proptest! {

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use nix::sys::resource::{RLIM_INFINITY, Resource, getrlimit};
 
 use super::Source;
 use super::survey::Survey;
@@ -11,22 +12,33 @@ pub const MOST_BYTES: u64 = 1 << 30;
 /// Brackets open at once, in a type, a constant or a metadata node.
 pub const MOST_NESTING: u32 = 2_000;
 
-/// LLVM recurses along chains of metadata and of types. Only what it touches of this is real memory.
-pub const STACK_BYTES: usize = 1 << 30;
+pub fn check_size(bytes: u64) -> Result<()> {
+    ensure!(bytes <= MOST_BYTES, "it is larger than irdiff's limit of {} MiB", MOST_BYTES >> 20);
+    Ok(())
+}
+
+/// What `ulimit -v` allows, if it is set.
+pub fn address_space() -> Option<u64> {
+    getrlimit(Resource::RLIMIT_AS).ok().map(|(soft, _)| soft).filter(|&bytes| bytes != RLIM_INFINITY)
+}
 
 /// Far more than any valid input of this size takes. Damaged bitcode can make LLVM spin or swell.
 pub struct Budget {
     pub processor_time: Duration,
     pub memory_bytes: u64,
+    /// LLVM recurses along chains of metadata and of types. Only what it touches of this is real memory.
+    pub stack_bytes: usize,
 }
 
 impl Budget {
     pub fn for_loading(source: &Source) -> Budget {
         // Bitcode is several times denser than text.
         let weight = source.content().len() as u64 * if source.is_bitcode() { 8 } else { 1 };
+        let most_stack = address_space().map_or(u64::MAX, |bytes| bytes / 16).min(1 << 30);
         Budget {
             processor_time: Duration::from_secs(5) + Duration::from_micros(2 * weight),
             memory_bytes: (2 << 30) + 64 * weight,
+            stack_bytes: ((16 << 20) + 256 * weight).min(most_stack) as usize,
         }
     }
 }

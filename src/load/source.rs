@@ -1,22 +1,27 @@
 //! An input's bytes, as LLVM should see them.
 
+use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::read::MultiGzDecoder;
 
-use super::limits::MOST_BYTES;
+use super::containers;
+use super::limits::{MOST_BYTES, check_size};
 
 pub fn is_stdin(path: &Path) -> bool {
     path == Path::new("-")
 }
 
-/// Textual IR or bitcode, not yet parsed.
+/// Textual IR, bitcode or an archive, not yet parsed.
 #[derive(Clone, Debug)]
 pub struct Source {
     /// What messages call it.
     pub name: String,
+    /// Where its file is, if it has one.
+    pub(super) folder: Option<PathBuf>,
     /// The content and a NUL: LLVM's lexer reads one byte past the end.
     terminated: Vec<u8>,
 }
@@ -25,28 +30,37 @@ impl Source {
     /// Reads a file or a pipe; `-` is standard input.
     pub fn read(path: &Path) -> Result<Source> {
         let name = path.display().to_string();
-        let source = if is_stdin(path) {
-            Source::from_reader("<stdin>", std::io::stdin().lock(), 0)
-        } else {
-            std::fs::File::open(path).map_err(Into::into).and_then(|file| {
-                let size = file.metadata()?.len();
-                Source::from_reader(&name, file, size)
-            })
+        let read = || {
+            if is_stdin(path) {
+                return Source::decoded("<stdin>", read_all(std::io::stdin().lock(), 0)?);
+            }
+            let file = File::open(path)?;
+            let content = read_all(&file, file.metadata()?.len())?;
+            Ok(Source { folder: path.parent().map(Path::to_owned), ..Source::decoded(&name, content)? })
         };
-        source.with_context(|| format!("cannot read {name}"))
+        read().with_context(|| format!("cannot read {name}"))
     }
 
     pub fn new(name: &str, content: &[u8]) -> Result<Source> {
-        Source::from_reader(name, content, content.len() as u64)
+        let source = read_all(content, content.len() as u64).and_then(|content| Source::decoded(name, content));
+        source.with_context(|| format!("cannot read {name}"))
     }
 
-    fn from_reader(name: &str, reader: impl Read, expected_size: u64) -> Result<Source> {
-        let too_large = || format!("it is larger than irdiff's limit of {} MiB", MOST_BYTES >> 20);
-        ensure!(expected_size <= MOST_BYTES, too_large());
-        let mut content = Vec::with_capacity(expected_size as usize + 64);
-        let decoder = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(reader);
-        decoder.take(MOST_BYTES + 1).read_to_end(&mut content)?;
-        ensure!(content.len() as u64 <= MOST_BYTES, too_large());
+    /// Takes off what is around the IR: compression, an object file, another encoding, or the header of a snapshot.
+    fn decoded(name: &str, mut content: Vec<u8>) -> Result<Source> {
+        if infer::archive::is_gz(&content) {
+            content = read_all(MultiGzDecoder::new(&content[..]), 0).context("it does not unpack as gzip")?;
+        } else if infer::archive::is_zst(&content) {
+            content = read_all(zstd::Decoder::new(&content[..])?, 0).context("it does not unpack as zstd")?;
+        }
+        if let Some(bitcode) = containers::embedded_bitcode(&content) {
+            content = bitcode.to_vec();
+        }
+        // Only a byte-order mark makes the decoder do anything, and none is ASCII.
+        if content.first().is_some_and(|byte| !byte.is_ascii()) {
+            let decoder = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(&content[..]);
+            content = read_all(decoder, content.len() as u64)?;
+        }
         blank_snapshot_header(&mut content);
         Ok(Source::verbatim(name, content))
     }
@@ -54,7 +68,7 @@ impl Source {
     /// Content that needs no decoding.
     pub(super) fn verbatim(name: &str, mut content: Vec<u8>) -> Source {
         content.push(0);
-        Source { name: name.to_owned(), terminated: content }
+        Source { name: name.to_owned(), folder: None, terminated: content }
     }
 
     pub fn content(&self) -> &[u8] {
@@ -62,24 +76,28 @@ impl Source {
     }
 
     pub fn is_bitcode(&self) -> bool {
-        const WRAPPER: [u8; 4] = 0x0B17_C0DE_u32.to_le_bytes();
-        self.content().starts_with(b"BC\xC0\xDE") || self.content().starts_with(&WRAPPER)
+        containers::is_bitcode(self.content())
     }
+}
+
+fn read_all(reader: impl Read, expected_size: u64) -> Result<Vec<u8>> {
+    check_size(expected_size)?;
+    let mut content = Vec::new();
+    content.try_reserve_exact(expected_size as usize + 64)?;
+    reader.take(MOST_BYTES + 1).read_to_end(&mut content)?;
+    check_size(content.len() as u64)?;
+    Ok(content)
 }
 
 /// Overwrites the YAML header of an insta snapshot with spaces, so that positions stay as they are.
 fn blank_snapshot_header(content: &mut [u8]) {
     let is_rule = |line: &[u8]| line.trim_ascii_end() == b"---";
-    if !content.starts_with(b"---") {
+    let mut lines = content.split_inclusive(|&byte| byte == b'\n');
+    if !content.starts_with(b"---") || !lines.next().is_some_and(is_rule) {
         return;
     }
-    let mut line_ends = content.split_inclusive(|&byte| byte == b'\n').scan(0, |end, line| {
-        *end += line.len();
-        Some((line, *end))
-    });
-    if let Some((_, end)) =
-        line_ends.next().filter(|&(first, _)| is_rule(first)).and_then(|_| line_ends.find(|&(line, _)| is_rule(line)))
-    {
+    if lines.any(is_rule) {
+        let end = content.len() - lines.map(<[u8]>::len).sum::<usize>();
         content[..end].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
     }
 }

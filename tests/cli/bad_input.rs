@@ -37,19 +37,12 @@ fn a_crash_inside_llvm_names_the_file() {
 }
 
 #[test]
-fn bitcode_with_two_modules_is_not_called_damaged() {
-    let folder = Folder::new().after("llvm-as-22 before.ll && llvm-cat-22 before.bc before.bc -o two.bc");
-    assert_mentions(&folder.irdiff("before.ll two.bc").is_trouble(), &["two.bc", "several modules"]);
-}
-
-#[test]
 fn what_is_not_ir_is_called_by_its_name() {
     let folder = Folder::new()
+        .with("f.png", b"\x89PNG\r\n\x1a\n")
         .with("f.c", "int f(void) { return 1; }\n")
-        .after("clang-22 -c f.c && clang-22 -S f.c && gzip -k after.ll");
-    for (file, guess) in
-        [("f.c", "C source"), ("f.o", "an object file"), ("f.s", "assembly"), ("after.ll.gz", ".gz file")]
-    {
+        .after("clang-22 -c f.c && clang-22 -S f.c");
+    for (file, guess) in [("f.c", "C source"), ("f.o", "an object file"), ("f.s", "assembly"), ("f.png", ".png file")] {
         assert_mentions(&folder.irdiff(&format!("before.ll {file}")).is_trouble(), &[file, guess]);
     }
     assert_mentions(&trouble_with("log", "*** IR Dump After SROAPass on f ***\n"), &["irdiff passes"]);

@@ -1,10 +1,10 @@
-//! Loads two inputs side by side and compares them.
+//! Compares two inputs at once, which lets the loader leave out the function bodies that they share.
 
 use anyhow::Result;
 
 use crate::diff::Diff;
 use crate::engine::DifferenceEngine;
-use crate::load::{Source, Surveyed};
+use crate::load::{Inputs, Source};
 use crate::pair::Pair;
 use crate::rules::Rule;
 
@@ -13,19 +13,26 @@ const MOST_TRIES: usize = 2;
 
 /// How `sources.right` differs from `sources.left`. It fails if either does not load.
 pub fn compare(engine: &DifferenceEngine, sources: Pair<&Source>) -> Result<Diff> {
-    let inputs = Pair::in_parallel(|side| Surveyed::new(sources[side]));
-    if let Some(diff) = without_shared_bodies(engine, inputs.as_ref()) {
-        return Ok(diff);
+    let inputs = Inputs::new(sources);
+    match compare_abridged(engine, &inputs) {
+        Some(diff) => Ok(diff),
+        None => compare_whole(engine, &inputs),
     }
-    let modules = Pair::in_parallel(|side| inputs[side].load()).transpose()?;
+}
+
+fn compare_whole(engine: &DifferenceEngine, inputs: &Inputs) -> Result<Diff> {
+    let modules = inputs.load_whole()?;
     Ok(engine.diff(&modules.left, &modules.right))
 }
 
-/// The same diff, in time that follows the size of the change.
-fn without_shared_bodies(engine: &DifferenceEngine, inputs: Pair<&Surveyed>) -> Option<Diff> {
-    let mut plan = Surveyed::shared_bodies(inputs, engine.rules.ignores(Rule::DebugInfo));
+/// The same diff, in time that follows the size of the change. `None` if anything is in doubt.
+fn compare_abridged(engine: &DifferenceEngine, inputs: &Inputs) -> Option<Diff> {
+    let mut plan = inputs.shared_bodies(engine.rules.ignores(Rule::DebugInfo));
     for _ in 0..MOST_TRIES {
-        let modules = Surveyed::load_abridged(inputs, Some(&plan).filter(|plan| !plan.is_empty())?)?;
+        if plan.is_empty() {
+            break;
+        }
+        let modules = inputs.load_without(&plan)?;
         match engine.diff_abridged(modules.as_ref()) {
             Ok(diff) => return Some(diff),
             Err(needed) => plan.keep(&needed),

@@ -29,7 +29,7 @@ fn both_ways(left: impl AsRef<[u8]>, right: impl AsRef<[u8]>) -> (Option<String>
         .transpose()
         .ok()
         .map(|modules| report(&engine.diff(&modules.left, &modules.right)));
-    (whole, without_shared_bodies(&engine, sources.as_ref().map(Surveyed::new).as_ref()).as_ref().map(report))
+    (whole, compare_abridged(&engine, &Inputs::new(sources.as_ref())).as_ref().map(report))
 }
 
 #[test]

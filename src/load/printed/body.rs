@@ -4,7 +4,8 @@ use anyhow::{Context, Result, ensure};
 
 use super::names::Names;
 use super::{Reader, type_or_value};
-use crate::ir::{Function, Line, Local, LocalId, Opcode, Ref, Span, tokens};
+use crate::ir::{Function, Line, Local, LocalId, Ref};
+use crate::syntax::{Opcode, Span, tokens};
 
 impl<'t> Reader<'t> {
     /// Reads from after `header` through the closing brace.
@@ -28,6 +29,7 @@ impl<'t> Reader<'t> {
             };
             let name = function.locals[local].name;
             if !name.is_empty() {
+                ensure!(names.get(self.str(name)).is_none(), "`%{}` is defined twice", self.str(name));
                 names.define(self.str(name), local);
             }
         }

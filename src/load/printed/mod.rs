@@ -7,21 +7,36 @@ mod names;
 mod scanner;
 mod type_or_value;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, bail};
 use index_vec::IndexVec;
+use rustc_hash::FxHashSet;
 
-use crate::ir::{Item, ItemId, ItemKind, Line, Module, Ref, Slot, Span, tokens};
+use crate::ir::{Item, ItemId, ItemKind, Line, Module, Ref, Slot};
+use crate::syntax::{LineKind, Span, classify, tokens};
 use names::Names;
-use scanner::Scanner;
+use scanner::{Scanner, UNRESOLVED};
 
 pub fn read(text: String) -> Result<Module> {
+    let (module, undefined) = read_incomplete(text)?;
+    match undefined.first() {
+        Some(name) => bail!("LLVM printed `{name}` but not its definition"),
+        None => Ok(module),
+    }
+}
+
+/// The module, and the names that it uses but does not define.
+pub fn read_incomplete(text: String) -> Result<(Module, Vec<String>)> {
     let mut reader = Reader::new(&text);
     while let Some(line) = reader.scanner.next_line() {
         reader.read_item(line)?;
     }
-    reader.resolve_items()?;
+    let undefined = reader.resolve_items();
     let Reader { scanner: Scanner { slots, .. }, items, .. } = reader;
-    Ok(Module { text, slots, items, warnings: Vec::new() })
+    let mut module = Module { text, slots, items, ..Module::default() };
+    if !undefined.is_empty() {
+        drop_unresolved(&mut module);
+    }
+    Ok((module, undefined))
 }
 
 struct Reader<'t> {
@@ -55,7 +70,11 @@ impl<'t> Reader<'t> {
 
     fn read_item(&mut self, mut line: Line) -> Result<()> {
         let text = self.str(line.span);
-        let (kind, name) = classify(text, line.span);
+        let (line_kind, mut name) = classify(text, line.span.start);
+        if name.is_empty() {
+            name = tokens(text, line.span.start).next().map_or(line.span, |first| first.span);
+        }
+        let kind = item_kind(line_kind);
         self.scanner.forget_slot(&mut line, name);
         let (id, bare_name) = (self.items.next_idx(), self.str(name).get(1..).unwrap_or_default());
         match kind {
@@ -70,7 +89,7 @@ impl<'t> Reader<'t> {
             ItemKind::Setting | ItemKind::NamedMetadata | ItemKind::BlockAddress => {}
         }
         let mut body = None;
-        if text.starts_with("define ") && text.ends_with(" {") {
+        if line_kind == LineKind::Define && text.ends_with(" {") {
             line.span.end -= 2;
             body = Some(Box::new(self.read_body(line)?));
         }
@@ -98,11 +117,13 @@ impl<'t> Reader<'t> {
     }
 
     /// Resolves every slot that is not a local. Items can be used before they are defined.
-    fn resolve_items(&mut self) -> Result<()> {
+    /// Returns the names that stay unresolved.
+    fn resolve_items(&mut self) -> Vec<String> {
+        let (mut undefined, mut seen) = (Vec::new(), FxHashSet::default());
         let mut addresses = names::BlockAddresses::default();
         for index in 0..self.scanner.slots.len() {
             let Slot { span, target } = self.scanner.slots[index];
-            if target != scanner::UNRESOLVED {
+            if target != UNRESOLVED {
                 continue;
             }
             let text = self.str(span);
@@ -113,31 +134,43 @@ impl<'t> Reader<'t> {
                 ("!", number) => self.nodes.get(number),
                 _ => addresses.resolve(self, span),
             };
-            let item = item.with_context(|| format!("LLVM printed `{text}` but not its definition"))?;
-            self.scanner.slots[index].target = Ref::Item(item);
+            match item {
+                Some(item) => self.scanner.slots[index].target = Ref::Item(item),
+                None if seen.insert(text) => undefined.push(text.to_owned()),
+                None => {}
+            }
         }
-        Ok(())
+        undefined
     }
 }
 
-/// What a line outside function bodies defines, and the span of its name.
-fn classify(text: &str, span: Span) -> (ItemKind, Span) {
-    let mut words = tokens(text, span.start);
-    let Some(first) = words.next() else { return (ItemKind::Setting, span) };
-    let named_by =
-        |kind, name: Option<crate::ir::Token>| name.map_or((ItemKind::Setting, span), |name| (kind, name.span));
-    match (first.text, first.text.as_bytes()) {
-        ("define" | "declare", _) => named_by(ItemKind::Function, words.find(|word| word.text.starts_with('@'))),
-        ("attributes", _) => named_by(ItemKind::AttributeGroup, words.next()),
-        (_, [b'@', ..]) => match words.find(|word| matches!(word.text, "global" | "constant" | "alias" | "ifunc")) {
-            Some(word) if matches!(word.text, "alias" | "ifunc") => (ItemKind::Alias, first.span),
-            _ => (ItemKind::Variable, first.span),
-        },
-        (_, [b'%', ..]) => (ItemKind::Type, first.span),
-        (_, [b'$', ..]) => (ItemKind::Comdat, first.span),
-        (_, [b'!', b'0'..=b'9', ..]) => (ItemKind::Node, first.span),
-        (_, [b'!', ..]) => (ItemKind::NamedMetadata, first.span),
-        ("target" | "module", _) => (ItemKind::Setting, first.span.through(words.next().unwrap_or(first).span)),
-        _ => (ItemKind::Setting, first.span),
+/// A line that irdiff does not know is compared as a setting is, by its text.
+pub fn item_kind(line: LineKind) -> ItemKind {
+    match line {
+        LineKind::Type => ItemKind::Type,
+        LineKind::Comdat => ItemKind::Comdat,
+        LineKind::Variable => ItemKind::Variable,
+        LineKind::Alias => ItemKind::Alias,
+        LineKind::Declare | LineKind::Define => ItemKind::Function,
+        LineKind::AttributeGroup => ItemKind::AttributeGroup,
+        LineKind::NamedMetadata => ItemKind::NamedMetadata,
+        LineKind::Node => ItemKind::Node,
+        _ => ItemKind::Setting,
     }
+}
+
+/// Takes the unresolved slots out of every line, which leaves their names as plain text.
+fn drop_unresolved(module: &mut Module) {
+    let mut kept_before = vec![0];
+    for slot in &module.slots {
+        kept_before.push(kept_before[kept_before.len() - 1] + usize::from(slot.target != UNRESOLVED));
+    }
+    let shift = |line: &mut Line| {
+        line.slots = Span::new(kept_before[line.slots.start as usize], kept_before[line.slots.end as usize]);
+    };
+    for item in &mut module.items {
+        shift(&mut item.line);
+        item.body.iter_mut().flat_map(|body| &mut body.locals).for_each(|local| shift(&mut local.line));
+    }
+    module.slots.retain(|slot| slot.target != UNRESOLVED);
 }

@@ -3,7 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::Reader;
-use crate::ir::{Item, ItemId, ItemKind, Line, LocalId, Ref, Slot, Span, tokens};
+use crate::ir::{Item, ItemId, ItemKind, Line, LocalId, Ref, Slot};
+use crate::syntax::{Span, tokens};
 
 /// One namespace. The printer numbers what has no name in order, so numbers need no hashing.
 pub struct Names<'t, Id> {

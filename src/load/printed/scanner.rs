@@ -1,6 +1,9 @@
 //! Cuts printed IR into lines, and finds the references in each.
+//!
+//! It finds the same names as [`tokens`](crate::syntax::tokens) would, but leaps over the text between them.
 
-use crate::ir::{ItemId, Line, Ref, Slot, Span, is_name_byte};
+use crate::ir::{ItemId, Line, Ref, Slot};
+use crate::syntax::{Span, continues_instruction, is_name_byte};
 
 /// The target of a slot whose name has not been looked up yet.
 pub const UNRESOLVED: Ref = Ref::Item(ItemId::from_raw_unchecked(u32::MAX));
@@ -97,9 +100,4 @@ impl<'t> Scanner<'t> {
         self.slots.insert(line.slots.start as usize + earlier, slot);
         line.slots.end += 1;
     }
-}
-
-/// Instructions are indented by two, and their further lines by more. So are debug records.
-fn continues_instruction(next_line: &[u8]) -> bool {
-    next_line.starts_with(b"  ]") || (next_line.starts_with(b"   ") && !next_line.starts_with(b"    #"))
 }

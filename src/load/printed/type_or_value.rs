@@ -1,6 +1,7 @@
 //! Tells the `%0` that is a value from the `%0` that is a type. The two have separate namespaces.
 
-use crate::ir::{Local, Opcode, Span, Token, tokens};
+use crate::ir::Local;
+use crate::syntax::{Opcode, Span, Token, Type, tokens};
 
 /// The arguments of a definition: each is the last token of its parameter.
 pub fn argument_names(header: &str, offset: u32) -> Vec<Span> {
@@ -58,22 +59,5 @@ struct Level {
 }
 
 fn introduces_value(word: &str) -> bool {
-    const KEYWORDS: &[&str] = &[
-        "ptr",
-        "void",
-        "label",
-        "token",
-        "half",
-        "bfloat",
-        "float",
-        "double",
-        "fp128",
-        "x86_fp80",
-        "ppc_fp128",
-        "x86_amx",
-        "x86_mmx",
-        "within",
-        "from",
-    ];
-    KEYWORDS.contains(&word) || word.strip_prefix(['i', 'b']).is_some_and(|width| width.parse::<u32>().is_ok())
+    matches!(word, "within" | "from") || Type::parse(word).is_some_and(|ty| ty != Type::Metadata)
 }

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::ffi::{CStr, c_char, c_int};
+use std::marker::PhantomData;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
@@ -11,8 +12,8 @@ use nix::sys::resource::{UsageWho, getrusage};
 use nix::sys::signal::{SaFlags, SigAction, SigHandler, SigSet, Signal, sigaction};
 use nix::time::{ClockId, clock_gettime};
 
-use super::Source;
-use super::limits::{Budget, STACK_BYTES};
+use crate::load::Source;
+use crate::load::limits::{self, Budget};
 
 static MAY_EXIT: AtomicBool = AtomicBool::new(false);
 
@@ -34,33 +35,53 @@ pub fn exit_on_crash() {
     unsafe { inkwell::support::error_handling::install_fatal_error_handler(on_fatal_error) };
 }
 
-/// Runs `work`, which hands `source` to LLVM, on a thread of its own.
-pub fn run<T: Send>(source: &Source, work: impl FnOnce() -> T + Send) -> Result<T> {
-    let guess = if source.is_bitcode() { "the bitcode is probably damaged" } else { "it may nest too deeply" };
+/// Runs `work`, which hands `source` to LLVM, on a thread of its own, and watches what that uses.
+pub fn run<T: Send>(source: &Source, work: impl Fn() -> T + Sync) -> Result<T> {
+    let guess = match limits::address_space() {
+        Some(_) => "`ulimit -v` may leave it too little memory",
+        None if source.is_bitcode() => "the bitcode is probably damaged",
+        None => "it may nest too deeply",
+    };
     let message = [format!("irdiff: {}: ", source.name.escape_debug()), format!("; {guess}\n")];
+    let guarded = || {
+        let _loading = Loading::start(&message);
+        work()
+    };
+    let (budget, start) = (Budget::for_loading(source), Usage::now());
     let (sender, receiver) = mpsc::channel();
     std::thread::scope(|scope| {
-        let message = &message;
-        let guarded = move || {
-            LOADING.set(Some(message));
-            _ = sender.send(work());
-        };
-        std::thread::Builder::new()
-            .stack_size(STACK_BYTES)
-            .spawn_scoped(scope, guarded)
-            .context("cannot start a thread for LLVM")?;
-        let (budget, start) = (Budget::for_loading(source), Usage::now());
+        let thread = std::thread::Builder::new().stack_size(budget.stack_bytes);
+        if thread.spawn_scoped(scope, move || sender.send(guarded())).is_err() {
+            // With no thread to spare, a crash is still caught, but nothing stops LLVM if it spins.
+            return Ok(guarded());
+        }
         loop {
             match receiver.recv_timeout(Duration::from_millis(50)) {
                 Err(RecvTimeoutError::Timeout) => {
                     if let Some(excess) = start.excess(&budget) {
-                        exit_with(message, &[excess.as_bytes()]);
+                        exit_with(&message, &[excess.as_bytes()]);
                     }
                 }
                 result => return result.context("the thread for LLVM ended early"),
             }
         }
     })
+}
+
+/// While this lives, a crash on its thread is blamed on one file.
+struct Loading<'m>(PhantomData<&'m [String; 2]>);
+
+impl<'m> Loading<'m> {
+    fn start(message: &'m [String; 2]) -> Self {
+        LOADING.set(Some(message));
+        Loading(PhantomData)
+    }
+}
+
+impl Drop for Loading<'_> {
+    fn drop(&mut self) {
+        LOADING.set(None);
+    }
 }
 
 /// What the whole process has used. Time counts only if it passed both on the clock and on a
@@ -83,15 +104,15 @@ impl Usage {
 
     fn excess(&self, budget: &Budget) -> Option<&'static str> {
         let now = Usage::now();
+        let time = now.processor_time.saturating_sub(self.processor_time).min(self.taken_at.elapsed());
         if !MAY_EXIT.load(Ordering::Relaxed) {
             None
-        } else if now.processor_time.saturating_sub(self.processor_time).min(self.taken_at.elapsed())
-            > budget.processor_time
-        {
+        } else if time > budget.processor_time {
             Some("LLVM takes far too long to read it")
+        } else if now.peak_memory_bytes.saturating_sub(self.peak_memory_bytes) > budget.memory_bytes {
+            Some("LLVM takes far too much memory to read it")
         } else {
-            (now.peak_memory_bytes.saturating_sub(self.peak_memory_bytes) > budget.memory_bytes)
-                .then_some("LLVM takes far too much memory to read it")
+            None
         }
     }
 }
@@ -111,11 +132,11 @@ extern "C" fn on_fatal_error(reason: *const c_char) {
 
 fn exit_while_loading(cause: &[&[u8]]) -> ! {
     match LOADING.get() {
-        // SAFETY: `run` keeps the message alive for as long as the thread that points to it.
+        // SAFETY: the pointer is set only while a `Loading` borrows the message.
         Some(message) => exit_with(unsafe { &*message }, cause),
         None => exit_with(
             &[String::new(), String::new()],
-            &[b"irdiff: crashed, perhaps after damaged bitcode corrupted LLVM's memory\n"],
+            &[b"irdiff: crashed, perhaps for lack of memory, or after damaged bitcode corrupted LLVM's\n"],
         ),
     }
 }

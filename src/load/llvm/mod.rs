@@ -1,5 +1,9 @@
 //! Every call into LLVM: parse a module, print it, and count what it holds.
 
+mod attached_types;
+mod guard;
+pub mod keys;
+
 use std::ffi::{CStr, c_int, c_void};
 use std::sync::OnceLock;
 
@@ -10,6 +14,10 @@ use inkwell::llvm_sys::support::LLVMParseCommandLineOptions;
 use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::module::Module;
 use serde::{Deserialize, Serialize};
+
+use super::Source;
+use super::words::as_ascii;
+pub use guard::exit_on_crash;
 
 /// What LLVM is told that every input is called. It would take the real name for the module's
 /// `source_filename`, if that has none.
@@ -36,26 +44,60 @@ pub fn major_version() -> u32 {
     inkwell::support::get_llvm_version().0
 }
 
-/// `content` must be followed by a NUL. An error is LLVM's message from after the file's name.
-pub fn parse_and_print(content: &[u8]) -> Result<Printed, String> {
+/// How a text gets to the printer.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Route {
+    Direct,
+    /// LLVM's bitcode reader upgrades more than its parser does, such as the data layout. So text that is compared with
+    /// bitcode has to pass through it too.
+    ThroughBitcode,
+}
+
+/// Why LLVM printed nothing.
+pub enum Refusal {
+    /// LLVM's message, from after the file's name.
+    Complaint(String),
+    /// See [`keys`].
+    AmbiguousKey(Vec<u8>),
+}
+
+pub fn parse_and_print(source: &Source, route: Route) -> anyhow::Result<Result<Printed, Refusal>> {
     configure(false);
+    guard::run(source, || with_module(source.content(), |module| print_by(route, module)))
+}
+
+/// `content` must be followed by a NUL, unless it is bitcode.
+fn with_module(content: &[u8], print: impl FnOnce(&Module) -> Result<Printed, Refusal>) -> Result<Printed, Refusal> {
     let mut warnings: Vec<String> = Vec::new();
     let context = Context::create();
     // SAFETY: the context calls the handler on this thread only, and is dropped before `warnings` is read.
     unsafe { LLVMContextSetDiagnosticHandler(context.raw(), Some(collect_warning), (&raw mut warnings).cast()) };
-    let module = context
-        .create_module_from_ir(MemoryBuffer::create_from_memory_range(content, BUFFER_NAME))
-        .map_err(|message| message.to_string_lossy().trim_start_matches(BUFFER_NAME).trim_end().to_owned())?;
-    let block_counts = module.get_functions().map(|function| function.count_basic_blocks() as usize).collect();
-    let text = print(&module);
+    let module = context.create_module_from_ir(MemoryBuffer::create_from_memory_range(content, BUFFER_NAME)).map_err(
+        |message| Refusal::Complaint(message.to_string_lossy().trim_start_matches(BUFFER_NAME).trim_end().to_owned()),
+    )?;
+    let printed = print(&module);
     drop(module);
     drop(context);
-    Ok(Printed { text, block_counts, warnings })
+    printed.map(|printed| Printed { warnings, ..printed })
+}
+
+fn print_by(route: Route, module: &Module) -> Result<Printed, Refusal> {
+    if let Some(key) = keys::first_ambiguous(module) {
+        return Err(Refusal::AmbiguousKey(key));
+    }
+    if route == Route::ThroughBitcode {
+        let bitcode = module.write_bitcode_to_memory();
+        // The reader refuses some invalid IR that the parser takes.
+        if let Ok(printed) = with_module(bitcode.as_slice(), |module| Ok(print(module))) {
+            return Ok(printed);
+        }
+    }
+    Ok(print(module))
 }
 
 /// LLVM's own handler would print to stderr, and exit on an error.
 extern "C" fn collect_warning(diagnostic: LLVMDiagnosticInfoRef, warnings: *mut c_void) {
-    // SAFETY: `warnings` is the vector that `parse_and_print` registered, and the description is a
+    // SAFETY: `warnings` is the vector that `with_module` registered, and the description is a
     // C string that is ours to dispose of.
     unsafe {
         let description = LLVMGetDiagInfoDescription(diagnostic);
@@ -64,20 +106,20 @@ extern "C" fn collect_warning(diagnostic: LLVMDiagnosticInfoRef, warnings: *mut 
     }
 }
 
-fn print(module: &Module) -> String {
+fn print(module: &Module) -> Printed {
     if module.get_source_file_name().to_bytes() == BUFFER_NAME.as_bytes() {
         module.set_source_file_name("");
     }
-    let printed = module.print_to_string();
-    let bytes = printed.to_bytes();
-    match str::from_utf8(bytes) {
-        Ok(text) if text.is_ascii() => text.to_owned(),
-        // The printer escapes all strings but a few, such as the keys of attributes.
-        _ => bytes
-            .iter()
-            .map(|&byte| if byte.is_ascii() { char::from(byte).into() } else { format!("\\{byte:02X}") })
-            .collect(),
+    let mut text = text_of(module);
+    if attached_types::are_missing(&text) {
+        text = attached_types::print_with(module);
     }
+    let block_counts = module.get_functions().map(|function| function.count_basic_blocks() as usize).collect();
+    Printed { text, block_counts, warnings: Vec::new() }
+}
+
+fn text_of(module: &Module) -> String {
+    as_ascii(module.print_to_string().to_bytes())
 }
 
 /// Lets IR use symbols and metadata that it does not define. LLVM's options belong to the process,
@@ -94,7 +136,9 @@ fn configure(allows_incomplete_ir: bool) -> bool {
     *ALLOWS_INCOMPLETE_IR.get_or_init(|| {
         // The upgrade runs the verifier, which aborts on the output of a broken pass.
         let mut arguments = vec![c"irdiff".as_ptr(), c"-disable-auto-upgrade-debug-info".as_ptr()];
-        arguments.extend(allows_incomplete_ir.then_some(c"-allow-incomplete-ir".as_ptr()));
+        if allows_incomplete_ir {
+            arguments.push(c"-allow-incomplete-ir".as_ptr());
+        }
         // SAFETY: the arguments are static C strings, and no parse starts before this returns.
         unsafe { LLVMParseCommandLineOptions(arguments.len() as c_int, arguments.as_ptr(), c"".as_ptr()) };
         allows_incomplete_ir

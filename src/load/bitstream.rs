@@ -1,0 +1,193 @@
+//! The framing of bitcode: blocks and records. What the records mean is left to LLVM.
+//!
+//! Everything here gives `None` for damaged input, which LLVM then diagnoses.
+
+use std::ops::Range;
+
+pub const MAGIC: &[u8] = b"BC\xC0\xDE";
+/// Apple's targets put a header with this magic in front.
+pub const WRAPPER_MAGIC: &[u8] = &0x0B17_C0DE_u32.to_le_bytes();
+
+pub const MODULE_BLOCK: u64 = 8;
+pub const IDENTIFICATION_BLOCK: u64 = 13;
+pub const STRING_TABLE_BLOCK: u64 = 23;
+
+const END_BLOCK: u64 = 0;
+const ENTER_SUBBLOCK: u64 = 1;
+const DEFINE_ABBREVIATION: u64 = 2;
+const UNABBREVIATED_RECORD: u64 = 3;
+
+#[derive(Clone)]
+pub struct Block {
+    pub id: u64,
+    /// The width in bits of the code that starts each of its entries.
+    code_width: u64,
+    /// In bytes. A block at the top level has eight more in front.
+    pub content: Range<usize>,
+}
+
+pub enum Entry {
+    Block(Block),
+    /// The code, and then the operands.
+    Record(Vec<u64>),
+}
+
+/// The bitcode inside the wrapper, if there is one.
+pub fn unwrapped(bytes: &[u8]) -> Option<&[u8]> {
+    if !bytes.starts_with(WRAPPER_MAGIC) {
+        return Some(bytes);
+    }
+    let field = |index: usize| Some(u32::from_le_bytes(*bytes.get(4 * index..)?.first_chunk()?) as usize);
+    bytes.get(field(2)?..)?.get(..field(3)?)
+}
+
+/// The blocks at the top level, also of several files in a row, as a linker leaves them in a section.
+pub fn top_level_blocks(bytes: &[u8]) -> Option<Vec<Block>> {
+    let (mut blocks, mut at) = (Vec::new(), 0);
+    while let Some(rest @ [first, ..]) = bytes.get(at..) {
+        if rest.starts_with(MAGIC) {
+            at += MAGIC.len();
+        } else if matches!(first, b'\0' | b'\n') {
+            // Linkers and archivers pad with these.
+            at += 1;
+        } else {
+            let mut cursor = Cursor { bytes: rest, bit: 0 };
+            if cursor.fixed(2)? != ENTER_SUBBLOCK {
+                return None;
+            }
+            let block = cursor.skip_block()?;
+            let content = at + block.content.start..at + block.content.end;
+            at = content.end;
+            blocks.push(Block { content, ..block });
+        }
+    }
+    Some(blocks)
+}
+
+/// The entries of a block that defines all its abbreviations itself, as the top-level blocks do.
+pub fn entries(bytes: &[u8], block: &Block) -> Option<Vec<Entry>> {
+    let mut cursor = Cursor { bytes: &bytes[..block.content.end], bit: 8 * block.content.start };
+    let (mut entries, mut abbreviations) = (Vec::new(), Vec::new());
+    loop {
+        match cursor.fixed(block.code_width)? {
+            END_BLOCK => return Some(entries),
+            ENTER_SUBBLOCK => entries.push(Entry::Block(cursor.skip_block()?)),
+            DEFINE_ABBREVIATION => abbreviations.push(cursor.abbreviation()?),
+            UNABBREVIATED_RECORD => {
+                let mut record = vec![cursor.variable(6)?];
+                cursor.array(Encoding::Variable(6), &mut record)?;
+                entries.push(Entry::Record(record));
+            }
+            code => entries.push(Entry::Record(cursor.record(abbreviations.get(code as usize - 4)?)?)),
+        }
+    }
+}
+
+/// The major version of the LLVM that wrote some bitcode. Apple's does not say.
+pub fn producer_version(bytes: &[u8]) -> Option<u32> {
+    let bytes = unwrapped(bytes)?;
+    let identification = top_level_blocks(bytes)?.into_iter().find(|block| block.id == IDENTIFICATION_BLOCK)?;
+    let Some(Entry::Record(record)) = entries(bytes, &identification)?.into_iter().next() else { return None };
+    let producer: String = record.iter().skip(1).map(|&byte| char::from(byte as u8)).collect();
+    producer.strip_prefix("LLVM")?.split('.').next()?.parse().ok()
+}
+
+/// How an abbreviation encodes one operand.
+#[derive(Clone, Copy)]
+enum Encoding {
+    Literal(u64),
+    Fixed(u64),
+    Variable(u64),
+    /// Its elements have the encoding that follows.
+    Array,
+    Char6,
+}
+
+struct Cursor<'b> {
+    bytes: &'b [u8],
+    bit: usize,
+}
+
+impl Cursor<'_> {
+    fn fixed(&mut self, width: u64) -> Option<u64> {
+        let end = self.bit + usize::try_from(width).ok().filter(|&width| width <= 32)?;
+        let bytes = self.bytes.get(self.bit / 8..end.div_ceil(8))?;
+        let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)) >> (self.bit % 8);
+        self.bit = end;
+        Some(bits & ((1 << width) - 1))
+    }
+
+    /// A number in chunks, whose top bits say that another follows.
+    fn variable(&mut self, width: u64) -> Option<u64> {
+        let (mut number, mut shift) = (0, 0);
+        loop {
+            let (chunk, more) = (self.fixed(width)?, 1 << width.checked_sub(1)?);
+            number |= (chunk & !more).checked_shl(shift)?;
+            if chunk & more == 0 {
+                return Some(number);
+            }
+            shift += width as u32 - 1;
+        }
+    }
+
+    fn skip_block(&mut self) -> Option<Block> {
+        let (id, code_width) = (self.variable(8)?, self.variable(4)?);
+        self.bit = self.bit.next_multiple_of(32);
+        let length = 4 * self.fixed(32)? as usize;
+        let content = self.bit / 8..self.bit / 8 + length;
+        self.bytes.get(content.clone())?;
+        self.bit = 8 * content.end;
+        Some(Block { id, code_width, content })
+    }
+
+    fn abbreviation(&mut self) -> Option<Vec<Encoding>> {
+        (0..self.variable(5)?).map(|_| self.encoding()).collect()
+    }
+
+    fn encoding(&mut self) -> Option<Encoding> {
+        if self.fixed(1)? == 1 {
+            return self.variable(8).map(Encoding::Literal);
+        }
+        match self.fixed(3)? {
+            1 => self.variable(5).map(Encoding::Fixed),
+            2 => self.variable(5).map(Encoding::Variable),
+            3 => Some(Encoding::Array),
+            4 => Some(Encoding::Char6),
+            // Only string tables and metadata have blobs.
+            _ => None,
+        }
+    }
+
+    fn record(&mut self, abbreviation: &[Encoding]) -> Option<Vec<u64>> {
+        let (mut record, mut encodings) = (Vec::new(), abbreviation.iter().copied());
+        while let Some(encoding) = encodings.next() {
+            match encoding {
+                Encoding::Array => self.array(encodings.next()?, &mut record)?,
+                _ => record.push(self.scalar(encoding)?),
+            }
+        }
+        Some(record)
+    }
+
+    fn array(&mut self, element: Encoding, record: &mut Vec<u64>) -> Option<()> {
+        // An element that takes no bits would let a few bytes fill memory.
+        if matches!(element, Encoding::Literal(_) | Encoding::Fixed(0)) {
+            return None;
+        }
+        for _ in 0..self.variable(6)? {
+            record.push(self.scalar(element)?);
+        }
+        Some(())
+    }
+
+    fn scalar(&mut self, encoding: Encoding) -> Option<u64> {
+        const CHAR6: &[u8; 64] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
+        match encoding {
+            Encoding::Literal(value) => Some(value),
+            Encoding::Fixed(width) => self.fixed(width),
+            Encoding::Variable(width) => self.variable(width),
+            Encoding::Char6 => Some(CHAR6[self.fixed(6)? as usize].into()),
+            Encoding::Array => None,
+        }
+    }
+}

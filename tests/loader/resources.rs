@@ -1,0 +1,18 @@
+//! Running with little to spare.
+
+use super::*;
+
+const REPORT: &str = include_str!("../../testdata/example/report.txt");
+
+fn example() -> Scratch {
+    let scratch = Scratch::new();
+    scratch.write("before.ll", include_str!("../../testdata/example/before.ll"));
+    scratch.write("after.ll", include_str!("../../testdata/example/after.ll"));
+    scratch
+}
+
+#[test]
+fn the_example_runs_in_a_gigabyte_of_address_space() {
+    let run = shell(&example(), "ulimit -v 1000000; irdiff before.ll after.ll && exit 9; irdiff before.ll - <after.ll");
+    assert_eq!(run.expect(1).stdout, REPORT.repeat(2));
+}

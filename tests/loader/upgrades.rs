@@ -1,0 +1,60 @@
+//! What LLVM changes or loses on the way from its parser to its printer.
+
+use super::*;
+
+#[test]
+fn old_text_is_the_same_as_its_bitcode() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "old.ll",
+        r#"target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-f80:128-n8:16:32:64-S128"
+target triple = "x86_64-unknown-linux-gnu"
+declare void @reads() memory(read, argmem: none)
+declare void @old() "no-frame-pointer-elim"="true"
+"#,
+    );
+    shell(&scratch, "llvm-as-19 old.ll -o 19.bc && llvm-as-22 old.ll -o 22.bc && llvm-dis-22 19.bc -o new.ll")
+        .expect(0);
+    for pair in ["old.ll 19.bc", "19.bc old.ll", "old.ll 22.bc", "19.bc 22.bc", "19.bc new.ll"] {
+        assert_silent(&shell(&scratch, &format!("irdiff --strict {pair}")));
+    }
+    shell(&scratch, "llvm-as-22 new.ll && irdiff old.ll new.bc").expect(1).prints("target_mem0");
+    shell(&scratch, "sed s/read,/write,/ old.ll | irdiff - 19.bc").expect(1).prints("@reads");
+}
+
+#[test]
+fn a_key_that_llvm_prints_without_escapes_is_refused() {
+    let places = [
+        "declare void @f() KEY",
+        "declare void @f(i8 KEY)",
+        "define void @f() {\n  call void @f() KEY\n  ret void\n}",
+        "define void @f() gc KEY {\n  ret void\n}",
+        "@g = global i8 0 KEY",
+        "@g = global i8 0 #0\nattributes #0 = { KEY }",
+        "target triple = KEY",
+    ];
+    for place in places {
+        for key in [r#""a\22=\22b""#, r#""a\5CC3""#, r#""a\00b""#] {
+            compare("", &place.replace("KEY", key)).expect(2).says("a.ll: cannot read the module as LLVM prints it");
+        }
+        compare("--no-ignore target", &place.replace("KEY", "\"«a|b»\"")).expect(1);
+    }
+    assert_silent(&compare("", r#"@g = global i8 0, section "a\22b" "key"="a\22b""#));
+}
+
+#[test]
+fn such_a_key_is_refused_in_bitcode_too() {
+    let scratch = Scratch::new();
+    scratch.write("a.ll", r#"declare void @f() "a"="b""#).write("b.ll", r#"declare void @f() "a\22=\22b""#);
+    shell(&scratch, "llvm-as-22 b.ll && irdiff a.ll b.bc").expect(2).says("b.bc").says("without escapes");
+}
+
+#[test]
+fn a_type_that_only_an_attachment_uses_is_compared() {
+    for user in ["@g = global i8 0, !note !0", "define void @f() !note !0 {\n  ret void\n}"] {
+        let text =
+            format!("%inner = type {{ «i8|i16» }}\n%t = type {{ %inner }}\n{user}\n!0 = !{{%t zeroinitializer}}");
+        let run = compare("", &text).expect(1);
+        assert_eq!(marked_lines(&run), [">   %inner = type { i16 }", "<   %inner = type { i8 }"]);
+    }
+}
