@@ -5,8 +5,8 @@ use std::ops::Range;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use crate::diff::{Action, Detail, Diff, Edit, Line, Row, RowKind, Section, SectionKind};
-use crate::ir::tokens;
 use crate::pair::{Pair, Side};
+use crate::syntax::tokens;
 
 /// Compares lines by their `keys`, and shows them as they are in `lines`.
 pub fn text_diff<K: Eq + std::hash::Hash>(lines: Pair<&[&str]>, keys: Pair<&[K]>, detail: Detail) -> Diff {
@@ -28,10 +28,8 @@ pub fn text_diff<K: Eq + std::hash::Hash>(lines: Pair<&[&str]>, keys: Pair<&[K]>
         blocks: Vec::new(),
         proof: None,
     };
-    Diff {
-        sections: Vec::from_iter(Some(section).filter(|section| section.rows.iter().any(Row::is_marked))),
-        ..Diff::default()
-    }
+    let sections = if section.rows.iter().any(Row::is_marked) { vec![section] } else { Vec::new() };
+    Diff { sections, ..Diff::default() }
 }
 
 fn line(text: &str) -> Line {

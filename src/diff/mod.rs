@@ -22,7 +22,7 @@ pub use edit::{Action, Edit, EditKey};
 pub use entry::{Entry, Outcome, Pass, Subject};
 pub use groups::{Group, Groups};
 pub use hidden::Hidden;
-pub use note::{LocalName, NodeChange, Note, Operand, OperandRole, Origin};
+pub use note::{LocalName, NodeChange, Note, Operand, OperandRole, Origin, SourceLocation};
 pub use parting::Parting;
 pub use proof::{Proof, Verdict, Witness};
 
@@ -159,6 +159,8 @@ pub struct Row {
     pub edits: Vec<Edit>,
     /// Edits that take several rows and are counted at another, as a move is counted where it ends.
     pub shared_edits: Vec<Edit>,
+    /// If its lines differ only in the values that they use: each old one with the new, as `--brief` names them.
+    pub replaced_values: Vec<Pair<String>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -175,7 +177,15 @@ pub enum RowKind {
 
 impl Row {
     pub fn new(kind: RowKind, lines: Pair<Option<Line>>) -> Row {
-        Row { kind, lines, continues_run: false, notes: Vec::new(), edits: Vec::new(), shared_edits: Vec::new() }
+        Row {
+            kind,
+            lines,
+            continues_run: false,
+            notes: Vec::new(),
+            edits: Vec::new(),
+            shared_edits: Vec::new(),
+            replaced_values: Vec::new(),
+        }
     }
 
     pub fn all_edits(&self) -> impl Iterator<Item = &Edit> {
@@ -200,4 +210,18 @@ pub struct Line {
     pub emphasis: Vec<Range<usize>>,
     /// From the debug info, as `file:line`.
     pub source: Option<String>,
+    /// What `--brief` writes instead of some parts of the text, in order: the right side's name for a name of the
+    /// left, and nothing for an attachment that is not compared.
+    pub respellings: Vec<Respelling>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Respelling {
+    pub range: Range<usize>,
+    pub text: String,
+}
+
+/// What `--brief` calls something that only the left side has. No name that LLVM prints has a colon outside quotes.
+pub fn left_only(name: &str) -> String {
+    format!("old:{name}")
 }

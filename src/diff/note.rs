@@ -51,6 +51,14 @@ pub enum Note {
         name: String,
         value: String,
     },
+    /// A Rust `Location`, and a function that uses it.
+    Location {
+        locations: Pair<Option<SourceLocation>>,
+        user: Option<String>,
+    },
+    /// The condition of a `br` or `select` was negated, and its arms exchanged.
+    Inverted,
+    TargetsExchanged,
     /// Which value or block replaced which, where renumbering makes that hard to see.
     Operand {
         role: OperandRole,
@@ -65,6 +73,8 @@ pub enum NodeChange {
     Whole(Pair<String>),
     /// Of two long nodes, the elements that only one has.
     Elements(Pair<String>),
+    /// Elements that have another place in the node.
+    Moved(String),
     /// Two distinct nodes that both read like this.
     Identity(String),
 }
@@ -99,4 +109,17 @@ pub enum OperandRole {
     Predecessor,
     /// Where a terminator goes, with its position from 0 if there are several.
     Target(Option<usize>),
+}
+
+impl OperandRole {
+    pub fn is_target(self) -> bool {
+        matches!(self, OperandRole::Target(_))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SourceLocation {
+    pub file: String,
+    pub line: u32,
+    pub column: u32,
 }

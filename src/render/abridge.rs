@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::diff::{Diff, Line, Row, RowKind};
-use crate::ir::tokens;
 use crate::pair::{Pair, Side};
+use crate::syntax::tokens;
 
 const LONG_LINE: usize = 240;
 /// How many bytes stay on each side of a difference.
@@ -24,6 +24,7 @@ impl Row {
         for line in row.lines.left.iter_mut().chain(&mut row.lines.right).filter(|line| line.text.len() > LONG_LINE) {
             let end = line.text.floor_char_boundary(LONG_LINE - CUT.len());
             line.text.replace_range(end.., CUT.trim_end());
+            line.respellings.clear();
             line.emphasis.retain(|range| range.start < end);
             line.emphasis.iter_mut().for_each(|range| range.end = range.end.min(end));
         }
@@ -147,7 +148,9 @@ fn cut(line: &Line) -> Line {
         } else {
             short.text.push_str(between);
         }
-        short.emphasis.extend((!range.is_empty()).then(|| short.text.len()..short.text.len() + range.len()));
+        if !range.is_empty() {
+            short.emphasis.push(short.text.len()..short.text.len() + range.len());
+        }
         at = range.end;
         short.text.push_str(&line.text[range]);
     }

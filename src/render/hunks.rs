@@ -7,8 +7,10 @@ use super::context::{runs, source_of};
 use super::notes::notes_of;
 use super::terminal::{Role, Terminal};
 use super::wording::rehashed_summary;
+use crate::diff::excerpt::start_of;
 use crate::diff::{Diff, Entry, Row, Section};
 use crate::pair::{Pair, Side};
+use crate::syntax::tokens;
 
 impl fmt::Display for Diff {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -35,10 +37,14 @@ pub fn write_under_heading(
     body: impl FnOnce(&mut Terminal, &Diff) -> fmt::Result,
 ) -> fmt::Result {
     let heading = entry.heading().filter(|_| !entry.is_unchanged_file());
-    heading.as_ref().map_or(Ok(()), |heading| out.write_line(Role::Heading, heading))?;
+    if let Some(heading) = &heading {
+        out.write_line(Role::Heading, heading)?;
+    }
     if let Some(diff) = entry.diff().filter(|diff| !diff.is_same()) {
         body(out, diff)?;
-        heading.map_or(Ok(()), |_| out.end_line())?;
+        if heading.is_some() {
+            out.end_line()?;
+        }
     }
     Ok(())
 }
@@ -55,8 +61,8 @@ pub fn write(out: &mut Terminal, diff: &Diff) -> fmt::Result {
             None => write_section(out, section)?,
         }
     }
-    if !diff.rehashed.is_empty() {
-        previous.map_or(Ok(()), |_| out.end_line())?;
+    if !diff.rehashed.is_empty() && previous.is_some() {
+        out.end_line()?;
     }
     write_rehashed(out, diff.rehashed.len())
 }
@@ -68,18 +74,19 @@ pub fn write_rehashed(out: &mut Terminal, count: usize) -> fmt::Result {
 fn write_one_sided(out: &mut Terminal, section: &Section, side: Side) -> fmt::Result {
     let name = section.name[side].as_deref().unwrap_or_default();
     out.write(Role::Line(side), &format!("{} @{name} exists only in {} module", section.kind.noun(), side.name()))?;
-    // The name of a string literal says nothing, so its text is shown.
-    let literal = || {
-        let definition = &section.rows.first()?.lines[side].as_ref()?.text;
-        let (_, text) = definition.split_once("] c\"").filter(|_| definition.contains(" = private "))?;
-        let text = text.split('"').next()?;
-        Some(
-            text.char_indices()
-                .nth(60)
-                .map_or_else(|| format!("\"{text}\""), |(end, _)| format!("\"{}...", &text[..end])),
-        )
-    };
-    out.end_with_comment(section.demangled().or_else(literal).as_deref())
+    out.end_with_comment(section.demangled().or_else(|| content(section.rows.first()?, side)).as_deref())
+}
+
+/// The name of a string literal or a location says nothing, so what it holds is shown.
+fn content(definition: &Row, side: Side) -> Option<String> {
+    const LONGEST: usize = 60;
+    if let Some(note) = definition.worded_notes().pop() {
+        return Some(note);
+    }
+    let line = &definition.lines[side].as_ref()?.text;
+    let is_private = tokens(line, 0).nth(2)?.text == "private";
+    let string = tokens(line, 0).find_map(|token| token.text.strip_prefix("c\"")).filter(|_| is_private)?;
+    Some(format!("\"{}", start_of(string, LONGEST)))
 }
 
 fn write_section(out: &mut Terminal, section: &Section) -> fmt::Result {

@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
 
-use crate::diff::{LocalName, NodeChange, Note, Row};
-use crate::ir::Opcode;
+use crate::demangle::demangle;
+use crate::diff::excerpt::{WIDTH, around_difference, start_of};
+use crate::diff::{LocalName, NodeChange, Note, Operand, OperandRole, Origin, Row, SourceLocation};
 use crate::pair::Pair;
+use crate::syntax::Opcode;
 
 impl Row {
     /// Its notes in words, to be shown right beside it.
@@ -75,6 +77,10 @@ fn describe(note: &Note, row: &Row) -> String {
         Note::Reordered => "the same parts stand in another order".to_owned(),
         Note::Invalid(side, fault) => format!("on the {}, {fault}", side.name()),
         Note::Attributes(changes) => {
+            let changes: Vec<_> = changes
+                .iter()
+                .map(|change| around_difference(change.as_ref().map(String::as_str), 2 * WIDTH))
+                .collect();
             let listed = Pair::from_fn(|side| {
                 let attributes = changes.iter().map(|change| change[side].as_str());
                 attributes.filter(|attribute| !attribute.is_empty()).collect::<Vec<_>>().join(" ")
@@ -87,23 +93,76 @@ fn describe(note: &Note, row: &Row) -> String {
         Note::OtherBlockAddress => "the address is that of another block".to_owned(),
         Note::OtherSymbol(name) => format!("{name} is not one and the same symbol to both functions"),
         Note::Counterpart { side, name, partner } => {
-            format!("{} {name} is {} {partner}", side.name(), side.other().name())
+            format!("what the {} calls {name} is {partner} on the {}", side.name(), side.other().name())
         }
         Note::Definition { side, name, value } => format!("{} {name} = {value}", side.name()),
-        Note::Operand { operands, .. } => {
-            let (old, new) = (&operands.left.name.own, &operands.right.name.own);
-            match &operands.left.name.partner {
-                Some(partner) => format!("operand: %{old} -> %{new} (the left %{old} is the right %{partner})"),
-                None => format!("operand: %{old} -> %{new} (the left %{old} has no counterpart)"),
-            }
+        Note::Location { locations, user: None } => location(locations),
+        Note::Location { locations, user: Some(user) } => {
+            let user = demangle(user).unwrap_or_else(|| user.clone());
+            format!("{}, used in {}", location(locations), start_of(&user, 2 * WIDTH))
         }
+        Note::Inverted => {
+            let is_select = row.lines.right.as_ref().is_some_and(|line| line.text.starts_with('%'));
+            format!("condition inverted and {} exchanged", if is_select { "values" } else { "targets" })
+        }
+        Note::TargetsExchanged => "targets exchanged".to_owned(),
+        Note::Operand { role, operands } => {
+            let lead = match role {
+                OperandRole::Value => "now uses".to_owned(),
+                OperandRole::Predecessor => "a value now comes from".to_owned(),
+                OperandRole::Target(None) => "the target is now".to_owned(),
+                OperandRole::Target(Some(0)) => "the first target is now".to_owned(),
+                OperandRole::Target(Some(1)) => "the second target is now".to_owned(),
+                OperandRole::Target(Some(position)) => format!("target {} is now", position + 1),
+            };
+            format!("{lead} {} instead of {}", new_operand(&operands.right), old_operand(&operands.left))
+        }
+    }
+}
+
+fn new_operand(Operand { name, origin }: &Operand) -> String {
+    let (own, is_new) = (&name.own, name.partner.is_none());
+    match origin {
+        Origin::Argument if is_new => format!("a new argument (%{own})"),
+        Origin::Argument => format!("the argument %{own}"),
+        Origin::Block if is_new => format!("a new block (%{own})"),
+        Origin::Block => format!("block %{own}"),
+        Origin::Instruction { opcode, block } => {
+            format!("the result of {} `{opcode}` in block %{block} (%{own})", if is_new { "a new" } else { "the" })
+        }
+    }
+}
+
+/// It goes by its name on the right, where the reader can look it up.
+fn old_operand(Operand { name, origin }: &Operand) -> String {
+    let what = match origin {
+        Origin::Argument => "argument".to_owned(),
+        Origin::Block => "block".to_owned(),
+        Origin::Instruction { opcode, .. } => format!("`{opcode}`"),
+    };
+    match &name.partner {
+        Some(partner) => format!("the {what} that is now %{partner}"),
+        None => format!("a removed {what}"),
+    }
+}
+
+/// As in `src/parse.rs:336:25 -> 339:25`.
+fn location(locations: &Pair<Option<SourceLocation>>) -> String {
+    let whole = |SourceLocation { file, line, column }: &SourceLocation| format!("{file}:{line}:{column}");
+    match (&locations.left, &locations.right) {
+        (Some(old), Some(new)) if old.file == new.file => format!("{} -> {}:{}", whole(old), new.line, new.column),
+        (Some(old), Some(new)) => format!("{} -> {}", whole(old), whole(new)),
+        (only, None) | (None, only) => only.iter().map(whole).collect(),
     }
 }
 
 fn node(change: &NodeChange) -> String {
     match change {
         NodeChange::Whole(nodes) => arrow(nodes),
-        NodeChange::Elements(elements) => format!("among its parts, {}", arrow(elements)),
+        NodeChange::Elements(Pair { left, right }) if left.is_empty() => format!("gains {right}"),
+        NodeChange::Elements(Pair { left, right }) if right.is_empty() => format!("loses {left}"),
+        NodeChange::Elements(Pair { left, right }) => format!("has {right} instead of {left}"),
+        NodeChange::Moved(elements) => format!("has {elements} in another place"),
         NodeChange::Identity(node) => format!("{node} is another node on each side"),
     }
 }

@@ -31,7 +31,9 @@ impl Report for SideBySide {
                 self.write_columns(out, names, " ")?;
             }
             for (index, section) in diff.sections.iter().enumerate() {
-                (index > 0).then(|| out.end_line()).transpose()?;
+                if index > 0 {
+                    out.end_line()?;
+                }
                 self.write_section(out, section)?;
             }
             let rehashed = Some(diff.rehashed.len()).filter(|&count| count > 0).map(rehashed_summary);

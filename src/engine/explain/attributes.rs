@@ -1,10 +1,13 @@
 //! Spells out what differs behind a `#0`.
 
+use rustc_hash::FxHashSet;
+
 use super::row::RowExplainer;
 use crate::diff::excerpt::WIDTH;
-use crate::ir::{ItemId, Token, tokens};
+use crate::ir::ItemId;
 use crate::pair::{Pair, Side};
 use crate::rules::OPERAND;
+use crate::syntax::Attribute;
 
 impl<'a> RowExplainer<'a> {
     /// Each attribute that differs, with its old and its new spelling.
@@ -27,18 +30,16 @@ impl<'a> RowExplainer<'a> {
 }
 
 fn not_in_other<'t>(lists: &Pair<Vec<&'t str>>, side: Side) -> Vec<&'t str> {
-    let other: rustc_hash::FxHashSet<&str> = lists[side.other()].iter().copied().collect();
+    let other: FxHashSet<&str> = lists[side.other()].iter().copied().collect();
     lists[side].iter().copied().filter(|text| !other.contains(text)).collect()
 }
 
 /// The attributes in `{ nounwind memory(read) "key"="value" }`.
 fn attributes(group: &str) -> Vec<&str> {
-    let inside: Vec<Token> = tokens(group, 0).filter(|token| token.depth > 0).collect();
-    let belongs_together = |one: &Token, next: &Token| one.span.end == next.span.start || next.depth > 1;
-    inside
-        .chunk_by(belongs_together)
-        .map(|tokens| &group[tokens[0].span.through(tokens[tokens.len() - 1].span).range()])
-        .collect()
+    match Attribute::parse_group(group, 0) {
+        Some(attributes) => attributes.iter().map(|attribute| &group[attribute.span.range()]).collect(),
+        None => vec![group],
+    }
 }
 
 /// Cuts two long values such as `"target-features"="+a,+b,+c"` down to the features that differ.

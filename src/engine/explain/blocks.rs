@@ -1,35 +1,35 @@
 //! Lays two bodies out as blocks of rows.
 
-use super::Explainer;
 use super::alignment::{Aligned, AlignedBlock, Alignment, positions, targets};
+use super::inversion::Inversions;
 use super::lines::{Spot, local_name};
 use super::row::{Body, RowExplainer};
 use crate::diff::{Action, Block, Detail, Edit, Note, Row, RowKind};
-use crate::engine::check::{Equality, Verdict, Verdicts};
-use crate::engine::map::BodyMap;
+use crate::engine::check::{Verdict, Verdicts};
 use crate::ir::LocalId;
 use crate::pair::{Pair, Side};
 use crate::rules::NormalBody;
 
-impl Explainer<'_> {
+impl<'a> RowExplainer<'a> {
+    /// `self` must be for the two `bodies`.
     pub(super) fn paired_blocks(
         &self,
         bodies: Pair<&NormalBody>,
-        map: &BodyMap,
+        body: Body<'a>,
+        detail: Detail,
         verdicts: Option<&Verdicts>,
     ) -> Vec<Block> {
-        if verdicts.is_none() && self.detail == Detail::Changes {
+        if verdicts.is_none() && detail == Detail::Changes {
             return Vec::new();
         }
-        let (outlines, functions) = (map.outlines(bodies), bodies.map(|body| body.function));
-        let explainer =
-            self.explainer(Equality::new(self.classes).within(functions, map), Some(Body { functions, map }));
+        let (map, outlines) = (body.map, body.map.outlines(bodies));
         let unfolded = bodies.map(|body| body.outline(|_| false));
         let alignment = Alignment { outlines: outlines.as_ref(), unfolded: unfolded.as_ref(), map, verdicts };
-        let layout = Layout { explainer, alignment, detail: self.detail };
+        let inversions = verdicts.map(|verdicts| self.inversions(body, verdicts)).unwrap_or_default();
+        let layout = Layout { explainer: *self, alignment, inversions, detail };
 
-        let pieces = alignment.pieces(self.detail);
-        let has_context = self.detail == Detail::Context;
+        let pieces = alignment.pieces(detail);
+        let has_context = detail == Detail::Context;
         let mut successors = if has_context { alignment.successors(&pieces) } else { Vec::new() }.into_iter();
         let mut blocks = Vec::new();
         for piece in &pieces {
@@ -55,7 +55,7 @@ impl Explainer<'_> {
             let rows = spots.enumerate().map(|(index, spot)| Row {
                 continues_run: index > 0,
                 edits: Vec::new(),
-                ..spot.alone(side)
+                ..self.alone(side, spot)
             });
             Block {
                 label: Pair::oriented(side, Some(local_name(body.module, function, label)), None),
@@ -71,6 +71,7 @@ impl Explainer<'_> {
 struct Layout<'a> {
     explainer: RowExplainer<'a>,
     alignment: Alignment<'a>,
+    inversions: Inversions,
     detail: Detail,
 }
 
@@ -92,6 +93,9 @@ impl Layout<'_> {
                     Spot::of_instruction(self.explainer.modules[side], self.alignment.unfolded[side], entry[side]?)
                 });
                 for mut row in self.rows_of(entry, spots, verdict) {
+                    if row.is_marked() {
+                        self.explainer.explain_inversion(&self.inversions, entry, spots, &mut row);
+                    }
                     row.continues_run = in_run && row.is_marked();
                     in_run = row.is_marked();
                     if row.is_marked() || self.detail == Detail::Context {
@@ -105,7 +109,7 @@ impl Layout<'_> {
     }
 
     fn rows_of(&self, entry: Aligned, spots: Pair<Option<Spot>>, verdict: Verdict) -> Vec<Row> {
-        let plain = |kind| Row::new(kind, spots.map(|spot| spot.map(Spot::line)));
+        let plain = |kind| Row::new(kind, self.explainer.lines(spots));
         match (verdict, spots.both(), spots.only().zip(entry.newest())) {
             (Verdict::Changed, Some(spots), _) => self.explainer.changed_instruction(spots),
             (Verdict::BlockMoved, Some(_), _) => {
@@ -117,7 +121,7 @@ impl Layout<'_> {
                 let edits = vec![Edit::new(spot.subject(), Action::Moved)];
                 vec![if side == Side::Right { Row { edits, ..row } } else { Row { shared_edits: edits, ..row } }]
             }
-            (Verdict::Moved | Verdict::Unpaired, _, Some(((side, spot), _))) => vec![spot.alone(side)],
+            (Verdict::Moved | Verdict::Unpaired, _, Some(((side, spot), _))) => vec![self.explainer.alone(side, spot)],
             _ => vec![plain(RowKind::Same)],
         }
     }

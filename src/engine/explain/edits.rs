@@ -2,8 +2,8 @@
 
 use super::lines::Spot;
 use super::row::RowExplainer;
-use super::words::{Hunk, Word};
-use crate::diff::Edit;
+use super::words::{self, Hunk, Word};
+use crate::diff::{Action, Edit};
 use crate::ir::{ItemKind, Ref};
 use crate::pair::{Pair, Side};
 use crate::rules::LineKind;
@@ -20,10 +20,10 @@ impl RowExplainer<'_> {
             // Two kinds of instruction differ in all sorts of ways, which make sense only together.
             let rest = |side: Side| hunks.iter().flat_map(|hunk| &hunk[side]).copied().collect::<Vec<_>>();
             hunks = vec![Pair::from_fn(rest)];
-            remove_words(&mut hunks, |side, word| word.text == subjects[side]);
+            words::remove(&mut hunks, |side, word| word.text == subjects[side]);
         } else if let Some(callees) = self.changed_callees(spots, &hunks) {
             edits.push(Edit::replaced(subject, Pair::from_fn(|side| self.abstracted(side, &[callees[side]]))));
-            remove_words(&mut hunks, |side, word| word.span == callees[side].span);
+            words::remove(&mut hunks, |side, word| word.span == callees[side].span);
         }
 
         let is_table = matches!(spots.right.kind, LineKind::Item(ItemKind::Variable | ItemKind::Type | ItemKind::Node));
@@ -32,8 +32,13 @@ impl RowExplainer<'_> {
             edits.push(Edit::replaced(subject, Pair::from_fn(|_| "content")));
             hunks.retain(|hunk| !is_entry(hunk));
         }
-        for hunk in hunks.iter().filter(|hunk| !hunk.left.is_empty() || !hunk.right.is_empty()) {
-            edits.push(Edit::replaced(subject, Pair::from_fn(|side| self.abstracted(side, &hunk[side]))));
+        let defined = spots.map(|spot| spot.defines.item());
+        for hunk in &hunks {
+            edits.push(if self.is_moved_location(defined, hunk) {
+                Edit::new("source location", Action::Moved)
+            } else {
+                Edit::replaced(subject, Pair::from_fn(|side| self.abstracted(side, &hunk[side])))
+            });
         }
         edits
     }
@@ -56,13 +61,5 @@ impl RowExplainer<'_> {
             text.push_str(spelling);
         }
         text
-    }
-}
-
-fn remove_words(hunks: &mut [Hunk], is_removed: impl Fn(Side, &Word) -> bool) {
-    for hunk in hunks {
-        for side in Side::BOTH {
-            hunk[side].retain(|word| !is_removed(side, word));
-        }
     }
 }

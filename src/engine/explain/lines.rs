@@ -1,15 +1,16 @@
 //! A line of a module, as a report shows it.
 
-use crate::diff::{self, Action, Edit, Row, RowKind};
-use crate::ir::{Function, ItemId, ItemKind, Line, LocalId, Module, Opcode, Span, unquote};
-use crate::pair::{Pair, Side};
+use crate::diff::{self, Respelling};
+use crate::ir::{Function, ItemId, ItemKind, Line, LocalId, Module, Ref, Slot};
 use crate::rules::{Form, LineKind, NormalModule, Outline};
+use crate::syntax::{Opcode, Span, unquote};
 
 /// An instruction or a definition.
 #[derive(Clone, Copy)]
 pub struct Spot<'a> {
     pub module: &'a NormalModule<'a>,
     pub kind: LineKind,
+    pub defines: Ref,
     /// What is shown.
     pub whole: Line,
     /// Its own name, which is shown but not compared.
@@ -20,14 +21,28 @@ pub struct Spot<'a> {
 impl<'a> Spot<'a> {
     pub fn of_item(module: &'a NormalModule, item: ItemId) -> Option<Self> {
         let crate::ir::Item { kind, name, line, .. } = module.module.items[item];
-        Some(Spot { module, kind: LineKind::Item(kind), whole: line, name, form: module.form(item)? })
+        Some(Spot {
+            module,
+            kind: LineKind::Item(kind),
+            defines: Ref::Item(item),
+            whole: line,
+            name,
+            form: module.form(item)?,
+        })
     }
 
     pub fn of_instruction(module: &'a NormalModule, outline: &Outline<'a>, local: LocalId) -> Option<Self> {
         let instruction = &outline.function().locals[local];
         let whole = instruction.whole_line();
         let name = Span { start: whole.span.start, end: instruction.line.span.start };
-        Some(Spot { module, kind: LineKind::Instruction(instruction.opcode), whole, name, form: outline.form(local)? })
+        Some(Spot {
+            module,
+            kind: LineKind::Instruction(instruction.opcode),
+            defines: Ref::Local(local),
+            whole,
+            name,
+            form: outline.form(local)?,
+        })
     }
 
     /// What an edit of this line is said to be an edit of.
@@ -44,49 +59,54 @@ impl<'a> Spot<'a> {
         }
     }
 
-    pub fn line(self) -> diff::Line {
-        self.part(self.whole.span, &[])
+    /// Where the line has the name that it defines, with its sigil, if it has one.
+    pub fn own_name(self) -> Option<Slot> {
+        let span = match self.defines {
+            Ref::Local(_) if self.name.is_empty() => return None,
+            Ref::Local(_) => Span { end: self.name.end - " = ".len() as u32, ..self.name },
+            Ref::Item(_) => self.name,
+        };
+        Some(Slot { span, target: self.defines })
     }
 
     /// A part of the line, with its line breaks made into spaces.
-    pub fn part(self, span: Span, emphasis: &[Span]) -> diff::Line {
+    pub fn part(self, span: Span, emphasis: &[Span], respellings: Vec<(Span, String)>) -> diff::Line {
         let module = self.module.module;
-        let (mut text, mut ranges, mut offset) = (String::new(), Vec::new(), span.start);
+        let mut text = String::new();
+        // Where each of LLVM's lines starts, in the module's text and in the new one.
+        let mut starts: Vec<(u32, usize)> = Vec::new();
+        let mut offset = span.start;
         for printed in module.str(span).split('\n') {
-            let piece = Span {
-                start: offset + (printed.len() - printed.trim_start().len()) as u32,
-                end: offset + printed.len() as u32,
-            };
-            text.push_str(if text.is_empty() { "" } else { " " });
-            let moved = |at: u32| text.len() + (at - piece.start) as usize;
-            ranges.extend(
-                emphasis.iter().filter(|&&span| piece.contains(span)).map(|span| moved(span.start)..moved(span.end)),
-            );
-            text.push_str(module.str(piece));
-            offset = piece.end + 1;
+            if !text.is_empty() {
+                text.push(' ');
+            }
+            let unindented = printed.trim_start();
+            starts.push((offset + (printed.len() - unindented.len()) as u32, text.len()));
+            text.push_str(unindented);
+            offset += printed.len() as u32 + 1;
         }
-        diff::Line { text, emphasis: ranges, source: source_location(module, self.whole) }
-    }
-
-    /// The row of a line that only `side` has.
-    pub fn alone(self, side: Side) -> Row {
-        one_sided(side, self.line(), self.subject())
-    }
-
-    pub fn emphasise_name(self, line: &mut Option<diff::Line>) {
-        if let Some(line) = line {
-            line.emphasis.extend(self.part(self.whole.span, &[self.name]).emphasis);
-            line.emphasis.sort_by_key(|range| range.start);
+        let moved = |at: u32| {
+            let (old, new) = starts[starts.partition_point(|&(start, _)| start <= at).saturating_sub(1)];
+            new + at.saturating_sub(old) as usize
+        };
+        let range = |part: Span| moved(part.start)..moved(part.end);
+        let respellings = respellings.into_iter().filter(|(part, _)| span.contains(*part));
+        diff::Line {
+            emphasis: emphasis.iter().copied().filter(|&part| span.contains(part)).map(range).collect(),
+            respellings: respellings.map(|(part, text)| Respelling { range: range(part), text }).collect(),
+            source: source_location(module, self.whole),
+            text,
         }
     }
-}
 
-pub fn one_sided(side: Side, line: diff::Line, subject: &str) -> Row {
-    let (kind, action) = match side {
-        Side::Left => (RowKind::Removed, Action::Removed),
-        Side::Right => (RowKind::Added, Action::Added),
-    };
-    Row { edits: vec![Edit::new(subject, action)], ..Row::new(kind, Pair::oriented(side, Some(line), None)) }
+    /// Makes the name that it defines stand out in its `line`, and stay as it is under `--brief`.
+    pub fn emphasise_name(self, line: &mut diff::Line) {
+        for name in self.part(self.whole.span, &[self.name], Vec::new()).emphasis {
+            line.respellings.retain(|respelling| respelling.range != name);
+            line.emphasis.push(name);
+        }
+        line.emphasis.sort_by_key(|range| range.start);
+    }
 }
 
 /// The name of an argument, a value or a block, without its `%`.
@@ -113,6 +133,9 @@ fn source_location(module: &Module, line: Line) -> Option<String> {
         let span = field(node, name)?.span;
         module.slots(module.items[node].line).iter().find(|slot| slot.span == span)?.target.item()
     };
+    // Each case of a switch asks, so only the references that follow its last block are searched.
+    let count = module.slots(line).iter().rev().take_while(|slot| slot.target.item().is_some()).count();
+    let line = Line { slots: Span { start: line.slots.end - count as u32, ..line.slots }, ..line };
     let location = module.attachments(line).find(|(kind, _)| *kind == "!dbg")?.1.target.item()?;
     let number = field(location, "line").filter(|number| number.text != "0")?.text;
     let mut scopes = std::iter::successors(Some(location), |&node| linked(node, "scope")).take(MOST_SCOPES);

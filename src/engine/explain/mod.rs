@@ -4,10 +4,14 @@ mod alignment;
 mod attributes;
 mod blocks;
 mod edits;
+mod inversion;
 mod lines;
+mod location;
+mod lookups;
 mod metadata;
 mod names;
 mod row;
+mod spelling;
 mod switch;
 mod words;
 
@@ -20,7 +24,8 @@ use crate::ir::{ItemId, ItemKind};
 use crate::pair::{Pair, Side};
 use crate::rules::{NameChange, NormalBody, NormalModule};
 use lines::{Spot, local_name};
-use row::RowExplainer;
+use lookups::Lookups;
+use row::{Body, RowExplainer};
 
 pub struct Explainer<'a> {
     pub modules: Pair<&'a NormalModule<'a>>,
@@ -31,8 +36,20 @@ pub struct Explainer<'a> {
 
 impl Explainer<'_> {
     pub fn explain(&self, findings: &[Finding]) -> Diff {
-        let mut sections: Vec<Section> =
-            findings.par_iter().filter(|finding| finding.has_lines()).map(|finding| self.section(finding)).collect();
+        let lookups = Lookups::default();
+        let rows = RowExplainer {
+            modules: self.modules,
+            items: &self.map.items,
+            classes: self.classes,
+            equality: Equality::new(self.classes),
+            lookups: &lookups,
+            body: None,
+        };
+        let mut sections: Vec<Section> = findings
+            .par_iter()
+            .filter(|finding| finding.has_lines())
+            .map(|finding| self.section(rows, finding))
+            .collect();
         sections.sort_by_key(|section| (section.only_in(), std::cmp::Reverse(section.kind)));
         sections.dedup_by(|next, first| {
             let both_in_module = next.kind == SectionKind::Module && first.kind == SectionKind::Module;
@@ -53,7 +70,7 @@ impl Explainer<'_> {
         Pair::from_fn(|side| items[side].map(|item| self.modules[side].module.name(item).to_owned()))
     }
 
-    fn section(&self, finding: &Finding) -> Section {
+    fn section(&self, rows: RowExplainer, finding: &Finding) -> Section {
         let items = finding.items;
         let kind = match Pair::from_fn(|side| items[side].map(|item| self.modules[side].kind(item))).newest() {
             Some(ItemKind::Function) => SectionKind::Function,
@@ -62,20 +79,29 @@ impl Explainer<'_> {
             _ => SectionKind::Module,
         };
         let bodies = Pair::from_fn(|side| self.modules[side].body(items[side]?));
-        let mut definition = self.definition(finding);
-        if let Some((side, _)) = bodies.only().filter(|_| items.both().is_some()) {
-            definition.notes.push(Note::BodyOnlyIn(side));
-        }
-        if let (Some(bodies), Some(function)) = (bodies.both(), items.left) {
-            definition.notes.extend(displaced_arguments(bodies, &self.map.bodies[&function]));
-        }
-        let blocks = match (bodies.both(), bodies.only(), items.left) {
-            (Some(bodies), _, Some(function)) => {
-                self.paired_blocks(bodies, &self.map.bodies[&function], finding.verdicts.as_ref())
+        let body = bodies.both().zip(items.left).map(|(bodies, function)| Body {
+            functions: bodies.map(|body| body.function),
+            map: &self.map.bodies[&function],
+        });
+        let rows = match body {
+            Some(body) => {
+                RowExplainer { equality: rows.equality.within(body.functions, body.map), body: Some(body), ..rows }
             }
-            (_, Some((side, body)), _) if self.detail == Detail::Context => self.whole_body(side, body),
-            _ => Vec::new(),
+            None => rows,
         };
+        let mut definition = self.definition(rows, finding);
+        let mut blocks = Vec::new();
+        if let (Some(bodies), Some(body)) = (bodies.both(), body) {
+            definition.notes.extend(displaced_arguments(bodies, body.map));
+            blocks = rows.paired_blocks(bodies, body, self.detail, finding.verdicts.as_ref());
+        } else if let Some((side, body)) = bodies.only() {
+            if items.both().is_some() {
+                definition.notes.push(Note::BodyOnlyIn(side));
+            }
+            if self.detail == Detail::Context {
+                blocks = rows.whole_body(side, body);
+            }
+        }
         Section {
             kind,
             name: if kind == SectionKind::Module { Pair::default() } else { self.names(items) },
@@ -87,21 +113,28 @@ impl Explainer<'_> {
     }
 
     /// The row of an item's own line.
-    fn definition(&self, finding: &Finding) -> Row {
+    fn definition(&self, rows: RowExplainer, finding: &Finding) -> Row {
         let spots = Pair::from_fn(|side| Spot::of_item(self.modules[side], finding.items[side]?));
         if let Some((side, spot)) = spots.only() {
-            return spot.alone(side);
+            return Row { notes: Vec::from_iter(rows.location_note(finding.items)), ..rows.alone(side, spot) };
         }
-        let mut row = Row::new(RowKind::Same, spots.map(|spot| spot.map(Spot::line)));
+        let mut row = Row::new(RowKind::Same, rows.lines(spots));
         let Some(spots) = spots.both() else { return row };
         let edit = |action| Edit::new(spots.right.subject(), action);
         if finding.line_differs {
-            row = self.explainer(Equality::new(self.classes), None).changed(spots);
+            row = rows.changed(spots);
+            row.notes.extend(rows.location_note(finding.items));
+            // Only the uses within a body are summed up.
+            row.replaced_values.clear();
         }
         if finding.name_change == NameChange::Renamed {
             row.kind = RowKind::Changed;
             row.edits.push(edit(Action::Renamed));
-            Side::BOTH.into_iter().for_each(|side| spots[side].emphasise_name(&mut row.lines[side]));
+            for side in Side::BOTH {
+                if let Some(line) = &mut row.lines[side] {
+                    spots[side].emphasise_name(line);
+                }
+            }
         }
         if finding.moved {
             row.kind = RowKind::Changed;
@@ -109,10 +142,6 @@ impl Explainer<'_> {
             row.notes.push(Note::MovedInSection);
         }
         row
-    }
-
-    fn explainer<'e>(&'e self, equality: Equality<'e>, body: Option<row::Body<'e>>) -> RowExplainer<'e> {
-        RowExplainer { modules: self.modules, items: &self.map.items, equality, body }
     }
 }
 

@@ -3,12 +3,13 @@
 use super::lines::{Spot, local_name};
 use super::row::{Body, RowExplainer};
 use super::words::{Hunk, Word};
-use crate::diff::excerpt::{WIDTH, start_of};
+use crate::diff::excerpt::{WIDTH, around_difference};
 use crate::diff::{LocalName, Note, Operand, OperandRole, Origin};
-use crate::ir::{ItemId, ItemKind, LocalId, Module, Opcode};
+use crate::ir::{ItemId, ItemKind, LocalId, Module};
 use crate::lists::zip;
 use crate::pair::{Pair, Side};
 use crate::rules::{LineKind, Purpose};
+use crate::syntax::{Definition, Opcode, Span};
 
 /// No more than this many hunks of a line, or words of a hunk, get a note.
 pub const MOST_EXPLAINED: usize = 12;
@@ -20,16 +21,24 @@ impl RowExplainer<'_> {
         let nodes = Pair::from_fn(|side| {
             hunk[side].iter().filter_map(|word| self.item_of_kind(side, word, ItemKind::Node)).collect::<Vec<_>>()
         });
-        if let Some(change) = self.node_change(nodes) {
+        if let Some(change) = self.node_change("", nodes) {
             notes.push(Note::Metadata { kind: None, change });
         }
+        let named = hunk
+            .as_ref()
+            .map(|words| words.iter().filter(|word| word.item().is_some()).take(MOST_EXPLAINED).collect::<Vec<_>>());
         let spelling = |side: Side, word: &Word| self.modules[side].module.str(word.span);
-        for side in Side::BOTH {
-            for word in hunk[side].iter().take(MOST_EXPLAINED) {
-                let Some(item) = word.item() else { continue };
+        for position in 0..named.left.len().max(named.right.len()) {
+            let here = named.as_ref().map(|words| words.get(position)?.item());
+            if let Some(locations) = self.locations(here).filter(|locations| !locations.agrees()) {
+                notes.push(Note::Location { locations, user: None });
+                continue;
+            }
+            for side in Side::BOTH {
+                let Some(word) = named[side].get(position) else { continue };
                 let is_spelled_alike =
-                    hunk[side.other()].iter().any(|other| spelling(side.other(), other) == spelling(side, word));
-                notes.extend(self.item_note(side, item, is_spelled_alike));
+                    named[side.other()].iter().any(|other| spelling(side.other(), other) == spelling(side, word));
+                notes.extend(self.item_note(side, here, is_spelled_alike));
             }
         }
         let locals = hunk.as_ref().map(|words| words.iter().filter_map(Word::local).take(MOST_EXPLAINED));
@@ -37,7 +46,9 @@ impl RowExplainer<'_> {
         notes
     }
 
-    fn item_note(&self, side: Side, item: ItemId, is_spelled_alike: bool) -> Option<Note> {
+    /// A note on one of two `items` that stand in the same place.
+    fn item_note(&self, side: Side, items: Pair<Option<ItemId>>, is_spelled_alike: bool) -> Option<Note> {
+        let item = items[side]?;
         let (normal, module) = (self.modules[side], self.modules[side].module);
         let kind = normal.kind(item);
         let name = module.str(module.items[item].name).to_owned();
@@ -61,7 +72,15 @@ impl RowExplainer<'_> {
                 let other = self.modules[side.other()].module;
                 Note::Counterpart { side, name, partner: other.str(other.items[partner].name).to_owned() }
             }
-            _ => Note::Definition { side, name, value: start_of(initializer(module, item), WIDTH) },
+            _ => Note::Definition { side, name, value: self.contents(items)[side].clone() },
+        })
+    }
+
+    /// What two variables hold or two types are, cut down to where they differ.
+    fn contents(&self, items: Pair<Option<ItemId>>) -> Pair<String> {
+        self.lookups.definitions.get_or_compute(items, |_| {
+            let texts = Pair::from_fn(|side| items[side].map_or("", |item| content(self.modules[side].module, item)));
+            around_difference(texts, WIDTH)
         })
     }
 
@@ -69,6 +88,9 @@ impl RowExplainer<'_> {
     fn operand_note(&self, user: Spot, locals: Pair<LocalId>, is_only_clue: bool) -> Option<Note> {
         let body = self.body?;
         let operands = Pair::from_fn(|side| self.operand(body, side, locals[side]));
+        if (operands.left.origin == Origin::Block) != (operands.right.origin == Origin::Block) {
+            return None;
+        }
         let (old, new) = (&operands.left.name, &operands.right.name);
         let is_renumbered = old.partner.as_ref().is_some_and(|partner| *partner != old.own);
         let needs_note = match &old.partner {
@@ -118,12 +140,13 @@ impl RowExplainer<'_> {
 }
 
 /// What a variable or a type is, without its linkage and such.
-fn initializer(module: &Module, item: ItemId) -> &str {
-    let definition = module.str(module.definition(item));
-    let after_keyword = ["constant ", "global "]
-        .into_iter()
-        .filter_map(|keyword| definition.split_once(keyword))
-        .min_by_key(|(before, _)| before.len());
-    let value = after_keyword.map_or(definition, |(_, value)| value);
-    value.rsplit_once(", align ").map_or(value, |(value, _)| value)
+fn content(module: &Module, item: ItemId) -> &str {
+    let definition = module.definition(item);
+    if let Some(Definition::Variable(variable)) = module.view_of(item)
+        && let Some(value) = variable.initializer()
+        && let Some(keyword) = module.tokens(definition).find(|token| token.text == variable.keyword)
+    {
+        return module.str(Span { start: keyword.span.end, end: value.span.end }).trim_start();
+    }
+    module.str(definition)
 }

@@ -1,14 +1,16 @@
 //! Says what differs between two paired lines: what to emphasise, what to note, what the edits are.
 
 use super::lines::Spot;
+use super::lookups::Lookups;
 use super::names::MOST_EXPLAINED;
 use super::words::{self, Hunk, Word};
-use crate::diff::{Edit, Note, Row, RowKind};
-use crate::engine::check::Equality;
+use crate::diff::{Action, Edit, Note, Row, RowKind};
+use crate::engine::check::{Classes, Equality};
 use crate::engine::map::{Bijection, BodyMap};
-use crate::ir::{Function, ItemId, ItemKind, Opcode, Span};
+use crate::ir::{Function, ItemId, ItemKind};
 use crate::pair::{Pair, Side};
 use crate::rules::{LineKind, NormalModule};
+use crate::syntax::{Opcode, Span};
 
 #[derive(Clone, Copy)]
 pub struct Body<'a> {
@@ -20,11 +22,27 @@ pub struct Body<'a> {
 pub struct RowExplainer<'a> {
     pub modules: Pair<&'a NormalModule<'a>>,
     pub items: &'a Bijection<ItemId>,
+    pub classes: Pair<&'a Classes>,
     pub equality: Equality<'a>,
+    pub lookups: &'a Lookups,
     pub body: Option<Body<'a>>,
 }
 
 impl RowExplainer<'_> {
+    /// The row of a line that only `side` has.
+    pub fn alone(&self, side: Side, spot: Spot) -> Row {
+        self.part_alone(side, spot, spot.whole.span, spot.subject())
+    }
+
+    pub(super) fn part_alone(&self, side: Side, spot: Spot, span: Span, subject: &str) -> Row {
+        let (kind, action) = match side {
+            Side::Left => (RowKind::Removed, Action::Removed),
+            Side::Right => (RowKind::Added, Action::Added),
+        };
+        let line = self.line(Pair::oriented(side, Some(spot), None), side, span, &[]);
+        Row { edits: vec![Edit::new(subject, action)], ..Row::new(kind, Pair::oriented(side, Some(line), None)) }
+    }
+
     pub fn changed(&self, spots: Pair<Spot>) -> Row {
         self.changed_part(spots, spots.map(|spot| spot.whole.span)).with_an_edit(spots.right.subject())
     }
@@ -48,7 +66,8 @@ impl RowExplainer<'_> {
         if spots.left.subject() != subject {
             row.notes.clear();
         } else if let Some(callees) = self.changed_callees(spots, &hunks) {
-            row.notes = self.notes_on_names(spots, &callees.map(|callee| vec![callee]), true);
+            let on_callees = self.notes_on_names(spots, &callees.map(|callee| vec![callee]), true);
+            row.notes.retain(|note| on_callees.contains(note) || matches!(note, Note::Location { .. }));
         }
         let faults = spots.map(|spot| spot.form.oddity());
         if !faults.agrees() {
@@ -56,6 +75,7 @@ impl RowExplainer<'_> {
                 row.notes.extend(faults[side].map(|fault| Note::Invalid(side, fault.to_owned())));
             }
             row.edits.push(Edit::replaced(subject, faults.map(|fault| fault.map_or("", |_| "invalid position"))));
+            row.replaced_values.clear();
         } else if hunks.is_empty() && spans == spots.map(|spot| spot.whole.span) {
             row.notes.push(Note::Reordered);
         }
@@ -66,13 +86,16 @@ impl RowExplainer<'_> {
         let words = Pair::from_fn(|side| hunks.iter().flat_map(|hunk| &hunk[side]).copied().collect::<Vec<_>>());
         let lines = Pair::from_fn(|side| {
             let emphasis: Vec<Span> = words[side].iter().map(|word| word.span).collect();
-            Some(spots[side].part(spans[side], &emphasis))
+            Some(self.line(spots.map(Some), side, spans[side], &emphasis))
         });
         let mut row = Row::new(RowKind::Changed, lines);
         self.explain_attribute_group(&mut row, &words, subject);
         self.explain_attachments(&mut row, &words, subject);
 
-        let visible: Vec<Hunk> = hunks.iter().map(|hunk| self.visible_words(hunk)).collect();
+        let mut visible = hunks.to_vec();
+        words::remove(&mut visible, |side, word| {
+            word.is_attachment() || self.item_of_kind(side, word, ItemKind::AttributeGroup).is_some()
+        });
         let only_locals_differ = words.left.iter().chain(&words.right).all(|word| word.local().is_some());
         for hunk in visible.iter().take(MOST_EXPLAINED) {
             for note in self.notes_on_names(spots, hunk, only_locals_differ) {
@@ -84,6 +107,8 @@ impl RowExplainer<'_> {
         row.edits.extend(self.visible_edits(spots, visible, subject));
         row.edits.sort();
         row.edits.dedup();
+        row.replaced_values =
+            hunks.iter().map(|hunk| self.replacement(spots, hunk)).collect::<Option<_>>().unwrap_or_default();
         row
     }
 
@@ -108,21 +133,11 @@ impl RowExplainer<'_> {
                 words[side].iter().filter(|word| word.text == kind).filter_map(Word::item).collect::<Vec<_>>()
             });
             let tokens = nodes.as_ref().map(|nodes| if nodes.is_empty() { "" } else { kind });
-            if let Some(change) = self.node_change(nodes) {
+            if let Some(change) = self.node_change(kind, nodes) {
                 row.notes.push(Note::Metadata { kind: Some(kind.to_owned()), change });
                 row.edits.push(Edit::replaced(subject, tokens));
             }
         }
-    }
-
-    /// A hunk without its attribute groups and attachments.
-    fn visible_words<'w>(&self, hunk: &Hunk<'w>) -> Hunk<'w> {
-        Pair::from_fn(|side| {
-            let is_visible = |word: &Word| {
-                !word.is_attachment() && self.item_of_kind(side, word, ItemKind::AttributeGroup).is_none()
-            };
-            hunk[side].iter().copied().filter(is_visible).collect()
-        })
     }
 
     /// The callees of two direct calls, if they differ.

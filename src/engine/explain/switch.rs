@@ -1,13 +1,13 @@
 //! A switch marks only its head, or the cases that changed.
 
-use super::lines::{Spot, one_sided};
+use super::lines::Spot;
 use super::row::RowExplainer;
 use super::words::Word;
 use crate::diff::{Action, Edit, Note, Row, RowKind};
-use crate::ir::Span;
 use crate::lists::matches_in_order;
 use crate::pair::{Pair, Side};
 use crate::rules::Term;
+use crate::syntax::Span;
 
 impl RowExplainer<'_> {
     /// A row for the head, and one for each case that changed.
@@ -20,7 +20,10 @@ impl RowExplainer<'_> {
         });
         let mut rows = Vec::new();
         if self.equality.terms(forms.map(|form| form.head())) {
-            rows.push(Row::new(RowKind::Same, Pair::from_fn(|side| Some(spots[side].part(heads[side], &[])))));
+            rows.push(Row::new(
+                RowKind::Same,
+                Pair::from_fn(|side| Some(self.line(spots.map(Some), side, heads[side], &[]))),
+            ));
         } else {
             let mut head = self.changed_part(spots, heads);
             let tails = Pair::from_fn(|side| Span {
@@ -35,6 +38,9 @@ impl RowExplainer<'_> {
                     let weights = weights.map(|weight| weight.trim_start_matches("!\"branch_weights\", ").to_owned());
                     notes.push(Note::Weight { case: None, weights });
                 }
+            }
+            if !edits.is_empty() {
+                head.replaced_values.clear();
             }
             head.notes.extend(notes);
             head.edits.extend(edits);
@@ -60,7 +66,7 @@ impl RowExplainer<'_> {
         }
         for side in Side::BOTH {
             let alone = changed[side].iter().filter(|&&case| differs[side][case]);
-            rows.extend(alone.map(|&case| one_sided(side, spots[side].part(cases[side][case].source, &[]), "case")));
+            rows.extend(alone.map(|&case| self.part_alone(side, spots[side], cases[side][case].source, "case")));
         }
         rows
     }
@@ -80,9 +86,8 @@ impl RowExplainer<'_> {
         let weights = cases.map(|case| case.weight().unwrap_or_default().to_owned());
         if !weights.agrees() {
             let value = cases.right.text.split([' ', ',']).nth(1).unwrap_or_default();
-            if targets.agrees() {
-                row.notes.push(Note::Weight { case: Some(value.to_owned()), weights });
-            }
+            row.notes.push(Note::Weight { case: Some(value.to_owned()), weights });
+            row.replaced_values.clear();
             row.edits.push(Edit::replaced("case", Pair::new("!prof", "!prof")));
         } else if targets.agrees() {
             row.notes.push(Note::CaseMoved);

@@ -2,10 +2,11 @@
 
 use super::lines::Spot;
 use crate::engine::check::{Class, Equality};
-use crate::ir::{ItemId, ItemKind, LocalId, Opcode, Ref, Slot, Span, Token};
+use crate::ir::{ItemId, ItemKind, LocalId, Ref, Slot};
 use crate::lists::{common_subsequence, matches_in_order, zip};
 use crate::pair::{Pair, Side};
-use crate::rules::{Form, LineKind, is_flag};
+use crate::rules::{Form, LineKind};
+use crate::syntax::{Opcode, Span, Token, is_flag};
 
 /// A token, or a few that read as one: `align 4`, `captures(none)`, `!range !3`.
 #[derive(Clone, Copy)]
@@ -38,6 +39,16 @@ impl Word<'_> {
 /// Words that stand in the same place and differ. One side may have none.
 pub type Hunk<'a> = Pair<Vec<Word<'a>>>;
 
+/// Takes some words out of the hunks, and drops the hunks that have no others.
+pub fn remove(hunks: &mut Vec<Hunk>, is_removed: impl Fn(Side, &Word) -> bool) {
+    for hunk in hunks.iter_mut() {
+        for side in Side::BOTH {
+            hunk[side].retain(|word| !is_removed(side, word));
+        }
+    }
+    hunks.retain(|hunk| !hunk.left.is_empty() || !hunk.right.is_empty());
+}
+
 /// Compares the parts of two lines that lie within `spans`.
 pub fn differing<'a>(spots: Pair<Spot<'a>>, spans: Pair<Span>, equality: Equality) -> Vec<Hunk<'a>> {
     let all = Pair::from_fn(|side| words(spots[side], spans[side]));
@@ -45,7 +56,7 @@ pub fn differing<'a>(spots: Pair<Spot<'a>>, spans: Pair<Span>, equality: Equalit
         let mut unequal = all.clone();
         drop_equal_terms(spots.map(|spot| spot.form), &mut unequal, equality);
         let hunks = hunks(&unequal, equality);
-        // If there are none, a mirrored predicate has the same operands.
+        // There are none for `slt %a, %b` against `sgt %a, %b`, whose predicates show only in the whole lines.
         if !hunks.is_empty() || spots.left.kind == LineKind::Instruction(Opcode::Switch) {
             return hunks;
         }
@@ -84,7 +95,7 @@ fn hunks<'a>(words: &Pair<Vec<Word<'a>>>, equality: Equality) -> Vec<Hunk<'a>> {
     hunks
 }
 
-/// Aligns whole operands first, or one that was dropped would be cut out of two that begin alike.
+/// Aligns whole operands first. Word by word, dropping the first of `ptr %p, ptr %q` could read as dropping `%p, ptr`.
 fn common_words(keys: Pair<&[(&str, Option<Class>)]>) -> Vec<Pair<usize>> {
     let separates = |word: &str| matches!(word, "," | "(" | ")");
     let operands =
@@ -99,8 +110,8 @@ fn common_words(keys: Pair<&[(&str, Option<Class>)]>) -> Vec<Pair<usize>> {
         let length = operands.left.get(equal.left).map_or(0, |words| words.len());
         let offsets = between.into_iter().chain((0..length).map(|offset| lengths.map(|before| before + offset)));
         common.extend(offsets.map(|offsets| Pair::from_fn(|side| next_word[side] + offsets[side])));
-        (next_operand, next_word) =
-            (equal.map(|at| at + 1), Pair::from_fn(|side| next_word[side] + lengths[side] + length));
+        next_operand = equal.map(|at| at + 1);
+        next_word = Pair::from_fn(|side| next_word[side] + lengths[side] + length);
     }
     common
 }
@@ -112,7 +123,7 @@ fn by_operand<'w, 'a>(words: Pair<&'w [Word<'a>]>) -> Vec<Pair<&'w [Word<'a>]>> 
 }
 
 fn leaves_bracket_open(words: &[Word]) -> bool {
-    /// Beyond this it is no type but a table, in which the change should stand out.
+    /// More words than this are a table rather than a type. Only the entries that differ should stand out in it.
     const LONGEST: usize = 24;
     let count = |brackets: [&str; 3]| words.iter().filter(|word| brackets.contains(&word.text)).count();
     words.len() <= LONGEST && count(["[", "<", "{"]) > count(["]", ">", "}"])
@@ -129,7 +140,7 @@ fn drop_equal_terms(forms: Pair<Form>, words: &mut Pair<Vec<Word>>, equality: Eq
     let equal = if heads_agree || forms.left.is_ordered() {
         equality.equal_entries(forms)
     } else {
-        // With a new predicate, an operand may be on the other side of it and still be no news.
+        // A changed predicate can put an operand on its other side, as from `slt %a, %b` to `sgt %a, %b`.
         let positions = sources.as_ref().map(|sources| (0..sources.len()).collect::<Vec<_>>());
         let spelling = |side: Side, entry: usize| {
             words[side][within(side, sources[side][entry])]
