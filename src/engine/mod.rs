@@ -6,18 +6,23 @@ mod dups;
 mod explain;
 mod map;
 mod pairing;
+#[allow(dead_code)]
+mod partners;
 mod selection;
 mod sources;
 
 use serde::{Deserialize, Serialize};
 
-use crate::diff::{Detail, Diff};
+use crate::diff::{Detail, Diff, Hidden};
 use crate::ir::Module;
 use crate::pair::Pair;
 use crate::rules::{NormalModule, Purpose, Rules};
 use explain::Explainer;
-pub use selection::Selection;
+use selection::Narrowed;
+pub use selection::{Callees, Rename, Selection};
 pub use sources::compare;
+#[allow(unused_imports)]
+pub use {map::Bijection, partners::Partners};
 
 /// Compares modules under a set of rules.
 #[derive(Clone, Debug, Default)]
@@ -51,7 +56,8 @@ impl DifferenceEngine {
     /// Compares modules that lack the bodies which they share. Fails with the names of those that
     /// are needed after all.
     pub(crate) fn diff_abridged(&self, loaded: Pair<&Module>) -> Result<Diff, Vec<String>> {
-        let modules = Pair::in_parallel(|side| NormalModule::new(loaded[side], self.rules, Purpose::Diff));
+        let mut modules = Pair::in_parallel(|side| NormalModule::new(loaded[side], self.rules, Purpose::Diff));
+        let renamed = Pair::from_fn(|side| self.selection.rename(&mut modules[side]));
         let modules = modules.as_ref();
 
         let map = pairing::pair_modules(modules);
@@ -62,8 +68,11 @@ impl DifferenceEngine {
             return Err(needed);
         }
 
-        let unmatched = self.selection.apply(modules, &map, &mut findings);
+        let Narrowed { unmatched, excluded, warning } = self.selection.narrow(modules, &map, &mut findings);
+        let renames = selection::count_renames(modules, &map, renamed.as_ref().map(Vec::as_slice));
+        let hidden = Hidden { symbols: excluded, renames, edits: 0 };
+        let warnings = [&loaded.left.warnings[..], &loaded.right.warnings[..], warning.as_slice()].concat();
         let diff = Explainer { modules, map: &map, classes: classes.as_ref(), detail: self.detail }.explain(&findings);
-        Ok(Diff { warnings: [&loaded.left.warnings[..], &loaded.right.warnings[..]].concat(), unmatched, ..diff })
+        Ok(Diff { warnings, unmatched, hidden, ..diff })
     }
 }

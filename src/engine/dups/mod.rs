@@ -9,15 +9,17 @@ mod parameters;
 mod program;
 
 use anyhow::{Context, Result, ensure};
+use rustc_hash::FxHashSet;
 
 use super::DifferenceEngine;
 use super::check::Finding;
 use super::explain::Explainer;
 use super::selection::Selection;
 use crate::diff::{Diff, Duplicates};
-use crate::ir::{ItemId, Module};
+use crate::ir::{ItemId, ItemKind, Module};
 use crate::pair::{Pair, Side};
 use crate::rules::{NormalModule, Purpose};
+use crate::syntax;
 use program::{Definition, Program};
 
 impl DifferenceEngine {
@@ -54,14 +56,26 @@ impl DifferenceEngine {
     }
 }
 
+/// An alias stands for its target.
 fn find_definition(module: &Module, name: &str) -> Result<ItemId> {
-    let functions: Vec<ItemId> = module.items.indices().filter(|&item| module.items[item].body.is_some()).collect();
-    let names: Vec<&str> = functions.iter().map(|&function| module.name(function)).collect();
-    let picked: Vec<ItemId> = functions
-        .iter()
-        .zip(Selection::pick_exactly(name, &names))
-        .filter_map(|(&function, picked)| picked.then_some(function))
-        .collect();
+    let (names, functions): (Vec<&str>, Vec<ItemId>) =
+        module.items.indices().filter_map(|item| Some((module.name(item), definition_behind(module, item)?))).unzip();
+    let picks = functions.into_iter().zip(Selection::pick_exactly(name, &names));
+    let mut picked: Vec<ItemId> = picks.filter(|&(_, is_picked)| is_picked).map(|(function, _)| function).collect();
+    picked.sort_unstable();
+    picked.dedup();
     ensure!(picked.len() <= 1, "{} functions are called `{name}`; give the mangled name", picked.len());
     picked.first().copied().with_context(|| format!("no function named `{name}` is defined"))
+}
+
+/// A function that has a body, or the one of which `symbol` is an alias.
+fn definition_behind(module: &Module, mut symbol: ItemId) -> Option<ItemId> {
+    // In broken IR, aliases can form a cycle.
+    let mut seen = FxHashSet::default();
+    while module.items[symbol].kind == ItemKind::Alias && seen.insert(symbol) {
+        let Some(syntax::Definition::Variable(alias)) = module.view_of(symbol) else { return None };
+        let aliasee = alias.value.filter(|_| alias.keyword == "alias")?;
+        symbol = module.target(module.items[symbol].line, aliasee.value.span)?.item()?;
+    }
+    Some(symbol).filter(|&function| module.items[function].body.is_some())
 }
