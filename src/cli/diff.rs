@@ -6,21 +6,37 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::{ArgAction, Args};
 
 use super::Status;
-use super::format::{FormatOptions, Printer};
-use super::options::Comparison;
 use super::output::{self, Output};
-use super::review::directories;
-use crate::diff::{Diff, Entry, Outcome, Subject};
-use crate::engine::DifferenceEngine;
+use super::review::{self, Accept, ReportOptions};
+use crate::diff::Detail;
 use crate::engine::compare;
-use crate::load::{self, Source, is_stdin};
+use crate::load::{self, Inputs, Source, is_stdin};
 use crate::pair::Pair;
+use crate::process::threads;
+use crate::review::comparison::FileSettings;
+use crate::review::directives;
 use crate::review::files::shown;
-use crate::rules::Rules;
+use crate::review::listing::Listing;
+use crate::review::members::{self, Opened};
+
+/// What makes no sense when whole files are copied and no report is printed.
+const NOT_WITH_ACCEPT: [&str; 11] = [
+    "names",
+    "functions",
+    "pair",
+    "find_renames",
+    "name_only",
+    "format",
+    "unified",
+    "context",
+    "side_by_side",
+    "stat",
+    "group",
+];
 
 #[derive(Args)]
 pub struct Arguments {
-    /// Textual IR, bitcode or a directory of them; `-` is standard input
+    /// Textual IR, bitcode, an object, an archive or a directory; `-` is standard input
     #[arg(required = true)]
     left: Option<PathBuf>,
     /// What to compare it with
@@ -29,75 +45,111 @@ pub struct Arguments {
     /// Compare only these symbols
     #[arg(value_name = "NAME")]
     names: Vec<String>,
+    /// Update the snapshots in LEFT that differ from RIGHT by more than noise
+    #[arg(long, conflicts_with_all = NOT_WITH_ACCEPT)]
+    accept: bool,
+    /// With --accept, also delete the snapshots that RIGHT lacks
+    #[arg(long, requires = "accept", hide_short_help = true)]
+    delete: bool,
     /// Compare function F with function G, in one input or in two
     #[arg(long, num_args = 2, value_names = ["F", "G"], action = ArgAction::Set)]
-    #[arg(conflicts_with_all = ["names", "functions"], help_heading = "What to compare")]
+    #[arg(conflicts_with_all = ["names", "functions", "callees", "exclude", "rename"], help_heading = "What to compare")]
     pair: Vec<String>,
     #[command(flatten)]
-    comparison: Comparison,
-    #[command(flatten)]
-    format: FormatOptions,
-    /// Print no report; the exit status tells
-    #[arg(short, long, help_heading = "Output")]
-    quiet: bool,
+    options: ReportOptions,
+}
+
+impl Arguments {
+    /// Whether the inputs that it names are there.
+    pub fn has_existing_inputs(&self) -> bool {
+        self.left.iter().chain(&self.right).all(|path| is_stdin(path) || path.exists())
+    }
 }
 
 pub fn run(arguments: &Arguments, output: &Output) -> Result<Status> {
     let (left, right) = (arguments.left.as_deref().context("no input is given")?, arguments.right.as_deref());
     ensure!(!(is_stdin(left) && right.is_some_and(is_stdin)), "only one side can be standard input");
-    let mut engine = arguments.comparison.engine(Rules::default(), arguments.format.detail());
-    engine.selection.names.clone_from(&arguments.names);
-
-    let (names, diff) = if let [first, second] = &arguments.pair[..] {
-        compare_functions(&engine, left, right, Pair::new(first, second))?
+    let (paths, options) = (Pair::new(left, right.unwrap_or(left)), &arguments.options);
+    start_threads(paths);
+    if arguments.accept {
+        accept(arguments, paths, output)
+    } else if let [first, second] = &arguments.pair[..] {
+        compare_functions(options, paths, Pair::new(first, second), output)
+    } else if are_directories(paths)? {
+        review::compare_directories(paths, &arguments.names, options, output)
     } else {
-        let paths = Pair::new(left, right.context("two inputs are needed")?);
-        if are_directories(paths)? {
-            let printer = arguments.printer(output, &paths.map(shown));
-            return directories::run(paths, &arguments.comparison, &engine, printer);
-        }
-        use_one_thread_if_small(paths)?;
-        let sources = Pair::in_parallel(|side| Source::read(paths[side])).transpose()?;
-        let diff = compare(&engine, sources.as_ref())?;
-        (sources.map(|source| source.name), diff)
-    };
-    diff.warnings().iter().for_each(|warning| output::warn(warning));
-    engine.selection.check_all_matched(&diff.unmatched)?;
-    let status = if diff.is_proved() { Status::Same } else { Status::Different };
-    if let Some(mut printer) = arguments.printer(output, &names) {
-        printer.print(Entry { subject: Subject::Inputs(names), outcome: Outcome::Compared(diff) })?;
-        printer.finish()?;
+        compare_files(options, paths, &arguments.names, output)
     }
-    Ok(status)
 }
 
-/// The names of the inputs, and the diff. Without a `right` input both functions are in the `left`.
-fn compare_functions(
-    engine: &DifferenceEngine,
-    left: &Path,
-    right: Option<&Path>,
-    functions: Pair<&str>,
-) -> Result<(Pair<String>, Diff)> {
-    let load = |path: &Path| -> Result<_> {
-        ensure!(!is_directory(path), "{} is a directory, and --pair takes files", shown(path));
-        let source = Source::read(path)?;
-        Ok((load::load(&source)?, source.name))
+fn accept(arguments: &Arguments, paths: Pair<&Path>, output: &Output) -> Result<Status> {
+    let settings = arguments.options.settings.load(&[], Detail::Changes)?;
+    let accept =
+        Accept { settings, deletes: arguments.delete, output: Some(output).filter(|_| !arguments.options.quiet) };
+    // The first snapshots have no place yet.
+    let takes_directories = if paths.left.exists() { are_directories(paths)? } else { is_directory(paths.right) };
+    if takes_directories { accept.directories(paths) } else { accept.file(paths) }
+}
+
+fn compare_files(options: &ReportOptions, paths: Pair<&Path>, symbols: &[String], output: &Output) -> Result<Status> {
+    let settings = options.settings.load(symbols, options.format.detail())?.for_inputs(paths);
+    let sources = Pair::in_parallel(|side| Source::read(paths[side])).transpose()?;
+    let names = sources.as_ref().map(|source| source.name.clone());
+    let sources = match members::open(sources.map(Some))? {
+        Opened::Modules(sources) => sources.both().context("an input has no module")?,
+        Opened::NoBitcode(error) => return Err(error),
+        Opened::Members { members, without_bitcode } => {
+            return options.run(Listing::of_members(members, without_bitcode), &settings, names, output);
+        }
     };
-    let (left, right) = rayon::join(|| load(left), || right.filter(|&right| right != left).map(load).transpose());
-    let (left, right) = (left?, right?);
-    let inputs = Pair::new(&left, right.as_ref().unwrap_or(&left));
-    let diff = engine.diff_functions(inputs.map(|(module, _)| module), functions)?;
-    Ok((inputs.map(|(_, name)| name.clone()), diff))
+    let FileSettings { engine, skipped_edits } = settings.for_file(paths);
+    let mut diff = compare(&engine, sources.as_ref())?;
+    if engine.selection.is_empty() && directives::were_edited(sources.as_ref()) {
+        diff.warnings.push("the lit and FileCheck directives differ, and were not compared".to_owned());
+    }
+    if let Err(error) = engine.selection.check_all_matched(&diff.unmatched) {
+        diff.warnings().iter().for_each(|warning| output::warn(warning));
+        return Err(error);
+    }
+    diff.hide_edits(&skipped_edits);
+    options.report_on_inputs(names, diff, output)
+}
+
+/// Both paths may be the same.
+fn compare_functions(
+    options: &ReportOptions,
+    paths: Pair<&Path>,
+    functions: Pair<&str>,
+    output: &Output,
+) -> Result<Status> {
+    let settings = options.settings.load(&[], options.format.detail())?.for_inputs(paths);
+    let FileSettings { engine, skipped_edits } = settings.for_file(paths);
+    let read = |path: &Path| {
+        ensure!(!is_directory(path), "{} is a directory, and --pair takes files", shown(path));
+        members::only_module(Source::read(path)?)
+    };
+    let (names, mut diff) = if paths.agrees() {
+        let source = read(paths.left)?;
+        let module = load::load(&source)?;
+        (Pair::from_fn(|_| source.name.clone()), engine.diff_functions(Pair::new(&module, &module), functions)?)
+    } else {
+        let sources = Pair::in_parallel(|side| read(paths[side])).transpose()?;
+        let modules = Inputs::new(sources.as_ref()).load_whole()?;
+        (sources.map(|source| source.name), engine.diff_functions(modules.as_ref(), functions)?)
+    };
+    diff.hide_edits(&skipped_edits);
+    options.report_on_inputs(names, diff, output)
 }
 
 /// Starting a thread for each core takes longer than comparing two small files.
-fn use_one_thread_if_small(paths: Pair<&Path>) -> Result<()> {
+fn start_threads(paths: Pair<&Path>) {
     const SMALL_BYTES: u64 = 8 << 10;
     let is_small = |path: &Path| path.metadata().is_ok_and(|file| file.is_file() && file.len() <= SMALL_BYTES);
     if is_small(paths.left) && is_small(paths.right) {
-        rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global()?;
+        threads::use_only_this_one();
+    } else {
+        threads::start();
     }
-    Ok(())
 }
 
 fn is_directory(path: &Path) -> bool {
@@ -113,10 +165,4 @@ fn are_directories(paths: Pair<&Path>) -> Result<bool> {
         file.metadata().with_context(|| format!("cannot read {}", shown(file)))?;
     }
     bail!("{} is a directory but {} is a file; give two files or two directories", shown(directory), shown(file))
-}
-
-impl Arguments {
-    fn printer<'o>(&'o self, output: &'o Output, names: &Pair<String>) -> Option<Printer<'o>> {
-        (!self.quiet).then(|| self.format.printer(output, format!("{} and {}", names.left, names.right)))
-    }
 }

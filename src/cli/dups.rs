@@ -8,14 +8,16 @@ use clap::{Args, ValueEnum};
 use super::Status;
 use super::options::Comparison;
 use super::output::{self, Output};
+use super::review::tell_passed_over;
 use crate::diff::Detail;
+use crate::process::worker;
 use crate::render::duplicates;
-use crate::review::modules;
+use crate::review::modules::{self, Loaded};
 use crate::rules::Rules;
 
 #[derive(Args)]
 pub struct Arguments {
-    /// Modules, or directories of them
+    /// Modules, objects, archives, or directories of them
     #[arg(required = true, value_name = "FILE|DIR")]
     inputs: Vec<PathBuf>,
     /// Also list functions that differ only in constants or callees
@@ -39,8 +41,9 @@ enum Format {
 
 pub fn run(arguments: &Arguments, output: &Output) -> Result<Status> {
     let engine = arguments.comparison.engine(Rules::default(), Detail::Changes);
-    let workers = arguments.comparison.for_workers(&engine);
-    let loaded = modules::load_all(&arguments.inputs, &workers)?;
+    let workers = worker::Options { allows_incomplete_ir: arguments.comparison.allow_incomplete_ir };
+    let Loaded { modules: loaded, passed_over } = modules::load_all(&arguments.inputs, &workers)?;
+    tell_passed_over(passed_over);
     let status = if loaded.iter().all(Result::is_ok) { Status::Same } else { Status::Trouble };
     let (modules, names): (Vec<_>, Vec<_>) =
         loaded.into_iter().filter_map(|loaded| loaded.inspect_err(output::complain).ok()).unzip();

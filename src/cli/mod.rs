@@ -1,8 +1,10 @@
 //! The command line: arguments in, a report and an exit status out. No part of the library's API.
 
+mod build;
 mod diff;
 mod dups;
 mod format;
+mod help;
 mod manuals;
 mod options;
 mod output;
@@ -10,20 +12,23 @@ mod passes;
 mod progress;
 mod review;
 mod rule_options;
+mod settings;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::{load, render};
+use crate::load;
+use crate::process::threads;
 use output::Output;
 
 const EXAMPLES: &str = "\
 Examples:
   irdiff a.ll b.ll                            what differs, noise aside
   irdiff a.ll b.bc main @table                only these symbols
-  irdiff --ignore flags,attributes a.ll b.ll  overlook more
+  irdiff git main...                          what this branch did to its IR files
   irdiff --group old/ new/                    each distinct edit once
   irdiff --format html old/ new/ > diff.html  a page to review
   irdiff passes --function f -- clang -O2 -c f.c
@@ -44,16 +49,31 @@ struct Cli {
     output: Output,
 }
 
+/// The command line of the plain comparison alone.
+#[derive(Parser)]
+#[command(args_override_self = true)]
+struct PlainCli {
+    #[command(flatten)]
+    diff: diff::Arguments,
+    #[command(flatten)]
+    output: Output,
+}
+
+/// The commands whose names are common names of directories.
+const ALSO_PATHS: [&str; 2] = ["git", "build"];
+
 #[derive(Subcommand)]
 enum Command {
     #[command(flatten)]
+    Review(review::Command),
+    #[command(flatten)]
     Passes(passes::Command),
     #[command(flatten)]
-    Review(review::Command),
+    Build(build::Command),
     /// List the functions that could be merged
     Dups(dups::Arguments),
-    /// List the rules that say what is noise
-    Rules,
+    /// List the rules that say what is noise, and the settings in force
+    Rules(settings::in_force::Arguments),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
     /// Print the man page of irdiff, or of one command
@@ -72,7 +92,7 @@ enum Status {
 
 /// Runs irdiff with the process's arguments.
 pub fn main() -> ExitCode {
-    let cli = Cli::try_parse().unwrap_or_else(|error| passes::with_tip_about_dashes(error).exit());
+    let cli = parse(&build::command_line()).unwrap_or_else(|error| passes::with_tip_about_dashes(error).exit());
     load::exit_on_crash();
     // A bug must not pass for a verdict. The panic has printed its message by now.
     let outcome = std::panic::catch_unwind(|| run(&cli)).unwrap_or(Ok(Status::Trouble));
@@ -83,15 +103,42 @@ pub fn main() -> ExitCode {
     ExitCode::from(status as u8)
 }
 
+fn definition() -> clap::Command {
+    help::with_short_help(Cli::command())
+}
+
+fn parse(words: &[OsString]) -> Result<Cli, clap::Error> {
+    if let Some(cli) = as_comparison_of_paths(words) {
+        return Ok(cli);
+    }
+    Cli::from_arg_matches(&definition().try_get_matches_from(words)?)
+}
+
+/// `irdiff build build2` compares two directories if both are there, although `build` is a command too.
+fn as_comparison_of_paths(words: &[OsString]) -> Option<Cli> {
+    let [_, first, second, ..] = words else { return None };
+    if !ALSO_PATHS.iter().any(|name| first == name) || second == "--" {
+        return None;
+    }
+    let PlainCli { diff, output } = PlainCli::try_parse_from(words).ok()?;
+    let cli = Cli { command: None, diff, output };
+    Some(cli).filter(|cli| cli.diff.has_existing_inputs())
+}
+
 fn run(cli: &Cli) -> Result<Status> {
+    // A plain comparison looks at the size of its inputs first.
+    if cli.command.is_some() {
+        threads::start();
+    }
     match &cli.command {
         None => diff::run(&cli.diff, &cli.output),
         Some(Command::Passes(command)) => passes::run(command, &cli.output),
+        Some(Command::Build(command)) => build::run(command, &cli.output),
         Some(Command::Review(command)) => review::run(command, &cli.output),
         Some(Command::Dups(arguments)) => dups::run(arguments, &cli.output),
-        Some(Command::Completions { shell }) => manuals::completions(Cli::command(), *shell),
-        Some(Command::Man { command }) => manuals::man_page(Cli::command(), command.as_deref()),
-        Some(Command::Rules) => cli.output.print(render::rules::write).map(|_| Status::Same),
+        Some(Command::Completions { shell }) => manuals::completions(definition(), *shell),
+        Some(Command::Man { command }) => manuals::man_page(definition(), command.as_deref()),
+        Some(Command::Rules(arguments)) => settings::in_force::run(arguments, &cli.output),
     }
 }
 

@@ -6,7 +6,6 @@ use super::rule_options::RuleOptions;
 use crate::diff::Detail;
 use crate::engine::{DifferenceEngine, Selection};
 use crate::load;
-use crate::process::worker;
 use crate::rules::Rules;
 
 #[derive(Args, Clone, Debug)]
@@ -30,10 +29,5 @@ impl Comparison {
         }
         let selection = Selection { functions: self.functions.clone(), ..Selection::default() };
         DifferenceEngine { rules: self.rules.applied_to(preset), selection, detail }
-    }
-
-    /// What makes a worker process compare as `engine` does.
-    pub fn for_workers(&self, engine: &DifferenceEngine) -> worker::Options {
-        worker::Options { engine: engine.clone(), allows_incomplete_ir: self.allow_incomplete_ir }
     }
 }

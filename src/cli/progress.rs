@@ -16,7 +16,10 @@ pub fn over_files(count: usize) -> ProgressBar {
 fn start(bar: ProgressBar, template: &str) -> ProgressBar {
     let style = ProgressStyle::with_template(template).expect("the template is valid");
     let bar = bar.with_style(style).with_finish(ProgressFinish::AndClear);
-    bar.tick();
-    bar.enable_steady_tick(Duration::from_millis(200));
+    // The ticks take a thread.
+    if !bar.is_hidden() {
+        bar.tick();
+        bar.enable_steady_tick(Duration::from_millis(200));
+    }
     bar
 }

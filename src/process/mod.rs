@@ -2,4 +2,5 @@
 
 pub mod job;
 pub mod pool;
+pub mod threads;
 pub mod worker;

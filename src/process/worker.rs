@@ -1,24 +1,24 @@
-//! Hands files to LLVM in another process, because LLVM can crash or exit on damaged input.
+//! Hands modules to LLVM in another process, because LLVM can crash or exit on damaged input.
 //!
-//! A request and its reply are a line of JSON each. The worker's standard error shares the pipe of its
-//! replies, so what it says belongs to the request at hand, and no second pipe can fill up.
+//! A request is a line of JSON followed by the bytes of its inputs, so a worker opens no file. A reply is a
+//! line of JSON too. The worker's standard error shares the pipe of its replies, so what it says belongs to
+//! the request at hand, and no second pipe can fill up.
 
-use std::ffi::OsString;
-use std::io::{self, BufRead, BufReader, PipeReader, Write};
-use std::path::Path;
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::io::{self, BufRead, BufReader, PipeReader, Read, Write};
+use std::os::unix::process::parent_id;
+use std::process::{self, Child, Command, ExitStatus, Stdio};
+use std::thread;
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::diff::{Diff, InTransit};
-use crate::engine::compare;
-use crate::engine::{DifferenceEngine, EngineLayout};
+use crate::engine::{DifferenceEngine, EngineLayout, compare};
 use crate::ir::Module;
-use crate::load::{self, Source, is_stdin};
+use crate::load::{self, Source};
 use crate::pair::Pair;
-use crate::review::files::shown;
 
 /// The hidden command that makes this executable call [`serve`].
 pub const COMMAND: &str = "internal-worker";
@@ -26,62 +26,79 @@ pub const COMMAND: &str = "internal-worker";
 /// Starts a line that is a reply.
 const REPLY: &[u8] = b"\0reply ";
 
+/// What holds for the whole life of a worker.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Input {
-    /// Unlike a path, this serializes even if it is not UTF-8.
-    path: OsString,
-    /// What messages call it.
-    name: String,
+pub struct Options {
+    pub allows_incomplete_ir: bool,
 }
 
-impl Input {
-    pub fn new(path: &Path) -> Input {
-        Input::named(path, shown(path))
-    }
-
-    pub fn named(path: &Path, name: String) -> Input {
-        let path = if is_stdin(path) { Path::new("./-") } else { path };
-        Input { path: path.into(), name }
-    }
-
-    fn read(self) -> Result<Source> {
-        let mut source = Source::read(self.path.as_ref())?;
-        source.name = self.name;
-        Ok(source)
-    }
+/// The first line that a worker reads.
+#[derive(Serialize, Deserialize)]
+struct Greeting {
+    parent: u32,
+    options: Options,
 }
 
 #[derive(Serialize, Deserialize)]
 enum Request {
-    Compare(Pair<Option<Input>>),
-    Print(Input),
+    Compare(#[serde(with = "EngineLayout")] DifferenceEngine, Pair<Header>),
+    Print(Header),
 }
 
-/// All that a worker needs to compare as the user asked. It is the first line that the worker reads.
+/// Announces the bytes of an input.
 #[derive(Serialize, Deserialize)]
-pub struct Options {
-    #[serde(with = "EngineLayout")]
-    pub engine: DifferenceEngine,
-    pub allows_incomplete_ir: bool,
+struct Header {
+    name: String,
+    length: usize,
+}
+
+impl Header {
+    fn of(source: &Source) -> Header {
+        Header { name: source.name.clone(), length: source.content().len() }
+    }
+
+    fn read(self, input: &mut impl Read) -> Result<Source> {
+        let mut content = vec![0; self.length];
+        input.read_exact(&mut content)?;
+        Source::new(&self.name, &content)
+    }
 }
 
 /// The worker's end: answers requests until there are no more.
 pub fn serve() -> Result<()> {
-    let mut lines = io::stdin().lines();
-    let Options { engine, allows_incomplete_ir } = serde_json::from_str(&lines.next().context("no options came")??)?;
-    if allows_incomplete_ir {
+    let mut input = io::stdin().lock();
+    let Greeting { parent, options } = receive(&mut input)?.context("no options came")?;
+    end_with(parent);
+    if options.allows_incomplete_ir {
         load::allow_incomplete_ir();
     }
-    for line in lines {
-        match serde_json::from_str(&line?)? {
-            Request::Compare(inputs) => {
-                let sources = inputs.map(|input| input.map_or_else(|| Source::new("", b""), Input::read)).transpose();
-                reply(sources.and_then(|sources| compare(&engine, sources.as_ref())).map(InTransit))?;
+    while let Some(request) = receive(&mut input)? {
+        match request {
+            Request::Compare(engine, headers) => {
+                let sources = headers.map(|header| header.read(&mut input)).transpose()?;
+                reply(compare(&engine, sources.as_ref()).map(InTransit))?;
             }
-            Request::Print(input) => reply(input.read().and_then(|source| load::print(&source)))?,
+            Request::Print(header) => reply(load::print(&header.read(&mut input)?))?,
         }
     }
     Ok(())
+}
+
+/// An idle worker sees its input end. A busy one would go on, perhaps for ever, after its parent was killed.
+fn end_with(parent: u32) {
+    let watch = move || {
+        while parent_id() == parent {
+            thread::sleep(Duration::from_millis(50));
+        }
+        // `exit` would run LLVM's destructors while another thread is within LLVM.
+        _ = nix::sys::signal::raise(nix::sys::signal::Signal::SIGKILL);
+    };
+    // With no thread to spare, the worker still ends after the request at hand.
+    _ = thread::Builder::new().stack_size(128 << 10).spawn(watch);
+}
+
+fn receive<T: DeserializeOwned>(input: &mut impl BufRead) -> Result<Option<T>> {
+    input.lines().next().map(|line| Ok(serde_json::from_str(&line?)?)).transpose()
 }
 
 fn reply(answer: Result<impl Serialize>) -> Result<()> {
@@ -106,36 +123,37 @@ impl<'a> Worker<'a> {
         Worker { options, threads, process: None }
     }
 
-    /// A side without an input is an empty module.
-    pub fn compare(&mut self, inputs: Pair<Option<Input>>) -> Result<Diff> {
-        let (InTransit(mut diff), said) = self.ask(&Request::Compare(inputs))?;
+    pub fn compare(&mut self, engine: &DifferenceEngine, sources: Pair<&Source>) -> Result<Diff> {
+        let request = Request::Compare(engine.clone(), sources.map(Header::of));
+        let (InTransit(mut diff), said) = self.ask(&request, &[sources.left, sources.right])?;
         diff.warnings.extend(said);
         Ok(diff)
     }
 
-    pub fn load(&mut self, input: &Input) -> Result<Module> {
-        let (printed, said) = self.ask(&Request::Print(input.clone()))?;
-        let mut module = load::read(&input.name, printed)?;
+    pub fn load(&mut self, source: &Source) -> Result<Module> {
+        let (printed, said) = self.ask(&Request::Print(Header::of(source)), &[source])?;
+        let mut module = load::read(&source.name, printed)?;
         module.warnings.extend(said);
         Ok(module)
     }
 
     /// Damaged input can corrupt LLVM's memory and take effect later. So a process is kept only while
     /// all goes well, and a request is blamed for a death only if it was the process's first.
-    fn ask<T: DeserializeOwned>(&mut self, request: &Request) -> Result<(T, Vec<String>)> {
+    fn ask<T: DeserializeOwned>(&mut self, request: &Request, sources: &[&Source]) -> Result<(T, Vec<String>)> {
         let is_first = self.process.is_none();
         let mut process = match self.process.take() {
             Some(process) => process,
             None => self.start().context("cannot start a process for LLVM")?,
         };
-        match process.ask(request)? {
+        process.send(request, sources)?;
+        match process.listen()? {
             (Some(Ok(answer)), said) => {
                 self.process = Some(process);
                 Ok((answer, said))
             }
             (Some(Err(cause)), _) => bail!(cause),
-            (None, _) if !is_first => self.ask(request),
-            (None, said) => bail!(cause_of_death(request, process.child.wait()?, said)),
+            (None, _) if !is_first => self.ask(request, sources),
+            (None, said) => bail!(cause_of_death(sources, process.child.wait()?, said)),
         }
     }
 
@@ -145,17 +163,14 @@ impl<'a> Worker<'a> {
         command.arg(COMMAND).env("RAYON_NUM_THREADS", self.threads.to_string());
         let child = command.stdin(Stdio::piped()).stdout(writer.try_clone()?).stderr(writer).spawn()?;
         let mut process = Process { child, output: BufReader::new(reader) };
-        process.send(self.options)?;
+        process.send(&Greeting { parent: process::id(), options: self.options.clone() }, &[])?;
         Ok(process)
     }
 }
 
 /// What the process said, after a line that names the files if it does not.
-fn cause_of_death(request: &Request, status: ExitStatus, mut said: Vec<String>) -> String {
-    let names: Vec<&str> = match request {
-        Request::Compare(inputs) => inputs.left.iter().chain(&inputs.right).map(|input| input.name.as_str()).collect(),
-        Request::Print(input) => vec![&input.name],
-    };
+fn cause_of_death(sources: &[&Source], status: ExitStatus, mut said: Vec<String>) -> String {
+    let names: Vec<&str> = sources.iter().map(|source| source.name.as_str()).filter(|name| !name.is_empty()).collect();
     if !said.first().is_some_and(|first| names.iter().any(|name| first.starts_with(name))) {
         said.insert(0, format!("the process that read {} ended ({status})", names.join(" and ")));
     }
@@ -165,26 +180,28 @@ fn cause_of_death(request: &Request, status: ExitStatus, mut said: Vec<String>) 
 type Reply<T> = Result<T, String>;
 
 impl Process {
-    fn send(&mut self, message: &impl Serialize) -> io::Result<()> {
+    fn send(&mut self, message: &impl Serialize, sources: &[&Source]) -> io::Result<()> {
         let line = serde_json::to_string(message)? + "\n";
         if let Some(stdin) = &mut self.child.stdin {
+            let mut pieces = [line.as_bytes()].into_iter().chain(sources.iter().map(|source| source.content()));
             // If it has died already, its output says why.
-            _ = stdin.write_all(line.as_bytes());
+            _ = pieces.try_for_each(|piece| stdin.write_all(piece));
         }
         Ok(())
     }
 
     /// The reply, unless the process died first, and the lines that it wrote before.
-    fn ask<T: DeserializeOwned>(&mut self, request: &Request) -> Result<(Option<Reply<T>>, Vec<String>)> {
-        self.send(request)?;
+    fn listen<T: DeserializeOwned>(&mut self) -> Result<(Option<Reply<T>>, Vec<String>)> {
         let mut said = Vec::new();
         for line in (&mut self.output).split(b'\n') {
             let line = line?;
             if let Some(reply) = line.strip_prefix(REPLY) {
                 return Ok((Some(serde_json::from_slice(reply).context("a worker's reply was cut short")?), said));
             }
-            let line = String::from_utf8_lossy(line.strip_prefix(b"irdiff: ").unwrap_or(&line));
-            said.extend((!line.is_empty()).then(|| line.into_owned()));
+            let line = line.strip_prefix(b"irdiff: ").unwrap_or(&line);
+            if !line.is_empty() {
+                said.push(String::from_utf8_lossy(line).into_owned());
+            }
         }
         Ok((None, said))
     }

@@ -1,58 +1,31 @@
-//! Finds the IR files in a directory.
+//! Single files: their names, their bytes, and how one is replaced.
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::fs::{self, File, Permissions};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
 
-use regex::bytes::Regex;
-use walkdir::WalkDir;
+use anyhow::{Context, Result};
 
 use crate::decode::push_decoded;
-use crate::load::Source;
+use crate::pair::Pair;
 
-/// The `.ll`, `.bc` and `.snap` files below `directory` by relative path, through symbolic links.
-/// What cannot be read stands among them with the reason. See also [`is_foreign_snapshot`].
-pub fn list(directory: &Path) -> BTreeMap<PathBuf, Result<(), String>> {
-    let found = WalkDir::new(directory).follow_links(true).into_iter().filter_map(|entry| {
-        let (path, problem) = match &entry {
-            Ok(entry) if entry.file_type().is_dir() || !has_ir_extension(entry.path()) => return None,
-            // To open a named pipe could block for ever.
-            Ok(entry) => (entry.path(), (!entry.file_type().is_file()).then(|| "it is no regular file".to_owned())),
-            Err(error) => {
-                // A loop of links has no I/O error, and leads only to files that are listed anyway.
-                let (path, cause) = (error.path().unwrap_or(directory), error.io_error()?);
-                if path.is_symlink() && !path.is_dir() && !has_ir_extension(path) {
-                    return None;
-                }
-                (path, Some(cause.to_string()))
-            }
-        };
-        let state = problem.map_or(Ok(()), |problem| Err(format!("cannot read {}: {problem}", shown(path))));
-        Some((path.strip_prefix(directory).unwrap_or(path).to_owned(), state))
-    });
-    found.collect()
+/// The files that must hold IR.
+const IR_ENDINGS: [&str; 6] = [".ll", ".bc", ".ll.gz", ".bc.gz", ".ll.zst", ".bc.zst"];
+/// The files that often hold something else.
+const MIXED_ENDINGS: [&str; 4] = [".snap", ".o", ".a", ".rlib"];
+
+fn ends_in(path: &Path, endings: &[&str]) -> bool {
+    endings.iter().any(|ending| path.as_os_str().as_encoded_bytes().ends_with(ending.as_bytes()))
 }
 
-fn has_ir_extension(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| ["ll", "bc", "snap"].iter().any(|&known| extension == known))
+pub fn has_known_extension(path: &Path) -> bool {
+    ends_in(path, &IR_ENDINGS) || may_hold_no_ir(path)
 }
 
-/// Whether a file is a `.snap` of something other than IR. One line that looks like IR is enough to
-/// say no, so that a damaged snapshot is reported rather than passed over.
-pub fn is_foreign_snapshot(path: &Path) -> bool {
-    static LINE_OF_IR: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r#"(?mx-u) ^ [\ \t]* (?:
-              (?: define | declare ) \ (?: .* @ | (?: void | ptr | i\d+ | float | double | dso_local | internal ) \b )
-            | ;\ ModuleID | source_filename\ = | target\ (?: triple | datalayout )\ = | module\ asm | attributes\ \#\d
-            | [@$] .+ \ =\ .* \b (?: global | constant | alias | ifunc | comdat ) \b
-            | % .+ \ =\ (?: type | alloca | getelementptr | phi | icmp | [a-z\ ]+ \ (?: ptr | i\d+ ) ) [\ ,]
-            | ! [\w.]+ \ =\ (?: ! | distinct )
-            | ret\ (?: void | ptr | i\d+ ) \b | br\ (?: label | i1 ) \b
-        )"#;
-        Regex::new(pattern).expect("the pattern is valid")
-    });
-    path.extension().is_some_and(|extension| extension == "snap")
-        && Source::read(path).is_ok_and(|source| !source.is_bitcode() && !LINE_OF_IR.is_match(source.content()))
+/// Whether it is no fault if a file of this name holds no IR.
+pub fn may_hold_no_ir(path: &Path) -> bool {
+    ends_in(path, &MIXED_ENDINGS)
 }
 
 /// A path as text. Bytes that are not UTF-8 are escaped as in IR, so that two names stay apart.
@@ -60,4 +33,45 @@ pub fn shown(path: &Path) -> String {
     let mut text = String::new();
     push_decoded(&mut text, path.as_os_str().as_encoded_bytes());
     text
+}
+
+pub fn have_same_bytes(paths: Pair<&Path>) -> io::Result<bool> {
+    const CHUNK: u64 = 1 << 16;
+    let files = paths.map(File::open).transpose()?;
+    if files.left.metadata()?.len() != files.right.metadata()?.len() {
+        return Ok(false);
+    }
+    let next_chunk = |file: &File| {
+        let mut chunk = Vec::with_capacity(CHUNK as usize);
+        file.take(CHUNK).read_to_end(&mut chunk).map(|_| chunk)
+    };
+    loop {
+        let chunks = files.as_ref().map(next_chunk).transpose()?;
+        if !chunks.agrees() || chunks.left.is_empty() {
+            return Ok(chunks.agrees());
+        }
+    }
+}
+
+/// Writes a file atomically: after a crash or a full disk it holds its old content or the new. It keeps
+/// its permissions, and a symbolic link to it stays one.
+pub fn replace(path: &Path, content: &[u8]) -> Result<()> {
+    let write = || -> io::Result<()> {
+        let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+        let folder = path.parent().ok_or(io::ErrorKind::IsADirectory)?;
+        fs::create_dir_all(folder)?;
+        // As for any new file, the umask takes from these.
+        let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
+        if let Ok(old) = path.metadata() {
+            if !old.is_file() {
+                return Err(io::Error::other("it is no regular file"));
+            }
+            file.as_file().set_permissions(old.permissions())?;
+        }
+        file.write_all(content)?;
+        file.as_file().sync_all()?;
+        file.persist(path)?;
+        Ok(())
+    };
+    write().with_context(|| format!("cannot write {}", shown(path)))
 }

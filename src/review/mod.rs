@@ -1,8 +1,16 @@
-//! Many files at once: directories, and the changes that git hands over.
+//! Many files at once. [`directories`] and [`git`] make a [`listing`] of pairs of files, which a
+//! [`comparison`] turns into the entries of a report, and which [`accept`] brings up to date.
 
+pub mod accept;
+pub mod comparison;
+pub mod directives;
 pub mod directories;
 pub mod files;
-pub mod git_change;
-pub mod git_setup;
+pub mod git;
+pub mod listing;
+pub mod members;
 pub mod modules;
+pub mod moves;
+pub mod renames;
+mod snapshots;
 pub mod text;

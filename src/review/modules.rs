@@ -1,51 +1,87 @@
 //! Loads the modules in some files and directories, past those that do not load.
 
 use std::collections::HashSet;
-use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 
-use super::files::{self, shown};
+use super::files::{has_known_extension, may_hold_no_ir};
+use super::listing::{Content, PassedOver};
+use super::{directories, snapshots};
 use crate::ir::Module;
-use crate::load::{self, Source, is_stdin};
+use crate::load::{self, Member, NoBitcode, Source, Unpacked, is_stdin};
 use crate::process::pool;
-use crate::process::worker::{Input, Options, Worker};
+use crate::process::worker::{self, Worker};
 
-/// Each module with its name, or why it does not load.
-pub fn load_all(inputs: &[PathBuf], options: &Options) -> Result<Vec<Result<(Module, String)>>> {
-    let paths = paths(inputs);
-    let load = |worker: &mut Worker, path: &Result<PathBuf, String>| {
-        let path = path.as_ref().map_err(|cause| anyhow!("{cause}"))?;
-        match real_file(path) {
-            Some(file) if paths.len() > 1 => Ok((worker.load(&Input::named(&file, shown(path)))?, shown(path))),
-            // A worker cannot read our pipes, and a lone file has no others to take down with it.
-            _ => Source::read(path).and_then(|source| Ok((load::load(&source)?, source.name))),
+enum Input {
+    /// The user named it, so it must hold IR. It may be a pipe.
+    Named(PathBuf),
+    Found {
+        content: Content,
+        may_hold_no_ir: bool,
+    },
+}
+
+#[derive(Default)]
+pub struct Loaded {
+    /// Each with its name, or why it does not load.
+    pub modules: Vec<Result<(Module, String)>>,
+    pub passed_over: Vec<(PassedOver, PathBuf)>,
+}
+
+pub fn load_all(paths: &[PathBuf], workers: &worker::Options) -> Result<Loaded> {
+    let inputs = list(paths);
+    let mut all = Loaded::default();
+    for loaded in pool::map(workers, &inputs, |worker, input| load_input(worker, input, inputs.len() == 1))? {
+        match loaded {
+            Ok(loaded) => {
+                all.modules.extend(loaded.modules);
+                all.passed_over.extend(loaded.passed_over);
+            }
+            Err(error) => all.modules.push(Err(error)),
         }
+    }
+    Ok(all)
+}
+
+fn load_input(worker: &mut Worker, input: &Input, is_only_input: bool) -> Result<Loaded> {
+    let (source, must_hold_ir) = match input {
+        Input::Named(path) => (Source::read(path)?, true),
+        Input::Found { content, may_hold_no_ir } => (content.read()?, !may_hold_no_ir),
     };
-    let mut loaded = Vec::new();
-    _ = pool::for_each_in_order(options, &paths, load, |_, module| {
-        loaded.push(module);
-        Ok(ControlFlow::Continue(()))
-    })?;
-    Ok(loaded)
+    let name = source.name.clone();
+    let Unpacked { mut members, without_bitcode } = match load::unpack(source) {
+        Err(error) if !must_hold_ir && error.is::<NoBitcode>() => {
+            return Ok(Loaded { modules: Vec::new(), passed_over: vec![(PassedOver::NoBitcode, name.into())] });
+        }
+        unpacked => unpacked?,
+    };
+    members.retain(|member| must_hold_ir || snapshots::holds_ir(&member.source));
+    // A lone module has no others to take down with it.
+    let is_alone = is_only_input && members.len() == 1;
+    let load =
+        |Member { source, .. }| Ok((if is_alone { load::load(&source) } else { worker.load(&source) }?, source.name));
+    let native = without_bitcode.iter().map(|member| (PassedOver::NoBitcode, format!("{name}({member})").into()));
+    Ok(Loaded { modules: members.into_iter().map(load).collect(), passed_over: native.collect() })
 }
 
 /// Each file once, however many ways lead to it.
-fn paths(inputs: &[PathBuf]) -> Vec<Result<PathBuf, String>> {
-    let within = |input: &PathBuf| {
-        if is_stdin(input) || !input.is_dir() {
-            return vec![Ok(input.clone())];
-        }
-        let listed = files::list(input).into_iter().map(|(path, state)| state.map(|()| input.join(path)));
-        listed.filter(|path| !path.as_ref().is_ok_and(|path| files::is_foreign_snapshot(path))).collect()
-    };
+fn list(paths: &[PathBuf]) -> Vec<Input> {
+    let filter = |path: &Path| if has_known_extension(path) { None } else { Some(PassedOver::Extension) };
     let mut seen = HashSet::new();
-    let is_new =
-        |path: &Result<PathBuf, String>| path.as_deref().ok().and_then(real_file).is_none_or(|file| seen.insert(file));
-    inputs.iter().flat_map(within).filter(is_new).collect()
-}
-
-fn real_file(path: &Path) -> Option<PathBuf> {
-    path.canonicalize().ok().filter(|real| !is_stdin(path) && real.is_file())
+    let mut is_new = |path: &Path| path.canonicalize().map_or(true, |real| !real.is_file() || seen.insert(real));
+    let mut inputs = Vec::new();
+    for path in paths {
+        if !is_stdin(path) && path.is_dir() {
+            for found in directories::walk(path, &filter) {
+                if found.passed_over.is_none() && is_new(&path.join(&found.relative)) {
+                    inputs
+                        .push(Input::Found { content: found.content, may_hold_no_ir: may_hold_no_ir(&found.relative) });
+                }
+            }
+        } else if is_stdin(path) || is_new(path) {
+            inputs.push(Input::Named(path.clone()));
+        }
+    }
+    inputs
 }

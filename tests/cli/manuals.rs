@@ -28,3 +28,11 @@ fn each_command_has_a_man_page() {
     assert_mentions(&output_of("man"), &[".TH irdiff 1", r"\-\-strict"]);
     assert_mentions(&output_of("man bisect"), &["bisect", r"\-\-test"]);
 }
+
+#[test]
+fn help_names_the_rare_options_that_help_all_explains() {
+    for command in ["", "git"] {
+        assert_mentions(&output_of(&format!("{command} --help")), &["--help-all also explains", "--rename,"]);
+        assert_mentions(&output_of(&format!("{command} --help-all")), &["--rename <REGEX=TEXT>"]);
+    }
+}

@@ -44,3 +44,23 @@ fn an_odd_name_is_given_plainly_or_as_printed() {
         assert_mentions(&folder.irdiff("a.ll b.ll").arg(name).differs(), &["global i8 2"]);
     }
 }
+
+#[test]
+fn a_changed_internal_callee_is_mentioned_or_taken_along() {
+    let module = |value: u8| {
+        format!(
+            "define i8 @f() {{ %r = call i8 @near()  ret i8 %r }}
+            define internal i8 @near() {{ %r = call i8 @far()  ret i8 %r }}
+            define internal i8 @far() {{ ret i8 {value} }}
+            define internal i8 @unused() {{ ret i8 {value}0 }}
+            define void @g() {{ ret void }}"
+        )
+    };
+    let folder = Folder::new().with("a.ll", module(1)).with("b.ll", module(2));
+    let mention = "irdiff: warning: what was chosen depends on internal code or data that changed: @far; \
+        --callees compares that too\n";
+    folder.irdiff("a.ll b.ll f").assert().code(0).stdout("").stderr(mention);
+    folder.irdiff("a.ll b.ll g").is_same();
+    folder.irdiff("a.ll b.ll f --exclude far").is_same();
+    assert_eq!(folder.irdiff("a.ll b.ll f --callees").differs(), folder.irdiff("a.ll b.ll far").differs());
+}

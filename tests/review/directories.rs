@@ -1,11 +1,11 @@
 //! `irdiff DIR_A DIR_B`.
 
 use std::ffi::OsStr;
-use std::fs::File;
+use std::fs::{self, File, Permissions};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::symlink;
+use std::os::unix::fs::{PermissionsExt, symlink};
 
-use crate::support::{CRASHES_LLVM, Scratch, function, run, stores};
+use crate::support::{CRASHES_LLVM, IRDIFF, Scratch, function, run, stores};
 
 fn with_change(scratch: &Scratch, path: impl AsRef<std::path::Path>) -> &Scratch {
     scratch.write_both(path, function("f", "add"), function("f", "sub"))
@@ -14,7 +14,7 @@ fn with_change(scratch: &Scratch, path: impl AsRef<std::path::Path>) -> &Scratch
 #[test]
 fn files_pair_by_relative_path_and_only_those_that_differ_are_named() {
     let scratch = Scratch::new();
-    with_change(&scratch, "deep/er/x.ll").write_both("noise.ll", "; one", "; two").write_both("README", "one", "two");
+    with_change(&scratch, "deep/er/x.ll").write_both("noise.ll", "; one", "; two").write_both("README", "one", "one");
     scratch.write("a/old.ll", "").write("b/deep/new.bc", "");
     let report = scratch.irdiff("a b");
     let headings = [
@@ -93,7 +93,7 @@ fn snapshots_of_other_things_are_passed_over_but_broken_ir_is_not() {
     scratch
         .write_both("tree.snap", snapshot("define the terms"), snapshot("Ast { n: 2 }"))
         .write("b/new.snap", snapshot("7"));
-    let report = scratch.irdiff("a b");
+    let report = scratch.write_both("same.ll", "", "").irdiff("a b");
     assert_eq!((report.status, report.stdout.as_str()), (0, ""));
     assert!(report.stderr.contains("passed over 2 changed snapshots"), "{report:?}");
 
@@ -106,7 +106,9 @@ fn snapshots_of_other_things_are_passed_over_but_broken_ir_is_not() {
 #[test]
 fn paths_that_are_not_utf8_stay_apart() {
     let scratch = Scratch::new();
-    [b"\xFE.ll", b"\xFF.ll"].iter().for_each(|name| _ = with_change(&scratch, OsStr::from_bytes(*name)));
+    for name in [b"\xFE.ll", b"\xFF.ll"] {
+        with_change(&scratch, OsStr::from_bytes(name));
+    }
     assert_eq!(scratch.irdiff("a b").lines_starting("file "), [r"file \FE.ll", r"file \FF.ll"]);
 }
 
@@ -138,11 +140,85 @@ fn a_file_against_a_directory_says_so() {
 #[test]
 fn a_closed_pipe_is_quiet_and_a_full_disk_is_trouble() {
     let scratch = Scratch::new();
-    (0..30).for_each(|index| _ = with_change(&scratch, format!("{index}.ll")));
+    for index in 0..30 {
+        with_change(&scratch, format!("{index}.ll"));
+    }
     for option in ["--format=text", "--stat", "--format=json"] {
         let command = || scratch.irdiff_command(&format!("{option} a b"));
         let closed = run(command().stdout(std::io::pipe().unwrap().1));
         assert_eq!((closed.status, closed.stderr.as_str()), (1, ""), "{option}");
         run(command().stdout(File::create("/dev/full").unwrap())).expect(2).says("No space left");
+    }
+}
+
+#[test]
+fn a_closed_pipe_does_not_end_the_search_for_a_difference() {
+    let scratch = Scratch::new();
+    for index in 0..30 {
+        scratch.write_both(format!("{index}.ll"), "", "");
+    }
+    let status =
+        |option| run(scratch.irdiff_command(&format!("{option} a b")).stdout(std::io::pipe().unwrap().1)).status;
+    assert_eq!(status("--format=json"), 0);
+    with_change(&scratch, "last.ll");
+    assert_eq!(["--format=json", "--name-only", "--format=html"].map(status), [1; 3]);
+    scratch.write("b/last.ll", "junk");
+    assert_eq!(status("--format=json"), 2);
+}
+
+#[test]
+fn to_compare_no_file_is_trouble() {
+    let scratch = Scratch::new();
+    scratch.write_both("notes.txt", "one", "one");
+    assert_eq!(scratch.irdiff("--format=json a b").expect(2).json()["summary"]["same"], false);
+    for options in ["-q", "--format=text", "--name-only"] {
+        assert_eq!(scratch.irdiff(&format!("{options} a b")).expect(2).says("nothing was compared").stdout, "");
+    }
+    scratch.write_both("tree.snap", "Ast", "Ast").irdiff("a b").expect(2);
+    with_change(&scratch, "x.ll").irdiff("--exclude-files x.ll a b").expect(2).says("by exclude-files: x.ll");
+}
+
+#[test]
+fn changed_files_with_another_extension_are_named_and_can_be_included() {
+    let scratch = Scratch::new();
+    with_change(&scratch, "sub/x.ll.golden").write_both("same.ll", "", "").write_both("same.txt", "", "");
+    scratch.write_both(".git/HEAD", "one", "two");
+    scratch
+        .irdiff("a b")
+        .expect(0)
+        .says("passed over 1 changed file with another extension: sub/x.ll.golden; --include");
+    for glob in ["*.ll.golden", "sub/*.golden", "sub"] {
+        let report = scratch.irdiff(&format!("--include {glob} a b")).expect(1).prints("file sub/x.ll.golden\n");
+        assert_eq!(report.stderr, "");
+    }
+    scratch.irdiff("--include /*.golden a b").expect(0);
+}
+
+#[test]
+fn name_only_lists_the_files_that_differ() {
+    let scratch = Scratch::new();
+    with_change(&scratch, "sub/x.ll").write_both("noise.ll", "; one", "; two").write("b/new.ll", "");
+    assert_eq!(scratch.irdiff("--name-only a b").expect(1).stdout, "new.ll\nsub/x.ll\n");
+    assert_eq!(scratch.irdiff("--name-only a/sub/x.ll b/sub/x.ll").expect(1).stdout, "b/sub/x.ll\n");
+    assert_eq!(scratch.irdiff("--name-only a/noise.ll b/noise.ll").expect(0).stdout, "");
+}
+
+#[test]
+fn a_link_into_an_unreadable_folder_is_trouble() {
+    for target in ["../locked", "../locked/inner"] {
+        let scratch = Scratch::new();
+        scratch.write_both("same.ll", "", "").write("locked/inner/x.ll", "");
+        symlink(target, scratch.path("b/link")).unwrap();
+        fs::set_permissions(scratch.path("locked"), Permissions::from_mode(0o000)).unwrap();
+        // Root reads all, unless it gives up the capability.
+        let mut command = if fs::read_dir(scratch.path("locked")).is_ok() {
+            let dropped = "-dac_override,-dac_read_search";
+            scratch.command("setpriv", &["--bounding-set", dropped, "--inh-caps", dropped, IRDIFF, "a", "b"])
+        } else {
+            scratch.irdiff_command("a b")
+        };
+        let report = run(&mut command);
+        fs::set_permissions(scratch.path("locked"), Permissions::from_mode(0o700)).unwrap();
+        report.expect(2).says("cannot read b/link: Permission denied");
     }
 }

@@ -36,3 +36,13 @@ fn private_literals_of_one_name_show_their_contents() {
     let report = Scratch::with_pair(&module("ab"), &module("cd")).irdiff("a.ll b.ll --pair f f").expect(1);
     report.prints("c\"ab\"").prints("c\"cd\"");
 }
+
+#[test]
+fn an_alias_stands_for_its_target() {
+    let aliases = "@twin = alias i32 (i32), ptr @f\n@far = alias i32 (i32), ptr @twin\n\
+        @inside = alias i8, getelementptr (i8, ptr @f, i64 4)\n";
+    let scratch = Scratch::with_pair(&(function("f", "add") + aliases), &(function("f", "sub") + aliases));
+    scratch.irdiff("a.ll --pair far f").expect(0);
+    scratch.irdiff("a.ll b.ll --pair twin twin").expect(1).prints(">   %r = sub");
+    scratch.irdiff("a.ll --pair inside f").expect(2).says("`inside`");
+}

@@ -1,45 +1,9 @@
-//! The driver and its set-up, under real git.
+//! The driver, under real git.
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
-use std::process::Command;
 
-use crate::support::{CRASHES_LLVM, IRDIFF, Run, Scratch, function, run, stores};
-
-impl Scratch {
-    /// A repository that uses irdiff, with `files` committed.
-    fn repository(files: &[(&str, &str)]) -> Scratch {
-        let scratch = Scratch::new();
-        scratch.git("init --initial-branch=main");
-        assert_eq!(scratch.irdiff("git-setup").status, 0);
-        files.iter().for_each(|(path, content)| _ = scratch.write(path, content));
-        scratch.commit();
-        scratch
-    }
-
-    fn git_command(&self, arguments: &str) -> Command {
-        let identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"];
-        self.command("git", &identity.into_iter().chain(arguments.split(' ')).collect::<Vec<_>>())
-    }
-
-    #[track_caller]
-    fn git(&self, arguments: &str) -> Run {
-        let result = run(&mut self.git_command(arguments));
-        assert_eq!(result.status, 0, "{result:?}");
-        result
-    }
-
-    fn commit(&self) {
-        self.git("add --all");
-        self.git("commit --allow-empty --message=step");
-    }
-
-    fn with_edit_of(path: &str) -> Scratch {
-        let repository = Scratch::repository(&[(path, &function("f", "add"))]);
-        repository.write(path, function("f", "sub"));
-        repository
-    }
-}
+use crate::support::{CRASHES_LLVM, IRDIFF, Scratch, function, run, stores};
 
 #[test]
 fn git_diff_shows_the_report_and_sums_up_noise() {
@@ -134,25 +98,8 @@ fn colour_follows_the_pager_and_gits_settings() {
 
 #[test]
 fn difftool_compares_directories() {
-    let report = Scratch::with_edit_of("sub/a.ll").git("difftool --dir-diff");
+    let report = Scratch::with_edit_of("sub/a.ll").git("difftool --dir-diff --tool=irdiff");
     report.prints("file sub/a.ll\n").prints(">   %r = sub i32 %a, 1");
-}
-
-#[test]
-fn setup_says_what_it_wrote_and_keeps_what_was_there() {
-    let repository = Scratch::new();
-    repository.git("init");
-    repository.git("config diff.tool mine");
-    let first = repository.write(".git/info/attributes", "*.png binary").irdiff("git-setup");
-    first.prints("wrote to .git/config: diff.irdiff.command = ").prints("kept diff.tool = mine");
-    assert_eq!(repository.irdiff("git-setup").lines_starting("wrote"), [""; 0]);
-    let attributes = fs::read_to_string(repository.path(".git/info/attributes")).unwrap();
-    assert_eq!(attributes, "*.png binary\n*.ll diff=irdiff\n*.bc diff=irdiff\n*.snap diff=irdiff\n");
-}
-
-#[test]
-fn setup_needs_a_repository() {
-    Scratch::new().irdiff("git-setup").expect(2).says("not a git repository");
 }
 
 #[test]
@@ -160,4 +107,13 @@ fn what_was_not_compared_is_not_called_noise() {
     let repository = Scratch::repository(&[("a.ll", "declare void @f() #0")]);
     let diff = repository.write("a.ll", "declare void @f() #1").git("diff");
     assert_eq!(diff.says("#1 was not compared").stdout, "file a.ll\n\n");
+}
+
+#[test]
+fn the_driver_heeds_the_settings_and_outlives_a_fault_in_them() {
+    let repository = Scratch::with_edit_of("a.ll");
+    repository.write("irdiff.toml", "exclude = ['^f$']");
+    let report = repository.git("diff").prints("file a.ll\n").prints("hidden: 1 symbol");
+    assert!(!report.stdout.contains("sub"), "{report:?}");
+    repository.write("irdiff.toml", "exclud = []").git("diff").says("irdiff.toml:1").prints(">   %r = sub");
 }

@@ -1,11 +1,20 @@
 //! Directories, git and the report formats, through the real executable.
 
+mod accept;
+mod containers;
+mod directives;
 mod directories;
 mod documents;
 mod function_pairs;
 mod git;
+mod git_setup;
 mod layouts;
+mod renames;
+mod revisions;
 #[path = "../common/scratch.rs"]
 mod scratch;
+mod settings;
+mod skipping;
 mod summaries;
 mod support;
+mod workers;

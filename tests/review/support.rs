@@ -40,6 +40,48 @@ impl Scratch {
     }
 }
 
+impl Scratch {
+    /// A repository that uses irdiff, with `files` committed.
+    pub fn repository(files: &[(&str, &str)]) -> Scratch {
+        let scratch = Scratch::plain_repository(files);
+        scratch.irdiff("git-setup").expect(0);
+        scratch
+    }
+
+    pub fn plain_repository(files: &[(&str, &str)]) -> Scratch {
+        let scratch = Scratch::new();
+        scratch.git("init --initial-branch=main");
+        for (path, content) in files {
+            scratch.write(path, content);
+        }
+        scratch.commit();
+        scratch
+    }
+
+    pub fn git_command(&self, arguments: &str) -> Command {
+        let identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"];
+        self.command("git", &identity.into_iter().chain(arguments.split(' ')).collect::<Vec<_>>())
+    }
+
+    #[track_caller]
+    pub fn git(&self, arguments: &str) -> Run {
+        let result = run(&mut self.git_command(arguments));
+        assert_eq!(result.status, 0, "{result:?}");
+        result
+    }
+
+    pub fn commit(&self) {
+        self.git("add --all");
+        self.git("commit --allow-empty --message=step");
+    }
+
+    pub fn with_edit_of(path: &str) -> Scratch {
+        let repository = Scratch::repository(&[(path, &function("f", "add"))]);
+        repository.write(path, function("f", "sub"));
+        repository
+    }
+}
+
 /// A function whose first instruction is `operation` with the operands `%a, 1`.
 pub fn function(name: &str, operation: &str) -> String {
     format!("define i32 @{name}(i32 %a) {{\nentry:\n  %r = {operation} i32 %a, 1\n  ret i32 %r\n}}\n")

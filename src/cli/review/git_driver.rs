@@ -2,22 +2,23 @@
 
 use std::env;
 use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
 use clap::{Args, ColorChoice, Parser};
 
 use crate::cli::format::{Format, FormatOptions};
-use crate::cli::options::Comparison;
 use crate::cli::output::{self, Output};
-use crate::diff::{Entry, Outcome, Subject};
+use crate::cli::settings::{SettingOptions, Settings};
+use crate::diff::{Diff, Entry, Outcome, Subject};
 use crate::pair::Pair;
-use crate::process::worker::{Input, Worker};
+use crate::process::worker::Worker;
 use crate::render::terminal::Role;
-use crate::review::directories::have_same_bytes;
-use crate::review::git_change::Change;
+use crate::review::files::have_same_bytes;
+use crate::review::git::change::Change;
+use crate::review::listing::{Content, FilePair};
 use crate::review::text;
-use crate::rules::Rules;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -31,7 +32,7 @@ pub struct Arguments {
 #[command(name = "irdiff git-driver", no_binary_name = true, args_override_self = true)]
 struct Options {
     #[command(flatten)]
-    comparison: Comparison,
+    settings: SettingOptions,
     #[command(flatten)]
     format: FormatOptions,
     #[command(flatten)]
@@ -61,12 +62,13 @@ fn color_of_git(has_color: bool) -> ColorChoice {
 }
 
 fn show(change: &Change, options: &Options) -> Result<()> {
-    let Options { comparison, format, output } = options;
+    let Options { settings: setting_options, format, output } = options;
     let (names, files) = (change.names(), change.versions.map(|version| version.map(|version| version.file)));
     let heading = change.heading();
     // Any other format is a document, with no room for lines of ours.
-    let say = |role: Role, line: &str| {
-        (format.format == Format::Text).then(|| output.print(|out| out.write_line(role, line))).transpose().map(drop)
+    let say = |role: Role, line: &str| match format.format {
+        Format::Text => output.print(|out| out.write_line(role, line)).map(drop),
+        _ => Ok(()),
     };
     let report = |format: &FormatOptions, outcome: Outcome| {
         let mut printer = format.printer(output, heading.clone());
@@ -77,11 +79,18 @@ fn show(change: &Change, options: &Options) -> Result<()> {
         return say(Role::Heading, &heading);
     }
 
-    let inputs = Pair::from_fn(|side| files[side].map(|file| Input::named(file, names[side].clone())));
-    let for_worker = comparison.for_workers(&comparison.engine(Rules::default(), format.detail()));
-    match Worker::new(&for_worker, rayon::current_num_threads()).compare(inputs) {
+    // Git stops if the driver fails, so a fault in irdiff.toml costs only its settings.
+    let settings = setting_options.load(&[], format.detail()).unwrap_or_else(|error| {
+        output::complain(&error);
+        setting_options.without_file(&[], format.detail())
+    });
+    let contents =
+        Pair::from_fn(|side| files[side].map(|file| Content::File { path: file.into(), name: names[side].clone() }));
+    let file = FilePair { paths: change.paths.as_ref().map(PathBuf::from), contents };
+    match compare(&file, &settings.below(&[Path::new(".")])) {
         Ok(diff) => {
-            let has_seen_all = comparison.functions.is_empty() && diff.warnings().is_empty();
+            let has_seen_all =
+                setting_options.comparison.functions.is_empty() && diff.warnings().is_empty() && diff.hidden.is_empty();
             let is_noise = diff.is_same() && files.both().is_some() && has_seen_all;
             say(Role::Heading, &format!("{heading}{}", if is_noise { ": only noise changed" } else { "" }))?;
             diff.warnings().iter().for_each(|warning| output::warn(warning));
@@ -110,4 +119,11 @@ fn show(change: &Change, options: &Options) -> Result<()> {
         }
     }
     say(Role::Plain, "")
+}
+
+fn compare(file: &FilePair, settings: &Settings) -> Result<Diff> {
+    let (sources, workers) = (file.read()?, settings.workers());
+    let mut worker = Worker::new(&workers, rayon::current_num_threads());
+    let settings = settings.for_file(file.paths.as_ref().map(PathBuf::as_path));
+    settings.compare(&mut worker, sources.as_ref().map(Option::as_ref))
 }

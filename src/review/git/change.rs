@@ -3,8 +3,8 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use super::files::shown;
 use crate::pair::{Pair, Side};
+use crate::review::files::shown;
 
 pub struct Change<'a> {
     /// They differ for a rename or a copy, and under `--no-index`.

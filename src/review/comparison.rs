@@ -1,0 +1,203 @@
+//! Compares the pairs of files of a listing, each in a worker process and under its own settings.
+
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::directives;
+use super::files::{may_hold_no_ir, shown};
+use super::listing::{FilePair, PassedOver};
+use super::members::{self, Opened};
+use super::snapshots::holds_ir;
+use crate::diff::{Diff, EditKey, Entry, Outcome, Subject};
+use crate::engine::{DifferenceEngine, Selection};
+use crate::load::Source;
+use crate::pair::Pair;
+use crate::process::pool;
+use crate::process::worker::{self, Worker};
+
+/// How one file is compared.
+#[derive(Clone)]
+pub struct FileSettings {
+    pub engine: DifferenceEngine,
+    pub skipped_edits: Vec<EditKey>,
+}
+
+impl FileSettings {
+    /// Compares the IR and the lit directives of two versions. A missing version is an empty module.
+    pub fn compare(&self, worker: &mut Worker, sources: Pair<Option<&Source>>) -> Result<Diff> {
+        let empty = Source::new("", b"")?;
+        let sources = sources.map(|source| source.unwrap_or(&empty));
+        let mut diff = worker.compare(&self.engine, sources)?;
+        if self.engine.selection.is_empty() {
+            diff.sections.splice(0..0, directives::compare(sources, self.engine.detail));
+        }
+        diff.hide_edits(&self.skipped_edits);
+        Ok(diff)
+    }
+}
+
+pub struct Review<'a> {
+    pub workers: worker::Options,
+    pub settings: Box<dyn Fn(&FilePair) -> FileSettings + Sync + 'a>,
+    /// The symbols that all settings choose.
+    pub selection: Selection,
+}
+
+/// What is known only once all files are done.
+pub struct Leftovers {
+    /// The chosen names and patterns that no file has.
+    pub unmatched: Vec<String>,
+    /// The files that differ, and turned out to hold no IR.
+    pub passed_over: Vec<(PassedOver, PathBuf)>,
+    /// Whether any file held IR, or could not be read.
+    pub has_found_ir: bool,
+}
+
+/// What a look at one pair of files shows.
+#[derive(Default)]
+struct Examined {
+    entries: Vec<Entry>,
+    passed_over: Vec<(PassedOver, PathBuf)>,
+    /// The chosen names and patterns that it has.
+    matched: Vec<String>,
+    /// Whether it holds IR that was not parsed, since both sides are identical.
+    is_unparsed: bool,
+}
+
+impl Review<'_> {
+    /// Calls `report` for each file in order, with its entries: none if it is passed over.
+    /// Returns `None` if `report` broke off.
+    pub fn compare(
+        &self,
+        files: &[FilePair],
+        mut report: impl FnMut(&FilePair, Vec<Entry>) -> Result<ControlFlow<()>>,
+    ) -> Result<Option<Leftovers>> {
+        let mut unmatched = self.wanted().cloned().collect();
+        let (mut passed_over, mut unparsed, mut has_found_ir) = (Vec::new(), Vec::new(), false);
+        let examine = |worker: &mut Worker, file: &FilePair| self.examine(worker, file);
+        let flow = pool::for_each_in_order(&self.workers, files, examine, |file, examined| {
+            strike_off(&mut unmatched, &examined);
+            if examined.is_unparsed && !unmatched.is_empty() {
+                let right = Pair::new(None, file.contents.right.clone());
+                unparsed.push(FilePair { paths: file.paths.clone(), contents: right });
+            }
+            has_found_ir |= !examined.entries.is_empty() || !examined.matched.is_empty();
+            passed_over.extend(examined.passed_over);
+            report(file, examined.entries)
+        })?;
+        if flow.is_break() {
+            return Ok(None);
+        }
+        // A name that is still missing is the only reason to parse a file that is the same on both sides.
+        if !unmatched.is_empty() {
+            _ = pool::for_each_in_order(&self.workers, &unparsed, examine, |_, examined| {
+                strike_off(&mut unmatched, &examined);
+                Ok(if unmatched.is_empty() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+            })?;
+        }
+        Ok(Some(Leftovers { unmatched, passed_over, has_found_ir }))
+    }
+
+    fn wanted(&self) -> impl Iterator<Item = &String> {
+        self.selection.names.iter().chain(&self.selection.functions)
+    }
+
+    fn examine(&self, worker: &mut Worker, file: &FilePair) -> Examined {
+        let mut examiner =
+            Examiner { review: self, worker, settings: (self.settings)(file), examined: Examined::default() };
+        let outcome = examiner.file(file);
+        examiner.record(file.subject(), outcome);
+        examiner.examined
+    }
+}
+
+/// Looks at one pair of files.
+struct Examiner<'a, 'w> {
+    review: &'a Review<'a>,
+    worker: &'a mut Worker<'w>,
+    settings: FileSettings,
+    examined: Examined,
+}
+
+impl Examiner<'_, '_> {
+    fn record(&mut self, subject: Subject, outcome: Result<Option<Outcome>>) {
+        let outcome = outcome.unwrap_or_else(|error| Some(Outcome::Trouble(format!("{error:#}"))));
+        if let Some(outcome) = outcome {
+            self.examined.entries.push(Entry { subject, outcome });
+        }
+    }
+
+    /// `None` if the file is passed over, or if its members have their own entries.
+    fn file(&mut self, file: &FilePair) -> Result<Option<Outcome>> {
+        let (path, must_hold_ir) = (&file.paths.right, !may_hold_no_ir(&file.paths.right));
+        if must_hold_ir && file.are_identical_files() {
+            return Ok(Some(self.identical()));
+        }
+        let sources = file.read()?;
+        let is_identical = are_identical(&sources);
+        let lone_side = sources.as_ref().map(Option::as_ref).only().map(|(side, _)| side);
+        let mut pass_over = |reason| {
+            if !is_identical {
+                self.examined.passed_over.push((reason, path.clone()));
+            }
+            Ok(None)
+        };
+        match members::open(sources)? {
+            Opened::NoBitcode(error) if must_hold_ir => Err(error),
+            Opened::NoBitcode(_) => pass_over(PassedOver::NoBitcode),
+            Opened::Modules(Pair { left, right }) if !must_hold_ir && !left.iter().chain(&right).any(holds_ir) => {
+                pass_over(PassedOver::NoIr)
+            }
+            Opened::Modules(sources) => self.modules(&sources),
+            Opened::Members { .. } if lone_side.is_some() && self.review.selection.is_empty() => {
+                Ok(lone_side.map(Outcome::OnlyIn))
+            }
+            Opened::Members { members, without_bitcode } => {
+                let within = |member: &str| format!("{}({member})", shown(path));
+                for (name, sources) in members {
+                    let outcome = self.modules(&sources);
+                    self.record(Subject::File(within(&name)), outcome);
+                }
+                if !is_identical {
+                    let native = without_bitcode.iter().map(|name| (PassedOver::NoBitcode, within(name).into()));
+                    self.examined.passed_over.extend(native);
+                }
+                Ok(None)
+            }
+        }
+    }
+
+    fn modules(&mut self, sources: &Pair<Option<Source>>) -> Result<Option<Outcome>> {
+        if are_identical(sources) {
+            return Ok(Some(self.identical()));
+        }
+        let sources = sources.as_ref().map(Option::as_ref);
+        let lone_side = sources.only().map(|(side, _)| side);
+        if lone_side.is_some() && self.review.selection.is_empty() {
+            return Ok(lone_side.map(Outcome::OnlyIn));
+        }
+        let diff = self.settings.compare(self.worker, sources)?;
+        self.examined.matched.extend(self.review.wanted().filter(|wanted| !diff.unmatched.contains(wanted)).cloned());
+        Ok(match lone_side {
+            // A module on one side counts only if it has a chosen symbol.
+            Some(_) if diff.is_same() => None,
+            Some(side) => Some(Outcome::OnlyIn(side)),
+            None => Some(Outcome::Compared(diff)),
+        })
+    }
+
+    fn identical(&mut self) -> Outcome {
+        self.examined.is_unparsed = true;
+        Outcome::Compared(Diff::default())
+    }
+}
+
+fn are_identical(sources: &Pair<Option<Source>>) -> bool {
+    sources.as_ref().map(|source| source.as_ref().map(Source::content)).agrees()
+}
+
+fn strike_off(unmatched: &mut Vec<String>, examined: &Examined) {
+    unmatched.retain(|wanted| !examined.matched.contains(wanted));
+}

@@ -1,0 +1,143 @@
+//! The directives of lit and FileCheck. They are comments to LLVM, but they are what a test says.
+
+use memchr::{memchr, memchr3};
+use rustc_hash::FxHashSet;
+
+use crate::diff::{Detail, Section, SectionKind};
+use crate::load::Source;
+use crate::pair::{Pair, Side};
+use crate::text_diff::text_diff;
+
+/// These hold commands, and so name FileCheck's prefixes.
+const LIT_COMMANDS: [&str; 3] = ["RUN", "DEFINE", "REDEFINE"];
+const KEYWORDS: [&str; 5] = ["REQUIRES", "UNSUPPORTED", "XFAIL", "ALLOW_RETRIES", "CHECK"];
+const FILECHECK_SUFFIXES: [&str; 6] = ["-NEXT", "-SAME", "-NOT", "-DAG", "-LABEL", "-EMPTY"];
+/// Words that look like a prefix but start a remark, unless a command names them.
+const REMARKS: [&str; 6] = ["NOTE", "TODO", "FIXME", "XXX", "NB", "COM"];
+
+struct Comment<'s> {
+    /// Where it starts.
+    offset: usize,
+    text: &'s [u8],
+}
+
+/// A text diff of the directives, if they differ.
+pub fn compare(sources: Pair<&Source>, detail: Detail) -> Option<Section> {
+    let comments = find(sources);
+    let keys = comments.as_ref().map(|comments| comments.iter().map(|comment| comment.text).collect::<Vec<_>>());
+    if keys.agrees() {
+        return None;
+    }
+
+    let readable = |text: &&[u8]| String::from_utf8_lossy(text).replace('\t', "    ");
+    let texts = keys.as_ref().map(|keys| keys.iter().map(readable).collect::<Vec<_>>());
+    let texts = texts.as_ref().map(|texts| texts.iter().map(String::as_str).collect::<Vec<_>>());
+    let diff = text_diff(texts.as_ref().map(Vec::as_slice), keys.as_ref().map(Vec::as_slice), Detail::Context);
+    let mut section = diff.sections.into_iter().next()?;
+    section.kind = SectionKind::Directives;
+    for side in Side::BOTH {
+        let lines = section.rows.iter_mut().filter_map(|row| row.lines[side].as_mut());
+        for (line, number) in lines.zip(line_numbers(sources[side].content(), &comments[side])) {
+            line.source = Some(format!("{}:{number}", sources[side].name));
+        }
+    }
+    if detail == Detail::Changes {
+        section.rows.retain(|row| row.is_marked());
+    }
+    Some(section)
+}
+
+/// Whether both have directives, but not the same. What `opt` makes of a test has none, which is no news.
+pub fn were_edited(sources: Pair<&Source>) -> bool {
+    let texts = find(sources).map(|comments| comments.iter().map(|comment| comment.text).collect::<Vec<_>>());
+    !texts.agrees() && !texts.left.is_empty() && !texts.right.is_empty()
+}
+
+fn find(sources: Pair<&Source>) -> Pair<Vec<Comment<'_>>> {
+    let mut comments = sources.map(candidates);
+    let commands = comments.left.iter().chain(&comments.right).filter(|comment| is_command(comment.text));
+    let named: FxHashSet<&str> = commands.flat_map(|command| words(command.text)).collect();
+    for side in Side::BOTH {
+        comments[side].retain(|comment| is_directive(comment.text, &named));
+    }
+    comments
+}
+
+/// The comments that could be directives. This scans the whole text, so it only knows that a comment starts
+/// with `;` outside of quotes, which LLVM's strings cannot escape, or in Machine IR with a `#` that starts a line.
+fn candidates(source: &Source) -> Vec<Comment<'_>> {
+    let content = if source.is_bitcode() { &[] } else { source.content() };
+    let (mut comments, mut at) = (Vec::new(), 0);
+    while let Some(distance) = content.get(at..).and_then(|rest| memchr3(b';', b'#', b'"', rest)) {
+        let start = at + distance;
+        let next = |closer| memchr(closer, &content[start + 1..]).map_or(content.len(), |length| start + 1 + length);
+        at = 1 + match content[start] {
+            b'"' => next(b'"'),
+            b'#' if start > 0 && content[start - 1] != b'\n' => start,
+            _ => {
+                let end = next(b'\n');
+                let text = content[start..end].trim_ascii_end();
+                if text.contains(&b':') || ends_lit_script(text) {
+                    comments.push(Comment { offset: start, text });
+                }
+                end
+            }
+        };
+    }
+    comments
+}
+
+fn line_numbers(content: &[u8], comments: &[Comment]) -> impl Iterator<Item = usize> {
+    let (mut number, mut counted) = (1, 0);
+    comments.iter().map(move |comment| {
+        number += memchr::memchr_iter(b'\n', &content[counted..comment.offset]).count();
+        counted = comment.offset;
+        number
+    })
+}
+
+/// lit and FileCheck find their keywords anywhere in a line. A prefix that no command names, as when
+/// `lit.local.cfg` adds it, is known by its suffix, or by being in capitals at the start of the comment.
+fn is_directive(comment: &[u8], named: &FxHashSet<&str>) -> bool {
+    let is_known = |label: &str| {
+        KEYWORDS.contains(&label)
+            || named.contains(label)
+            || label.contains("-COUNT-")
+            || FILECHECK_SUFFIXES.iter().any(|suffix| label.ends_with(suffix))
+    };
+    let looks_like_prefix = |label: &str| {
+        words(comment).next() == Some(label)
+            && label.starts_with(|first: char| first.is_ascii_uppercase())
+            && !label.contains(|letter: char| letter.is_ascii_lowercase())
+            && !REMARKS.contains(&label)
+    };
+    ends_lit_script(comment) || labels(comment).any(|label| is_known(label) || looks_like_prefix(label))
+}
+
+fn is_command(comment: &[u8]) -> bool {
+    labels(comment).any(|label| LIT_COMMANDS.contains(&label))
+}
+
+fn ends_lit_script(comment: &[u8]) -> bool {
+    comment.ends_with(b"END.")
+}
+
+/// The words that a single colon follows: `CHECK` in `CHECK:` and in `CHECK{LITERAL}:`, but no `A` in `A::b`.
+fn labels(comment: &[u8]) -> impl Iterator<Item = &str> {
+    memchr::memchr_iter(b':', comment).filter_map(|colon| {
+        let before = &comment[..colon];
+        let before = before.strip_suffix(b"{LITERAL}").unwrap_or(before);
+        let label = before.rsplit(|&byte| !is_word_byte(byte)).next()?;
+        str::from_utf8(label).ok().filter(|label| !label.is_empty() && comment.get(colon + 1) != Some(&b':'))
+    })
+}
+
+fn words(comment: &[u8]) -> impl Iterator<Item = &str> {
+    let words = comment.split(|&byte| !is_word_byte(byte)).filter(|word| !word.is_empty());
+    words.filter_map(|word| str::from_utf8(word).ok())
+}
+
+/// The bytes of a FileCheck prefix.
+fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'-' || byte == b'_'
+}

@@ -1,0 +1,131 @@
+//! Lists the files that `git diff` would.
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use super::{as_path, fields, git, run};
+use crate::pair::{Pair, Side};
+use crate::review::files::shown;
+use crate::review::listing::{Content, FilePair, Filter, Listing};
+
+/// What `git diff` is asked.
+pub struct Query<'a> {
+    pub revisions: &'a [OsString],
+    pub is_staged: bool,
+    pub pathspecs: &'a [OsString],
+}
+
+/// A version of a file in git's object store.
+#[derive(Clone)]
+pub struct Blob {
+    /// What messages call it.
+    pub name: String,
+    id: String,
+    top: PathBuf,
+    path: PathBuf,
+}
+
+impl Blob {
+    /// As it would be checked out, so that a file in Git LFS is itself and not its pointer.
+    pub fn read(&self) -> Result<Vec<u8>> {
+        let mut path = OsString::from("--path=");
+        path.push(&self.path);
+        run(git(&["cat-file", "--filters"]).arg(path).arg(&self.id).current_dir(&self.top))
+            .with_context(|| format!("cannot read {}", self.name))
+    }
+}
+
+/// The top of the working tree, or the current directory in a bare repository. It fails outside of a
+/// repository, where `git diff` would take its arguments for files.
+pub fn top() -> Result<PathBuf> {
+    let up = as_path(run(&mut git(&["rev-parse", "--show-cdup"]))?);
+    Path::new(".").join(up).canonicalize().context("cannot find the top of the repository")
+}
+
+impl Query<'_> {
+    pub fn list(&self, top: &Path, filter: Filter) -> Result<Listing> {
+        let mut diff = git(&["diff", "--raw", "-z", "--no-abbrev", "--no-relative", "--no-color", "--find-renames"]);
+        if self.is_staged {
+            diff.arg("--staged");
+        }
+        diff.arg("--end-of-options").args(self.revisions);
+        // Without the dashes, git tells revisions from paths by itself.
+        if !self.pathspecs.is_empty() {
+            diff.arg("--").args(self.pathspecs);
+        }
+        let output = run(&mut diff)?;
+
+        let (mut listing, mut fields) = (Listing::default(), fields(&output));
+        while let Some(header) = fields.next() {
+            let file = read_record(header, &mut fields, top)?;
+            let reasons = file.paths.as_ref().map(|path| filter(path));
+            let is_listed = listing.files.last().is_some_and(|last| last.paths == file.paths);
+            match reasons.both() {
+                Some(reasons) => listing.passed_over.push((reasons.right, file.paths.right)),
+                // An unmerged file is listed twice.
+                None if is_listed => {}
+                None => listing.files.push(file),
+            }
+        }
+        listing.files.sort_by(|one, other| one.paths.right.cmp(&other.paths.right));
+        // A mistyped path must not pass for one at which nothing changed.
+        listing.omits_unchanged_ir = self.pathspecs.is_empty() || self.covers_ir(filter)?;
+        Ok(listing)
+    }
+
+    /// Whether git tracks any IR file at the paths, changed or not, in the index or in one of the revisions.
+    fn covers_ir(&self, filter: Filter) -> Result<bool> {
+        let commits = run(git(&["rev-parse", "--revs-only"]).args(self.revisions))?;
+        let commits = String::from_utf8_lossy(&commits);
+        let trees = commits.lines().map(|commit| Some(format!("--with-tree={}", commit.trim_start_matches('^'))));
+        for tree in [None].into_iter().chain(trees) {
+            let files = run(git(&["ls-files", "-z", "--full-name"]).args(tree).arg("--").args(self.pathspecs))?;
+            if fields(&files).any(|path| filter(path).is_none()) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// The query as it was typed, for a title.
+    pub fn describe(&self) -> String {
+        let mut words = vec![OsStr::new("git diff")];
+        if self.is_staged {
+            words.push(OsStr::new("--staged"));
+        }
+        words.extend(self.revisions.iter().map(OsString::as_os_str));
+        if !self.pathspecs.is_empty() {
+            words.push(OsStr::new("--"));
+            words.extend(self.pathspecs.iter().map(OsString::as_os_str));
+        }
+        shown(words.join(OsStr::new(" ")).as_ref())
+    }
+}
+
+/// Reads `:OLD-MODE NEW-MODE OLD-ID NEW-ID STATUS`, and the one or two paths that follow.
+fn read_record<'a>(header: &Path, rest: &mut impl Iterator<Item = &'a Path>, top: &Path) -> Result<FilePair> {
+    let header = header.to_string_lossy();
+    ensure!(!header.starts_with("::"), "that is a merge with several parents; name two revisions");
+    let unexpected = || format!("git diff printed `{header}`, which irdiff cannot read");
+    let words: Vec<&str> = header.trim_start_matches(':').split(' ').collect();
+    let &[old_mode, new_mode, old_id, new_id, status] = words.as_slice() else { anyhow::bail!(unexpected()) };
+    let old_path = rest.next().with_context(unexpected)?;
+    let new_path = if status.starts_with(['R', 'C']) { rest.next().with_context(unexpected)? } else { old_path };
+    let (modes, ids, paths) = (Pair::new(old_mode, new_mode), Pair::new(old_id, new_id), Pair::new(old_path, new_path));
+
+    let content = |side: Side| {
+        let name = format!("{}/{}", Pair::new("a", "b")[side], shown(paths[side]));
+        let is_in_working_tree = ids[side].bytes().all(|digit| digit == b'0');
+        Some(match modes[side] {
+            _ if status == "U" => Content::Unreadable(format!("{} is unmerged", shown(new_path))),
+            "000000" => return None,
+            "120000" => Content::Unreadable(format!("{name} is a symbolic link; `git diff` shows where it leads")),
+            "160000" => Content::Unreadable(format!("{name} is a submodule")),
+            _ if is_in_working_tree => Content::File { path: top.join(paths[side]), name },
+            _ => Content::Blob(Blob { name, id: ids[side].to_owned(), top: top.to_owned(), path: paths[side].into() }),
+        })
+    };
+    Ok(FilePair { paths: paths.map(Path::to_owned), contents: Pair::from_fn(content) })
+}

@@ -1,0 +1,131 @@
+//! The pairs of files that a review covers, wherever they are kept.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+
+use super::files::{have_same_bytes, shown};
+use super::git::revisions::Blob;
+use crate::diff::Subject;
+use crate::load::Source;
+use crate::pair::Pair;
+
+#[derive(Default)]
+pub struct Listing {
+    /// In the order of their paths.
+    pub files: Vec<FilePair>,
+    /// The files that differ, but are not compared.
+    pub passed_over: Vec<(PassedOver, PathBuf)>,
+    /// Whether there is IR that is not listed, because git knows that it did not change.
+    pub omits_unchanged_ir: bool,
+}
+
+/// Why a file is not compared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum PassedOver {
+    Extension,
+    Excluded,
+    NoIr,
+    NoBitcode,
+}
+
+/// Says why the file at a relative path is not to be compared, if it is not.
+pub type Filter<'a> = &'a dyn Fn(&Path) -> Option<PassedOver>;
+
+#[derive(Clone)]
+pub struct FilePair {
+    /// Relative to the two directories, or to the repository. They differ only if the file was renamed.
+    pub paths: Pair<PathBuf>,
+    pub contents: Pair<Option<Content>>,
+}
+
+#[derive(Clone)]
+pub enum Content {
+    File {
+        path: PathBuf,
+        name: String,
+    },
+    Blob(Blob),
+    Memory {
+        bytes: Vec<u8>,
+        name: String,
+    },
+    Loaded(Source),
+    /// With the whole message.
+    Unreadable(String),
+}
+
+impl Listing {
+    /// The members of two archives, as if those were directories.
+    pub fn of_members(members: Vec<(String, Pair<Option<Source>>)>, without_bitcode: Vec<String>) -> Listing {
+        let file = |(name, sources): (String, Pair<Option<Source>>)| {
+            FilePair::new(name.into(), sources.map(|source| source.map(Content::Loaded)))
+        };
+        Listing {
+            files: members.into_iter().map(file).collect(),
+            passed_over: without_bitcode.into_iter().map(|name| (PassedOver::NoBitcode, name.into())).collect(),
+            omits_unchanged_ir: false,
+        }
+    }
+}
+
+impl FilePair {
+    pub fn new(path: PathBuf, contents: Pair<Option<Content>>) -> FilePair {
+        FilePair { paths: Pair::new(path.clone(), path), contents }
+    }
+
+    pub fn subject(&self) -> Subject {
+        if self.paths.agrees() {
+            Subject::File(shown(&self.paths.right))
+        } else {
+            Subject::RenamedFile(self.paths.as_ref().map(|path| shown(path)))
+        }
+    }
+
+    /// Whether both sides are files on disk with the same bytes. That is known without holding them in memory.
+    pub fn are_identical_files(&self) -> bool {
+        match (&self.contents.left, &self.contents.right) {
+            (Some(Content::File { path: left, .. }), Some(Content::File { path: right, .. })) => {
+                have_same_bytes(Pair::new(left, right)).unwrap_or(false)
+            }
+            _ => false,
+        }
+    }
+
+    pub fn read(&self) -> Result<Pair<Option<Source>>> {
+        self.contents.as_ref().map(|content| content.as_ref().map(Content::read).transpose()).transpose()
+    }
+}
+
+impl Content {
+    pub fn file(path: PathBuf) -> Content {
+        Content::File { name: shown(&path), path }
+    }
+
+    pub fn read(&self) -> Result<Source> {
+        match self {
+            Content::File { path, name } => {
+                // The path `-` is a file here, not standard input.
+                let mut source = Source::read(&Path::new(if path == "-" { "." } else { "" }).join(path))?;
+                source.name.clone_from(name);
+                Ok(source)
+            }
+            Content::Memory { bytes, name } => Source::new(name, bytes),
+            Content::Loaded(source) => Ok(source.clone()),
+            Content::Blob(blob) => Source::new(&blob.name, &blob.read()?),
+            Content::Unreadable(message) => bail!("{message}"),
+        }
+    }
+
+    /// The bytes as they are stored, and what messages call them.
+    pub fn read_raw(&self) -> Result<(Vec<u8>, &str)> {
+        match self {
+            Content::File { path, name } => Ok((fs::read(path).with_context(|| format!("cannot read {name}"))?, name)),
+            Content::Memory { bytes, name } => Ok((bytes.clone(), name)),
+            Content::Loaded(source) => Ok((source.content().to_vec(), &source.name)),
+            Content::Blob(blob) => Ok((blob.read()?, &blob.name)),
+            Content::Unreadable(message) => bail!("{message}"),
+        }
+    }
+}
