@@ -8,13 +8,17 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Side {
+    /// The first input, or the old one.
     Left,
+    /// The second input, or the new one.
     Right,
 }
 
 impl Side {
+    /// The left and the right.
     pub const BOTH: [Side; 2] = [Side::Left, Side::Right];
 
+    /// The one that it is not.
     pub fn other(self) -> Side {
         match self {
             Side::Left => Side::Right,
@@ -22,6 +26,7 @@ impl Side {
         }
     }
 
+    /// `left` or `right`.
     pub fn name(self) -> &'static str {
         match self {
             Side::Left => "left",

@@ -6,6 +6,7 @@ use clap::{Args, ValueEnum};
 use super::output::{self, Output, Reader};
 use crate::diff::{Detail, Entry, Outcome, Subject, Totals};
 use crate::pair::Pair;
+use crate::render::brief::{Brief, Condensed};
 use crate::render::groups::Grouped;
 use crate::render::hunks::Hunks;
 use crate::render::json::Json;
@@ -36,6 +37,12 @@ pub struct FormatOptions {
     /// Each distinct edit once, with its count and an example
     #[arg(long)]
     group: bool,
+    /// One set of names, short symbols, and one line for a move or a replaced value
+    #[arg(long)]
+    pub brief: bool,
+    /// With --prove, leave out what is proved
+    #[arg(long, hide_short_help = true)]
+    pub unproved: bool,
     /// The kind of document to write
     #[arg(long, value_enum, default_value_t = Format::Text, hide_default_value = true)]
     pub format: Format,
@@ -60,11 +67,11 @@ impl FormatOptions {
     pub fn printer<'o>(&'o self, output: &'o Output, title: String) -> Printer<'o> {
         let document = match self.format {
             Format::Text => Document::Streamed(self.text_reports()),
-            Format::Json => Document::Streamed(vec![Box::new(Json::new(self.group))]),
+            Format::Json => Document::Streamed(vec![Box::new(Json::new(self.group, self.unproved))]),
             Format::Markdown => Document::Streamed(vec![Box::new(Markdown::new(title, self.context()))]),
             Format::Html => Document::Page { title, entries: Vec::new() },
         };
-        Printer { output, document, is_text: self.format == Format::Text, totals: Totals::default() }
+        Printer { output, options: self, document, brief: Brief::default(), totals: Totals::default() }
     }
 
     /// The same options, for a diff of lines that are not IR. Those need their context.
@@ -92,6 +99,13 @@ impl FormatOptions {
             reports.push(Box::new(SideBySide { context, width: output::width() }));
         } else if self.asks_for_context() {
             reports.push(Box::new(Unified { context }));
+        } else if !self.stat && !self.group {
+            reports.push(Box::new(Hunks));
+        }
+        if self.brief
+            && let Some(lines) = reports.pop()
+        {
+            reports.push(Box::new(Condensed(lines)));
         }
         if self.stat {
             reports.push(Box::<Stat>::default());
@@ -99,14 +113,15 @@ impl FormatOptions {
         if self.group {
             reports.push(Box::<Grouped>::default());
         }
-        if reports.is_empty() { vec![Box::new(Hunks)] } else { reports }
+        reports
     }
 }
 
 pub struct Printer<'o> {
     output: &'o Output,
+    options: &'o FormatOptions,
     document: Document,
-    is_text: bool,
+    brief: Brief,
     totals: Totals,
 }
 
@@ -122,6 +137,18 @@ enum Document {
 impl Printer<'_> {
     pub fn print(&mut self, mut entry: Entry) -> Result<Reader> {
         self.totals.add(&entry);
+        // JSON has the lines as LLVM prints them, and the page has switches of its own.
+        if matches!(self.options.format, Format::Text | Format::Markdown) {
+            if let Some(diff) = entry.diff_mut().filter(|_| self.options.unproved) {
+                if diff.is_proved() {
+                    return Ok(Reader::Present);
+                }
+                diff.sections.retain(|section| !section.is_proved());
+            }
+            if self.options.brief {
+                self.brief.rename(&mut entry);
+            }
+        }
         match &mut self.document {
             Document::Streamed(reports) => {
                 self.output.print(|out| reports.iter_mut().try_for_each(|report| report.add(out, &entry)))
@@ -141,7 +168,7 @@ impl Printer<'_> {
     /// Finishes the report on `inputs`, and passes on how the work on them ended. A document is read
     /// without standard error, so after a failure it holds the cause, or is not written at all.
     pub fn conclude(mut self, inputs: Pair<String>, ending: Result<()>) -> Result<()> {
-        if let (Err(error), false) = (&ending, self.is_text) {
+        if let (Err(error), false) = (&ending, self.options.format == Format::Text) {
             if self.totals.is_same() && self.totals.same == 0 {
                 return ending;
             }
@@ -160,7 +187,7 @@ impl Printer<'_> {
                     report.finish(out, &self.totals)?;
                 }
                 match self.totals.hidden.describe() {
-                    Some(hidden) if self.is_text => out.write_line(Role::Comment, &hidden),
+                    Some(hidden) if self.options.format == Format::Text => out.write_line(Role::Comment, &hidden),
                     _ => Ok(()),
                 }
             }),

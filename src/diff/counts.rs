@@ -2,18 +2,23 @@
 
 use std::iter::Sum;
 
-use super::{Diff, Entry, Hidden, Outcome, Row, RowKind, Section, SectionKind, Subject, Verdict};
+use super::{Diff, Entry, Hidden, Outcome, Row, RowKind, Section, Subject, Verdict};
 use crate::pair::Side;
 
+/// How many lines were added, removed and changed. A line is an instruction or a definition.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Counts {
+    /// Lines that only the right side has.
     pub added: usize,
+    /// Lines that only the left side has.
     pub removed: usize,
     /// An instruction that moved counts as one that changed.
     pub changed: usize,
 }
 
 impl Counts {
+    /// The sum of the three.
     pub fn total(self) -> usize {
         self.added + self.removed + self.changed
     }
@@ -49,7 +54,8 @@ impl Section {
 }
 
 impl Diff {
-    pub(crate) fn counts(&self) -> Counts {
+    /// The sum of the counts of its sections.
+    pub fn counts(&self) -> Counts {
         self.sections.iter().map(Section::counts).sum()
     }
 }
@@ -105,7 +111,7 @@ impl Totals {
         self.files += usize::from(entry.subject.is_file());
         self.passes += usize::from(matches!(entry.subject, Subject::Pass(_)));
         if let Some(diff) = entry.diff() {
-            self.functions += diff.sections.iter().filter(|section| section.kind == SectionKind::Function).count();
+            self.functions += diff.sections.iter().filter(|section| section.kind.is_function()).count();
             self.hidden += diff.hidden;
             self.rehashed += diff.rehashed.len();
             self.lines = [self.lines, diff.counts()].into_iter().sum();

@@ -60,6 +60,17 @@ impl Entry {
         self.diff().map_or(&[], |diff| &diff.sections)
     }
 
+    pub fn diff_mut(&mut self) -> Option<&mut Diff> {
+        match &mut self.outcome {
+            Outcome::Compared(diff) | Outcome::ComparedAsText(diff) => Some(diff),
+            Outcome::OnlyIn(_) | Outcome::Trouble(_) => None,
+        }
+    }
+
+    pub fn sections_mut(&mut self) -> &mut [Section] {
+        self.diff_mut().map_or(&mut [], |diff| &mut diff.sections)
+    }
+
     pub fn is_same(&self) -> bool {
         self.diff().is_some_and(Diff::is_same)
     }

@@ -94,16 +94,28 @@ pub struct Section {
     pub proof: Option<Proof>,
 }
 
+/// What a section is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum SectionKind {
     /// The `RUN:` and `CHECK` lines of a lit test.
     Directives,
+    /// The module's settings, comdats and metadata.
     Module,
+    /// A named struct type.
     Type,
     /// A variable, an alias or an ifunc.
     Global,
+    /// A definition or a declaration.
     Function,
+    /// The machine code of a function in a `.mir` file.
+    MachineFunction,
+}
+
+impl SectionKind {
+    pub(crate) fn is_function(self) -> bool {
+        matches!(self, SectionKind::Function | SectionKind::MachineFunction)
+    }
 }
 
 impl Section {
@@ -120,6 +132,15 @@ impl Section {
     /// Its rows, and then those of its blocks.
     pub fn all_rows(&self) -> impl Iterator<Item = &Row> {
         self.rows.iter().chain(self.blocks.iter().flat_map(|block| &block.rows))
+    }
+
+    pub fn all_rows_mut(&mut self) -> impl Iterator<Item = &mut Row> {
+        self.rows.iter_mut().chain(self.blocks.iter_mut().flat_map(|block| &mut block.rows))
+    }
+
+    /// Whether its two names count as a difference. Names that a compiler generates do not.
+    pub fn is_renamed(&self) -> bool {
+        self.rows.iter().flat_map(|row| &row.edits).any(|edit| edit.action == Action::Renamed)
     }
 }
 
@@ -163,13 +184,17 @@ pub struct Row {
     pub replaced_values: Vec<Pair<String>>,
 }
 
+/// What happened to a line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum RowKind {
-    /// Context. It lacks a side where `rotate` has folded instructions together.
+    /// Context. It lacks a side where a rule treats several instructions as one.
     Same,
+    /// Both sides have it, and it differs.
     Changed,
+    /// Only the left side has it.
     Removed,
+    /// Only the right side has it.
     Added,
     /// One of the two places of an instruction that moved. It has a line on one side.
     Moved,
@@ -186,6 +211,10 @@ impl Row {
             shared_edits: Vec::new(),
             replaced_values: Vec::new(),
         }
+    }
+
+    pub fn each_line(&self) -> impl Iterator<Item = &Line> {
+        self.lines.left.iter().chain(&self.lines.right)
     }
 
     pub fn all_edits(&self) -> impl Iterator<Item = &Edit> {

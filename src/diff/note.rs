@@ -59,6 +59,13 @@ pub enum Note {
     /// The condition of a `br` or `select` was negated, and its arms exchanged.
     Inverted,
     TargetsExchanged,
+    /// Under `--brief`, in the place of a symbol's two definitions.
+    RenamedFrom(String),
+    /// Under `--brief`, in the place of the many rows in which one value replaced another.
+    Replaced {
+        values: Pair<String>,
+        uses: usize,
+    },
     /// Which value or block replaced which, where renumbering makes that hard to see.
     Operand {
         role: OperandRole,

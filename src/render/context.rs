@@ -42,8 +42,11 @@ pub struct Hunk<'a> {
 }
 
 /// Changes share a hunk if their contexts touch and they come from the same line of source. A symbol
-/// that only one side has is one hunk.
+/// that only one side has is one hunk, and what a proof covers has none.
 pub fn hunks(section: &Section, context: usize) -> Vec<Hunk<'_>> {
+    if section.is_proved() {
+        return Vec::new();
+    }
     let is_whole = section.only_in().is_some();
     let (mut hunks, mut unchanged) = (Vec::<Hunk>::new(), Vec::new());
     for stretch in all_stretches(section) {
@@ -77,7 +80,8 @@ pub fn hunks(section: &Section, context: usize) -> Vec<Hunk<'_>> {
 
 fn all_stretches(section: &Section) -> impl Iterator<Item = Stretch<'_>> {
     let own = stretches(&section.rows).map(|rows| Stretch { rows: rows.into(), indent: "", block: None });
-    own.chain(section.blocks.iter().flat_map(|block| {
+    let blocks = if section.is_body_proved() { &[] } else { &section.blocks[..] };
+    own.chain(blocks.iter().flat_map(|block| {
         let label = Stretch { rows: vec![label_row(block)].into(), indent: "", block: Some(block) };
         let body =
             stretches(&block.rows).map(move |rows| Stretch { rows: rows.into(), indent: "  ", block: Some(block) });

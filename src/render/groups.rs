@@ -34,6 +34,9 @@ impl Report for Grouped {
         if totals.is_same() {
             return Ok(());
         }
+        if let Some(verdicts) = totals.verdicts.describe() {
+            out.write_line(Role::Heading, &verdicts)?;
+        }
         let groups = self.groups.sorted();
         out.write_line(Role::Plain, &format!("{}; {}", totals.describe(), counted(groups.len(), "distinct edit")))?;
         write_rehashed(out, totals.rehashed)?;

@@ -5,10 +5,11 @@ use std::fmt;
 use super::Report;
 use super::context::{runs, source_of};
 use super::notes::notes_of;
+use super::proof::write_verdict;
 use super::terminal::{Role, Terminal};
 use super::wording::rehashed_summary;
 use crate::diff::excerpt::start_of;
-use crate::diff::{Diff, Entry, Row, Section};
+use crate::diff::{Block, Diff, Entry, Note, Row, Section};
 use crate::pair::{Pair, Side};
 use crate::syntax::tokens;
 
@@ -50,21 +51,40 @@ pub fn write_under_heading(
 }
 
 pub fn write(out: &mut Terminal, diff: &Diff) -> fmt::Result {
+    // Sections of one line follow each other closely, and a blank line sets off the others.
     let mut previous: Option<&Section> = None;
     for section in &diff.sections {
-        if previous.is_some_and(|previous| previous.only_in().is_none()) {
+        let is_listed = |section: &Section| section.is_proved() || old_name(section).is_some();
+        if previous.is_some_and(|previous| previous.only_in().is_none() && !(is_listed(previous) && is_listed(section)))
+        {
             out.end_line()?;
         }
         previous = Some(section);
-        match section.only_in() {
-            Some(side) => write_one_sided(out, section, side)?,
-            None => write_section(out, section)?,
+        if let Some(side) = section.only_in() {
+            write_one_sided(out, section, side)?;
+        } else if section.is_proved() {
+            write_verdict(out, section, "")?;
+        } else if let Some(old) = old_name(section) {
+            out.write_line(Role::Heading, &format!("{} was renamed from {old}", section.title()))?;
+        } else {
+            write_section(out, section)?;
         }
     }
     if !diff.rehashed.is_empty() && previous.is_some() {
         out.end_line()?;
     }
     write_rehashed(out, diff.rehashed.len())
+}
+
+/// Under `--brief`, the name that a symbol had, if nothing else differs in it.
+fn old_name(section: &Section) -> Option<&str> {
+    match &section.rows[..] {
+        [only] if section.proof.is_none() && !section.blocks.iter().any(Block::is_changed) => match &only.notes[..] {
+            [Note::RenamedFrom(old)] => Some(old),
+            _ => None,
+        },
+        _ => None,
+    }
 }
 
 pub fn write_rehashed(out: &mut Terminal, count: usize) -> fmt::Result {
@@ -92,8 +112,13 @@ fn content(definition: &Row, side: Side) -> Option<String> {
 fn write_section(out: &mut Terminal, section: &Section) -> fmt::Result {
     out.write(Role::Heading, &format!("in {}:", section.title()))?;
     out.end_with_comment(section.demangled().as_deref())?;
+    if let Some(proof) = &section.proof {
+        let (headline, witness) = proof.lines();
+        out.write_line(proof.verdict.role(), &format!("  {headline}"))?;
+        witness.iter().try_for_each(|line| out.write_line(Role::Note, &format!("    {line}")))?;
+    }
     write_rows(out, &section.rows, "  ", None)?;
-    for block in section.blocks.iter().filter(|block| block.is_changed()) {
+    for block in section.blocks.iter().filter(|block| block.is_changed() && !section.is_body_proved()) {
         let source = runs(&block.rows).next().and_then(source_of);
         out.write(Role::Label, &format!("  in block {}:", block.title()))?;
         out.end_with_comment(source)?;
@@ -125,5 +150,7 @@ pub fn write_run(out: &mut Terminal, run: &[Row], indent: &str) -> fmt::Result {
             out.end_line()?;
         }
     }
-    notes_of(run).iter().try_for_each(|note| out.write_line(Role::Note, &format!("{indent}    {note}")))
+    // Notes stand under the text of their lines, if there are any.
+    let margin = if run.iter().flat_map(Row::each_line).next().is_some() { "    " } else { "" };
+    notes_of(run).iter().try_for_each(|note| out.write_line(Role::Note, &format!("{indent}{margin}{note}")))
 }

@@ -7,20 +7,23 @@ use serde::Serialize;
 
 use super::Report;
 use super::terminal::{Role, Terminal, is_control};
-use crate::diff::{self, Groups, Hidden, Outcome, RowKind, Subject, Totals, VerdictCounts};
+use crate::diff::{self, Groups, Hidden, Outcome, RowKind, SectionKind, Subject, Totals, VerdictCounts};
 use crate::pair::Pair;
 
 const VERSION: u32 = 1;
 
 /// Writes a line for each entry as it comes.
+#[derive(Default)]
 pub struct Json {
+    /// Whether to leave out the sections that are proved. The statuses and the counts still have them.
+    only_unproved: bool,
     has_started: bool,
     groups: Option<Groups>,
 }
 
 impl Json {
-    pub fn new(with_groups: bool) -> Json {
-        Json { has_started: false, groups: with_groups.then(Groups::default) }
+    pub fn new(with_groups: bool, only_unproved: bool) -> Json {
+        Json { only_unproved, has_started: false, groups: with_groups.then(Groups::default) }
     }
 
     /// Opens the document, or ends the entry before with `separator`.
@@ -34,7 +37,8 @@ impl Report for Json {
     fn add(&mut self, out: &mut Terminal, entry: &diff::Entry) -> fmt::Result {
         self.groups.iter_mut().for_each(|groups| groups.add(entry));
         self.go_on(out, ",")?;
-        write_after(out, "", &Entry::from(entry))
+        let shown = entry.sections().iter().filter(|section| !(self.only_unproved && section.is_proved()));
+        write_after(out, "", &Entry::new(entry, list(shown)))
     }
 
     fn finish(mut self: Box<Self>, out: &mut Terminal, totals: &Totals) -> fmt::Result {
@@ -69,6 +73,10 @@ struct Sides<T> {
 
 fn sides<'a, T, U>(pair: &'a Pair<T>, convert: impl Fn(&'a T) -> U) -> Sides<U> {
     Sides { left: convert(&pair.left), right: convert(&pair.right) }
+}
+
+fn kind_name(kind: SectionKind) -> &'static str {
+    if kind == SectionKind::MachineFunction { "machine-function" } else { kind.noun() }
 }
 
 fn list<'a, T: 'a, U: From<&'a T>>(items: impl IntoIterator<Item = &'a T>) -> Vec<U> {
@@ -168,8 +176,8 @@ struct Entry<'a> {
     hidden: Hidden,
 }
 
-impl<'a> From<&'a diff::Entry> for Entry<'a> {
-    fn from(entry: &'a diff::Entry) -> Self {
+impl<'a> Entry<'a> {
+    fn new(entry: &'a diff::Entry, sections: Vec<Section<'a>>) -> Self {
         let (status, only_in, error) = match &entry.outcome {
             Outcome::OnlyIn(side) => ("one_sided", Some(side.name()), None),
             Outcome::Trouble(cause) => ("error", None, Some(cause.as_str())),
@@ -187,7 +195,7 @@ impl<'a> From<&'a diff::Entry> for Entry<'a> {
             error,
             as_text: matches!(entry.outcome, Outcome::ComparedAsText(_)),
             counts: diff.map(diff::Diff::counts).unwrap_or_default().into(),
-            sections: list(entry.sections()),
+            sections,
             rehashed: diff.iter().flat_map(|diff| &diff.rehashed).map(|names| sides(names, String::as_str)).collect(),
             warnings: diff.map_or(&[], diff::Diff::warnings),
             hidden: diff.map(|diff| diff.hidden).unwrap_or_default(),
@@ -212,7 +220,7 @@ impl<'a> From<&'a diff::Section> for Section<'a> {
         let block =
             |block: &'a diff::Block| Block { label: sides(&block.label, Option::as_deref), rows: list(&block.rows) };
         Section {
-            kind: section.kind.noun(),
+            kind: kind_name(section.kind),
             name: sides(&section.name, Option::as_deref),
             demangled: section.demangled(),
             counts: section.counts().into(),
@@ -340,7 +348,7 @@ impl<'a> From<&'a diff::Group> for Group<'a> {
     fn from(group: &'a diff::Group) -> Self {
         let places = group.places.iter().map(|place| Occurrence {
             about: About::from(&place.subject),
-            kind: place.kind.noun(),
+            kind: kind_name(place.kind),
             name: place.name.as_deref(),
             count: place.count,
         });

@@ -54,7 +54,7 @@ impl Markdown {
         self.sizes.extend(file.sections.iter().take(MOST_SIZES).map(|section| {
             let Counts { added, removed, changed } = section.counts;
             let title = code(section.demangled.as_ref().unwrap_or(&section.title));
-            (section.counts, format!("| {name}{title} | {added} | {removed} | {changed} |\n"))
+            (section.counts, format!("| {name}{title}{} | {added} | {removed} | {changed} |\n", section.verdict))
         }));
         self.sizes.sort_by_key(|(counts, _)| Reverse(counts.total()));
         self.sizes.truncate(MOST_SIZES);
@@ -134,7 +134,9 @@ impl Report for Markdown {
         if totals.is_same() && totals.hidden.is_empty() {
             return Ok(());
         }
-        let mut paragraphs = vec![format!("### irdiff: {}\n", code(&self.title)), format!("{}.\n", totals.describe())];
+        let mut paragraphs = vec![format!("### irdiff: {}\n", code(&self.title))];
+        paragraphs.extend(totals.verdicts.describe().map(|verdicts| format!("**{verdicts}**\n")));
+        paragraphs.push(format!("{}.\n", totals.describe()));
         if totals.rehashed > 0 {
             paragraphs.push(format!("{}.\n", rehashed_summary(totals.rehashed)));
         }

@@ -1,6 +1,7 @@
 //! One file a format, all drawn from the same [`Diff`](crate::diff::Diff).
 
 mod abridge;
+pub mod brief;
 mod context;
 pub mod duplicates;
 pub mod groups;
@@ -10,10 +11,13 @@ pub mod json;
 pub mod markdown;
 mod notes;
 pub mod passes;
+mod proof;
 pub mod rules;
 pub mod side_by_side;
 pub mod stat;
 pub mod terminal;
+#[cfg(test)]
+mod tests;
 pub mod unified;
 pub mod wording;
 

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
 
+use super::wording::counted;
 use crate::demangle::demangle;
 use crate::diff::excerpt::{WIDTH, around_difference, start_of};
 use crate::diff::{LocalName, NodeChange, Note, Operand, OperandRole, Origin, Row, SourceLocation};
 use crate::pair::Pair;
-use crate::syntax::Opcode;
 
 impl Row {
     /// Its notes in words, to be shown right beside it.
@@ -52,10 +52,10 @@ fn say_which_moved(run: &[Row], moved: &[usize], whereabouts: String) -> String 
 
 /// `%sum`, or `the store` for one that has no result.
 fn instruction_name(row: &Row) -> String {
-    let text = row.lines.as_ref().map(Option::as_ref).newest().map_or("", |line| &line.text);
+    let text = row.each_line().next().map_or("", |line| &line.text);
     match text.split_once(" = ") {
         Some((name, _)) if text.starts_with('%') => name.to_owned(),
-        _ => format!("the {}", Opcode::keyword(text)),
+        _ => format!("the {}", row.all_edits().next().map_or("instruction", |edit| &edit.subject)),
     }
 }
 
@@ -105,6 +105,8 @@ fn describe(note: &Note, row: &Row) -> String {
             let is_select = row.lines.right.as_ref().is_some_and(|line| line.text.starts_with('%'));
             format!("condition inverted and {} exchanged", if is_select { "values" } else { "targets" })
         }
+        Note::RenamedFrom(name) => format!("renamed from {name}"),
+        Note::Replaced { values, uses } => replaced(values, *uses),
         Note::TargetsExchanged => "targets exchanged".to_owned(),
         Note::Operand { role, operands } => {
             let lead = match role {
@@ -118,6 +120,10 @@ fn describe(note: &Note, row: &Row) -> String {
             format!("{lead} {} instead of {}", new_operand(&operands.right), old_operand(&operands.left))
         }
     }
+}
+
+pub fn replaced(values: &Pair<String>, uses: usize) -> String {
+    format!("{} replaces {} in {}", values.right, values.left, counted(uses, "use"))
 }
 
 fn new_operand(Operand { name, origin }: &Operand) -> String {

@@ -31,7 +31,7 @@ impl Report for SideBySide {
                 self.write_columns(out, names, " ")?;
             }
             for (index, section) in diff.sections.iter().enumerate() {
-                if index > 0 {
+                if index > 0 && !(section.is_proved() && diff.sections[index - 1].is_proved()) {
                     out.end_line()?;
                 }
                 self.write_section(out, section)?;
@@ -48,8 +48,19 @@ impl SideBySide {
     }
 
     fn write_section(&self, out: &mut Terminal, section: &Section) -> fmt::Result {
-        let title = format!("in {}:", section.full_title());
-        self.write_across(out, Role::Heading, &title, section.demangled().as_deref())?;
+        let demangled = section.demangled();
+        if let Some(proof) = &section.proof {
+            let (headline, witness) = proof.lines();
+            self.write_across(
+                out,
+                proof.verdict.role(),
+                &format!("{}: {headline}", section.title()),
+                demangled.as_deref(),
+            )?;
+            witness.iter().try_for_each(|line| self.write_across(out, Role::Note, &format!("    {line}"), None))?;
+        } else {
+            self.write_across(out, Role::Heading, &format!("in {}:", section.full_title()), demangled.as_deref())?;
+        }
         for (index, hunk) in hunks(section, self.context).into_iter().enumerate() {
             if index > 0 || hunk.block.is_some() || hunk.source.is_some() {
                 let place = hunk.block.map_or("...".to_owned(), |block| format!("in block {}:", block.title()));

@@ -26,6 +26,8 @@ pub struct FileStat {
 pub struct SectionStat {
     pub title: String,
     pub demangled: Option<String>,
+    /// As in `: equivalent`. Empty if it has no proof.
+    pub verdict: String,
     pub counts: Counts,
 }
 
@@ -36,6 +38,7 @@ impl FileStat {
         let sections = diff.sections.iter().map(|section| SectionStat {
             title: section.full_title(),
             demangled: section.demangled(),
+            verdict: section.proof.as_ref().map(|proof| format!(": {}", proof.label())).unwrap_or_default(),
             counts: section.counts(),
         });
         let mut sections: Vec<_> = sections.collect();
@@ -56,6 +59,9 @@ impl Report for Stat {
             return Ok(());
         }
         self.files.sort_by_key(|file| Reverse(file.counts.total()));
+        if let Some(verdicts) = totals.verdicts.describe() {
+            out.write_line(Role::Heading, &verdicts)?;
+        }
         out.write_line(Role::Heading, "   added  removed  changed")?;
         for file in &self.files {
             if let Some(name) = &file.name {
@@ -64,7 +70,7 @@ impl Report for Stat {
             }
             let indent = if file.name.is_some() { "  " } else { "" };
             for section in &file.sections {
-                write_row(out, section.counts, Role::Plain, &format!("{indent}{}", section.title))?;
+                write_row(out, section.counts, Role::Plain, &format!("{indent}{}{}", section.title, section.verdict))?;
                 out.end_with_comment(section.demangled.as_deref())?;
             }
         }

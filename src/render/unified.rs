@@ -6,6 +6,7 @@ use super::Report;
 use super::context::{Stretch, hunks};
 use super::hunks::{write_rehashed, write_under_heading};
 use super::notes::notes_of;
+use super::proof::write_verdict;
 use super::terminal::{Role, Terminal};
 use crate::diff::{Entry, Outcome, Row, Section, SectionKind, Subject};
 use crate::pair::{Pair, Side};
@@ -29,7 +30,8 @@ impl Report for Unified {
 
 impl Unified {
     pub fn write_section(&self, out: &mut Terminal, entry: &Entry, section: &Section) -> fmt::Result {
-        let mut demangled = section.demangled();
+        write_verdict(out, section, "\\ ")?;
+        let mut demangled = section.demangled().filter(|_| section.proof.is_none());
         let is_nameless_text =
             matches!(entry.outcome, Outcome::ComparedAsText(_)) && section.kind == SectionKind::Module;
         let title = if is_nameless_text { "text".to_owned() } else { section.full_title() };

@@ -4,7 +4,6 @@ use crate::demangle::demangle;
 use crate::diff::excerpt::{WIDTH, around_difference};
 use crate::diff::{
     Action, Block, Counts, Edit, Entry, Group, Hidden, Line, Outcome, Pass, Section, SectionKind, Subject, Totals,
-    Verdict,
 };
 use crate::pair::{Pair, Side};
 
@@ -19,7 +18,10 @@ impl Entry {
                 let what = if diff.hidden.is_empty() { "noise" } else { "noise and what is hidden" };
                 format!("{title}: only {what} changed")
             }
-            Outcome::Compared(_) => title,
+            Outcome::Compared(diff) => match diff.overall_verdict() {
+                Some(verdict) if !is_file => format!("{title}: {verdict}"),
+                _ => title,
+            },
             Outcome::ComparedAsText(_) => format!("{title} (text diff: not valid IR by itself)"),
             Outcome::OnlyIn(side) => format!("{title} exists only in {} directory", side.name()),
             // A file's cause takes several lines, and goes to standard error.
@@ -138,31 +140,20 @@ impl Edit {
     }
 }
 
-impl Verdict {
-    /// What reports call it: `equivalent`, `refines`, `differs` or `unknown`.
-    pub fn name(self) -> &'static str {
-        match self {
-            Verdict::Equivalent => "equivalent",
-            Verdict::Refines => "refines",
-            Verdict::Differs => "differs",
-            Verdict::Unknown => "unknown",
-        }
-    }
-}
-
 impl SectionKind {
-    pub fn noun(self) -> &'static str {
+    pub(crate) fn noun(self) -> &'static str {
         match self {
             SectionKind::Directives => "directives",
             SectionKind::Module => "module",
             SectionKind::Type => "type",
             SectionKind::Global => "global",
             SectionKind::Function => "function",
+            SectionKind::MachineFunction => "machine function",
         }
     }
 
     /// As in `3 functions` or `the settings of 1 module`.
-    pub fn counted(self, count: usize) -> String {
+    pub(crate) fn counted(self, count: usize) -> String {
         match self {
             SectionKind::Directives => format!("the lit directives of {}", counted(count, "file")),
             SectionKind::Module => format!("the settings of {}", counted(count, "module")),
@@ -177,7 +168,7 @@ impl Section {
         let sigil = match self.kind {
             SectionKind::Directives => return "lit directives".to_owned(),
             SectionKind::Module => return self.kind.noun().to_owned(),
-            SectionKind::Function => "",
+            SectionKind::Function | SectionKind::MachineFunction => "",
             SectionKind::Global => "@",
             SectionKind::Type => "%",
         };

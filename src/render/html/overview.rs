@@ -106,8 +106,14 @@ fn kinds<'a>(symbols: impl Iterator<Item = &'a Symbol<'a>> + Clone) -> String {
         let count = symbols.clone().filter(|symbol| symbol.section.kind == kind).count();
         (count > 0).then(|| kind.counted(count))
     };
-    let all =
-        [SectionKind::Function, SectionKind::Global, SectionKind::Type, SectionKind::Module, SectionKind::Directives];
+    let all = [
+        SectionKind::Function,
+        SectionKind::MachineFunction,
+        SectionKind::Global,
+        SectionKind::Type,
+        SectionKind::Module,
+        SectionKind::Directives,
+    ];
     match all.into_iter().filter_map(phrase).collect::<Vec<_>>().as_slice() {
         // Only hashes can differ without a section to show for it.
         [] => "the names of symbols".to_owned(),

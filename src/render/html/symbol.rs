@@ -37,7 +37,7 @@ impl<'a> Symbol<'a> {
             tally: Tally(section.counts()),
             change: section.only_in().map_or(Change::Changed, Change::only_in),
             edits: numbers.of(section.all_rows()),
-            name: section.title().split_once(' ').map(|(_, name)| name.to_owned()).unwrap_or_default(),
+            name: section.title().strip_prefix(section.kind.noun()).unwrap_or_default().trim_start().to_owned(),
             demangled: section.demangled(),
             graph: Graph::of(&section.blocks),
             panels: panels(section, reach),

@@ -1,4 +1,6 @@
-//! What the library offers beyond the engine: loading a module, and an assertion for tests.
+//! What the library offers beyond the engine: loading a module, reading a diff, and an assertion for tests.
+
+mod diff;
 
 use std::fmt;
 use std::path::Path;
@@ -7,6 +9,10 @@ use crate::engine::DifferenceEngine;
 use crate::ir::Module;
 use crate::load::{self, Source};
 use crate::render::terminal::printable;
+
+pub use crate::diff::{Counts, EditKey, RowKind, SectionKind, Verdict};
+pub use crate::pair::Side;
+pub use diff::{Edit, Proof, Row, Section, Witness};
 
 /// Why a module could not be loaded. For a syntax error it shows LLVM's line, column and caret.
 #[derive(Debug)]
