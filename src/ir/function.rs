@@ -2,7 +2,8 @@
 
 use index_vec::IndexVec;
 
-use super::{ItemId, Line, Opcode, Span};
+use super::{ItemId, Line};
+use crate::syntax::{Opcode, Span};
 
 index_vec::define_index_type! {
     pub struct LocalId = u32;
@@ -14,12 +15,13 @@ pub struct Function {
     pub locals: IndexVec<LocalId, Local>,
     /// The label of each block.
     pub blocks: Vec<LocalId>,
-    /// If set, the body above is a stub. The real one is equal to that of the other side's function
-    /// of this name, provided that their lists of uses are.
+    /// If set, the body above is a stub. The real one is equal to that of the other side's stub
+    /// with the same number, provided that their lists of uses are.
     pub shared: Option<Vec<SharedUse>>,
+    pub stub_number: usize,
 }
 
-/// An item that a body uses which was not loaded.
+/// An item that is used by a body that was not loaded.
 #[derive(Clone, Copy, Debug)]
 pub struct SharedUse {
     pub item: ItemId,

@@ -5,6 +5,7 @@
 
 mod function;
 mod line;
+mod loss;
 
 use index_vec::IndexVec;
 
@@ -12,6 +13,7 @@ use crate::syntax::{Definition, Instruction, Layout};
 pub use crate::syntax::{Opcode, Span, Token, is_name_byte, tokens, unescape, unquote};
 pub use function::{Function, Local, LocalId, SharedUse};
 pub use line::{Line, Ref, Slot};
+pub use loss::{Loss, LossKind};
 
 index_vec::define_index_type! {
     pub struct ItemId = u32;
@@ -25,6 +27,7 @@ pub struct Module {
     pub(crate) items: IndexVec<ItemId, Item>,
     /// What LLVM dropped while loading, and is therefore not compared.
     pub(crate) warnings: Vec<String>,
+    pub(crate) losses: Vec<Loss>,
     /// Whether LLVM refused the text, so that it was read as written. It may be invalid, and have stand-ins for what it
     /// does not define.
     pub(crate) is_unparsed: bool,
@@ -122,6 +125,11 @@ impl Module {
     /// The first word of a symbol's definition, which is its linkage unless that is `external`.
     pub(crate) fn linkage(&self, symbol: ItemId) -> &str {
         self.str(self.definition(symbol)).split(' ').next().unwrap_or_default()
+    }
+
+    /// For a function whose body was not loaded, the number that it shares with its partner.
+    pub(crate) fn stub_number(&self, function: ItemId) -> Option<usize> {
+        self.items[function].body.as_ref().filter(|body| body.shared.is_some()).map(|body| body.stub_number)
     }
 
     /// Whether a symbol is defined in some other module.

@@ -5,13 +5,14 @@ use anyhow::{Context, Error, Result, anyhow, ensure};
 use super::llvm::{self, Printed, Refusal, Route, keys};
 use super::survey::Survey;
 use super::unparsed::LaidOut;
-use super::{Source, diagnosis, dropped, limits, printed};
+use super::{Source, diagnosis, limits, losses, printed};
 use crate::ir::{ItemKind, Module};
+use crate::syntax::LineKind;
 
 pub fn load(source: &Source) -> Result<Module> {
     let input = Input::new(source);
     match input.print(Route::Direct) {
-        Ok(printed) => read(&source.name, printed),
+        Ok(printed) => read(&source.name, printed).map(|module| input.with_losses(module)),
         Err(refusal) if input.may_go_unparsed() => {
             let text =
                 LaidOut::new(source.content()).map_err(|cause| input.cannot_go_unparsed(Some(&refusal), &cause))?;
@@ -68,16 +69,20 @@ impl<'s> Input<'s> {
             .and_then(|printed| self.check_keys().map(|()| printed))
             .map_err(|refusal| diagnosis::explain(abridged, &refusal))?;
         let name = &self.source.name;
-        let mut warnings = dropped::warnings(name, &self.survey, llvm::allows_incomplete_ir());
+        let mut warnings = losses::warnings::of_parsed(name, &self.survey, llvm::allows_incomplete_ir());
         warnings.extend(printed.warnings.iter().map(|warning| format!("{name}: {warning}")));
         Ok(Printed { warnings, ..printed })
     }
 
+    pub fn with_losses(&self, module: Module) -> Module {
+        Module { losses: losses::find(&self.source.name, &self.survey, &module), ..module }
+    }
+
     fn check_keys(&self) -> Result<(), Refusal> {
         let survey = &self.survey;
-        let definitions =
-            survey.definitions.iter().filter(|extent| matches!(survey.name(extent.names.start)[0], b'@' | b'#'));
-        match definitions.map(|extent| &survey.text[extent.text.clone()]).find_map(keys::first_ambiguous_in_line) {
+        let lines =
+            survey.extents.iter().filter(|extent| matches!(extent.kind, LineKind::Variable | LineKind::AttributeGroup));
+        match lines.map(|extent| survey.text_of(extent)).find_map(keys::first_ambiguous_in_line) {
             Some(key) => Err(Refusal::AmbiguousKey(key)),
             None => Ok(()),
         }
@@ -94,7 +99,7 @@ impl<'s> Input<'s> {
     /// `text` is this input's. `refusal` is LLVM's error, unless it refused only the `other` text.
     pub fn read_unparsed(&self, text: &LaidOut, other: &LaidOut, refusal: Option<&Error>) -> Result<Module> {
         let unparsed = text.read_beside(other).map_err(|cause| self.cannot_go_unparsed(refusal, &cause))?;
-        let warnings = dropped::warnings_of_unparsed(&self.source.name, &self.survey, refusal, &unparsed.undefined);
+        let warnings = losses::warnings::of_unparsed(&self.source.name, &self.survey, refusal, &unparsed.undefined);
         Ok(Module { warnings, ..unparsed.module })
     }
 

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::input::{Input, read};
 use super::llvm::{Printed, Route};
-use super::shared::Plan;
+use super::shared::{Leniency, Plan};
 use super::unparsed::LaidOut;
 use super::{Source, bitstream};
 use crate::ir::Module;
@@ -35,8 +35,8 @@ impl<'s> Inputs<'s> {
     }
 
     /// The function bodies that the two share.
-    pub fn shared_bodies(&'s self, drops_debug_info: bool) -> Plan<'s> {
-        Plan::new(self.0.as_ref().map(|input| &input.survey), drops_debug_info)
+    pub fn shared_bodies(&'s self, leniency: Leniency) -> Option<Plan<'s>> {
+        Plan::new(self.0.as_ref().map(|input| &input.survey), leniency)
     }
 
     /// Both modules, with stubs for their shared bodies. `None` if that fails for any reason: only the whole text gives
@@ -44,17 +44,18 @@ impl<'s> Inputs<'s> {
     pub fn load_without(&self, plan: &Plan) -> Option<Pair<Module>> {
         let load = |side| {
             let input: &Input = &self.0[side];
-            let mut abridged = plan.abridge(side, &input.survey);
+            let mut abridged = plan.abridge(side);
             let source = Source::verbatim(&input.source.name, std::mem::take(&mut abridged.text));
-            let mut module = self.read(side, input.print_in_place_of(&source, Route::Direct).ok()?).ok()?;
+            let mut module = read(&source.name, input.print_in_place_of(&source, Route::Direct).ok()?).ok()?;
             abridged.mark_stubs(&mut module)?;
-            Some(module)
+            Some(input.with_losses(module))
         };
         Pair::in_parallel(load).both()
     }
 
     fn read(&self, side: Side, printed: Printed) -> Result<Module> {
-        read(&self.0[side].source.name, printed)
+        let input = &self.0[side];
+        read(&input.source.name, printed).map(|module| input.with_losses(module))
     }
 
     fn route(&self, side: Side) -> Route {

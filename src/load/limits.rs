@@ -45,12 +45,11 @@ impl Budget {
 
 pub fn check_nesting(source: &Source, survey: &Survey) -> Result<()> {
     let (depth, position) = survey.deepest;
-    let line = || 1 + memchr::memchr_iter(b'\n', &survey.text[..position]).count();
     ensure!(
         depth <= MOST_NESTING,
         "{}:{}: brackets nest {depth} deep here, and irdiff's limit is {MOST_NESTING}",
         source.name,
-        line()
+        survey.line_at(position)
     );
     Ok(())
 }

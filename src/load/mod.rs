@@ -6,13 +6,13 @@
 mod bitstream;
 mod containers;
 mod diagnosis;
-mod dropped;
 #[cfg(test)]
 mod fuzz;
 mod input;
 mod inputs;
 mod limits;
 mod llvm;
+mod losses;
 mod printed;
 mod shared;
 mod source;
@@ -22,9 +22,10 @@ mod words;
 
 pub use containers::{Member, NoBitcode, Unpacked, unpack};
 #[cfg(test)]
-pub use fuzz::mangled;
+pub use fuzz::{check_cases, mangled};
 pub use input::{load, print, read};
 pub use inputs::Inputs;
 pub use llvm::{Printed, allow_incomplete_ir, exit_on_crash, version as llvm_version};
+pub use shared::Leniency;
 pub use source::{Source, is_stdin};
 pub use unparsed::{Unparsed, read_unparsed};

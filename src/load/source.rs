@@ -96,7 +96,9 @@ fn blank_snapshot_header(content: &mut [u8]) {
     if !content.starts_with(b"---") || !lines.next().is_some_and(is_rule) {
         return;
     }
-    if lines.any(is_rule) {
+    // Machine IR may start with a YAML document too, that of a function.
+    let is_function = |line: &[u8]| line.starts_with(b"name:");
+    if lines.find(|line| is_rule(line) || is_function(line)).is_some_and(is_rule) {
         let end = content.len() - lines.map(<[u8]>::len).sum::<usize>();
         content[..end].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
     }

@@ -16,3 +16,10 @@ fn the_example_runs_in_a_gigabyte_of_address_space() {
     let run = shell(&example(), "ulimit -v 1000000; irdiff before.ll after.ll && exit 9; irdiff before.ll - <after.ll");
     assert_eq!(run.expect(1).stdout, REPORT.repeat(2));
 }
+
+#[test]
+fn the_example_runs_with_no_thread_to_spare() {
+    // No thread gets a stack of this size.
+    let run = shell(&example(), "export RUST_MIN_STACK=999999999999999; irdiff before.ll - <after.ll");
+    assert_eq!(run.expect(1).stdout, REPORT);
+}

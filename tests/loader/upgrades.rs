@@ -58,3 +58,49 @@ fn a_type_that_only_an_attachment_uses_is_compared() {
         assert_eq!(marked_lines(&run), [">   %inner = type { i16 }", "<   %inner = type { i8 }"]);
     }
 }
+
+#[test]
+fn pointee_types_get_a_warning_where_they_differ() {
+    let run = compare("", "\ndefine void @f(«i8|i64»* %p) {\n  ret void\n}").expect(0);
+    run.says("pointee types of typed pointers, which differ in @f (a.ll:2, b.ll:2)");
+    compare("", "@g = global void («i8|i16») addrspace(1)** null").expect(0).says("differ in @g");
+    compare("", "%t = type { «i8|i16» }\n@g = global %t* null").expect(0).says("differ in %t");
+    compare("", "define void @«f|g»() {\n  %a = alloca «i8|i16»*\n  ret void\n}").expect(1).says("pointee");
+}
+
+#[test]
+fn equal_pointee_types_get_none() {
+    assert_silent(&compare("", "define void @f(i8* %«p|q») { ; «*|i8*»\n  ret void\n}"));
+    assert_silent(&compare("", "declare void @f(«i16*|ptr»)"));
+    assert_silent(&compare("", "%s«|.0» = type { i8 }\n@g = global %s«|.0»* null"));
+    let added =
+        "define void @f(i8* %p) {\n  %a = bitcast i8* %p to i16*\n  «|%b = bitcast i8* %p to i32*»\n  ret void\n}";
+    assert_eq!(compare("", added).expect(1).stderr, "");
+    assert_silent(&compare("--function f", "declare void @f()\ndeclare void @g(«i8|i16»*)"));
+}
+
+#[test]
+fn old_lifetime_markers_get_a_warning_where_they_differ() {
+    let function = |body: &str| {
+        let body = body.replace("END", "call void @llvm.lifetime.end.p0");
+        format!("define void @f(ptr %p) {{\n  %a = alloca i64\n  {body}\n  ret void\n}}")
+    };
+    compare("", &function("END(i64 «4|8», ptr %a)")).expect(0).says("sizes in lifetime markers");
+    compare("", &function("«END(i64 4, ptr %p)|»")).expect(0).says("lifetime markers on anything but an alloca");
+    assert_silent(&compare("", &function("END(i64 4, ptr %p)")));
+    assert_silent(&compare("", &function("END(«i64 8, |»ptr %a)")));
+    assert_eq!(compare("", &function("«END(i64 8, ptr %a)|»")).expect(1).stderr, "");
+}
+
+#[test]
+fn attributes_of_intrinsics_get_a_warning_where_they_differ() {
+    let differing = "declare i32 @llvm.ctpop.i32(i32) «noreturn|»";
+    compare("", differing).expect(0).says("attributes of intrinsics, which differ in @llvm.ctpop.i32");
+    compare("", "declare void @llvm.trap() #0\nattributes #0 = { cold «|nounwind» }").expect(0).says("@llvm.trap");
+    assert_silent(&compare("--ignore attributes", differing));
+    assert_silent(&compare("", "declare void @llvm.trap() «cold nounwind|#3\nattributes #3 = { nounwind cold }»"));
+
+    let scratch = Scratch::new();
+    scratch.write("bare.ll", "declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)");
+    assert_silent(&shell(&scratch, "opt-22 -S bare.ll | irdiff bare.ll -"));
+}

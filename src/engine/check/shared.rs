@@ -8,30 +8,26 @@ use crate::ir::{ItemId, ItemKind};
 use crate::pair::{Pair, Side};
 use crate::rules::NormalModule;
 
-/// The names of the shared functions that the report would need: those that something differs
-/// about, and those that use an item which is not the same on both sides.
+/// The names of the stubs whose bodies the report would need: those that were paired with another function than
+/// planned, those whose lines are to be shown, and those that use an item which is not the same on both sides.
 pub fn unproven_bodies(
     modules: Pair<&NormalModule>,
     map: &ModuleMap,
     classes: Pair<&Classes>,
     findings: &[Finding],
 ) -> Vec<String> {
-    let reported: FxHashSet<ItemId> = findings.iter().filter_map(|finding| finding.items.left).collect();
+    let shown: FxHashSet<ItemId> =
+        findings.iter().filter(|finding| finding.has_lines()).filter_map(|finding| finding.items.left).collect();
     let is_proven = |function: ItemId| {
-        let pair = map.items.pair_of(Side::Left, function).filter(|_| !reported.contains(&function))?;
+        let Some(pair) = map.items.pair_of(Side::Left, function) else { return false };
+        let numbers = Pair::from_fn(|side| modules[side].module.stub_number(pair[side]));
         let uses = |side: Side| {
-            Some(modules[side].shared_uses(pair[side])?.map(move |used| used.map(|item| classes[side][item])))
+            let uses = modules[side].shared_uses(pair[side]).into_iter().flatten();
+            uses.map(move |used| used.map(|item| classes[side][item]))
         };
-        let are_namesakes = Pair::from_fn(|side| modules[side].module.name(pair[side])).agrees();
-        Some(are_namesakes && uses(Side::Left)?.eq(uses(Side::Right)?))
+        numbers.agrees() && !shown.contains(&function) && uses(Side::Left).eq(uses(Side::Right))
     };
-    let shared = modules
-        .left
-        .module
-        .items_of(ItemKind::Function)
-        .filter(|&function| modules.left.shared_uses(function).is_some());
-    shared
-        .filter(|&function| is_proven(function) != Some(true))
-        .map(|function| modules.left.module.name(function).to_owned())
-        .collect()
+    let module = modules.left.module;
+    let stubs = module.items_of(ItemKind::Function).filter(|&function| module.stub_number(function).is_some());
+    stubs.filter(|&function| !is_proven(function)).map(|function| module.name(function).to_owned()).collect()
 }

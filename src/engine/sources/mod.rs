@@ -1,12 +1,14 @@
 //! Compares two inputs at once, which lets the loader leave out the function bodies that they share.
 
+pub(super) mod losses;
+
 use anyhow::Result;
 
 use crate::diff::Diff;
 use crate::engine::DifferenceEngine;
-use crate::load::{Inputs, Source};
+use crate::load::{Inputs, Leniency, Source};
 use crate::pair::Pair;
-use crate::rules::Rule;
+use crate::rules::{self, Rule};
 
 /// How often the plan is corrected before the whole texts are loaded instead.
 const MOST_TRIES: usize = 2;
@@ -27,9 +29,13 @@ fn compare_whole(engine: &DifferenceEngine, inputs: &Inputs) -> Result<Diff> {
 
 /// The same diff, in time that follows the size of the change. `None` if anything is in doubt.
 fn compare_abridged(engine: &DifferenceEngine, inputs: &Inputs) -> Option<Diff> {
-    let mut plan = inputs.shared_bodies(engine.rules.ignores(Rule::DebugInfo));
+    let mut plan = inputs.shared_bodies(Leniency {
+        ignores_debug_info: engine.rules.ignores(Rule::DebugInfo),
+        name_keys: [rules::base_of, rules::stem_of],
+        tbaa_type_name: rules::tbaa_type_name,
+    })?;
     for _ in 0..MOST_TRIES {
-        if plan.is_empty() {
+        if !plan.is_worthwhile() {
             break;
         }
         let modules = inputs.load_without(&plan)?;

@@ -1,48 +1,53 @@
-//! Skipping shared bodies must save work, and change nothing else.
+//! Leaving bodies out must save work, and change nothing else.
 
-use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
+use std::process::Command;
+
 use regex::Regex;
 
 use super::*;
-use crate::load::{self, mangled};
+use crate::load::{check_cases, mangled};
 
 const VARIED: &str = include_str!("../../../testdata/loader/varied.ll");
 
 /// Short texts are always loaded whole, so each gets a long function that both sides share.
 fn padded(text: impl AsRef<[u8]>) -> Source {
-    let padding =
-        format!("\ndefine void @padding() {{\n{}  ret void\n}}\n", format!("  ; {}\n", "-".repeat(99)).repeat(200));
+    let comments = format!("  ; {}\n", "-".repeat(99)).repeat(200);
+    let padding = format!("\ndefine void @padding() {{\n{comments}  ret void\n}}\n");
     Source::new("input.ll", &[text.as_ref(), padding.as_bytes()].concat()).unwrap()
 }
 
-fn report(diff: &Diff) -> String {
-    Regex::new(r"([!#])\d+").unwrap().replace_all(&diff.to_string(), "${1}N").into_owned()
+/// The report of the whole texts, unless they do not load, and that of the abridged ones, unless that was given up.
+fn both_ways_with(engine: &DifferenceEngine, sources: Pair<Source>) -> (Option<String>, Option<String>) {
+    let report = |diff: Diff| format!("{diff}{}", diff.warnings().join("\n"));
+    let inputs = Inputs::new(sources.as_ref());
+    (compare_whole(engine, &inputs).ok().map(report), compare_abridged(engine, &inputs).map(report))
 }
 
-/// The report of the whole texts, and that of the abridged ones unless skipping was given up.
 fn both_ways(left: impl AsRef<[u8]>, right: impl AsRef<[u8]>) -> (Option<String>, Option<String>) {
-    let (engine, sources) = (DifferenceEngine::default(), Pair::new(padded(left), padded(right)));
-    let whole = sources
-        .as_ref()
-        .map(load::load)
-        .transpose()
-        .ok()
-        .map(|modules| report(&engine.diff(&modules.left, &modules.right)));
-    (whole, compare_abridged(&engine, &Inputs::new(sources.as_ref())).as_ref().map(report))
+    both_ways_with(&DifferenceEngine::default(), Pair::new(padded(left), padded(right)))
+}
+
+/// A body that does not parse shows that it was left out.
+fn broken() -> String {
+    VARIED.replace("ret i64 %v", "no such instruction")
 }
 
 #[test]
 fn a_shared_body_is_not_handed_to_llvm() {
-    let broken = VARIED.replace("ret i64 %v", "no such instruction");
-    assert_eq!(both_ways(&broken, &broken), (None, Some(String::new())));
+    assert_eq!(both_ways(broken(), broken()), (None, Some(String::new())));
 }
 
 #[test]
-fn nor_is_one_whose_names_were_renumbered() {
-    let broken = VARIED.replace("ret i64 %v", "no such instruction");
-    let renumbered = broken.replace("!5", "!55").replace("#0", "#7").replace("!8", "!88");
-    assert_eq!(both_ways(&broken, renumbered), (None, Some(String::new())));
+fn nor_is_one_that_differs_in_numbers_value_names_and_comments() {
+    let renumbered = broken().replace("!5", "!55").replace("#0", "#7").replace("!8", "!88");
+    let renamed = renumbered.replace("%next", "%\"one more\"").replace("%out", "%end").replace("out:", "end: ; last");
+    assert_eq!(both_ways(broken(), renamed), (None, Some(String::new())));
+}
+
+#[test]
+fn nor_is_one_whose_name_has_another_hash() {
+    let hashed = |digit: &str| broken().replace("@fields", &format!("@_ZN6fields17h{}E", digit.repeat(16)));
+    assert!(both_ways(hashed("1"), hashed("2")).1.unwrap().starts_with("1 symbol differs in name by a hash"));
 }
 
 #[test]
@@ -55,16 +60,19 @@ fn what_a_shared_body_names_is_still_compared() {
         ("c\"on\\00\"", "c\"no\\00\""),
         ("{ i32, i64 }", "{ i64, i64 }"),
         ("!7, !\"domain\"", "!7, !3"),
-        ("e-i64:64", "e-i64:64-i32:64"),
+        ("store i32 %i", "store i32 %n"),
+        ("label %out, label %loop", "label %loop, label %out"),
     ];
     for (old, new) in edits {
         let (whole, abridged) = both_ways(VARIED, VARIED.replace(old, new));
         assert!(whole.as_ref().is_some_and(|report| !report.is_empty()), "{new}");
-        assert!(
-            abridged == whole || (abridged.is_none() && old.starts_with("e-")),
-            "{new}: {abridged:?} against {whole:?}"
-        );
+        assert_eq!(abridged, whole, "{new}");
     }
+}
+
+#[test]
+fn another_data_layout_may_change_every_body() {
+    assert_eq!(both_ways(VARIED, VARIED.replace("e-i64:64", "e-i64:64-i32:64")).1, None);
 }
 
 #[test]
@@ -81,14 +89,28 @@ fn a_body_is_loaded_after_all_if_its_names_mean_other_things() {
 }
 
 #[test]
-fn odd_spellings_hide_nothing() {
+fn odd_spellings_and_upgrades_hide_nothing() {
+    const CALLS: &str = "define void @f() {\n  call void @f() #0\n  ret void\n}\n";
+    const ALLOCATES: &str = "define void @f() {\n  %a = alloca %t\n  ret void\n}\n";
     let cases = [
         "define i8 @f(ptr %p) {\n  %r = load i8, ptr %p, !range ! 0\n  ret i8 %r\n}\n!0 = !{i8 0, i8 «»}",
-        "define void @f() {\n  call void @f() #0\n  ret void\n}\nattributes #0 =\n{ \"n\"=\"«»\" }",
-        "define void @f() {\n  call void @f() #0\n  ret void\n}\nattributes #0 = { cold }\nattributes #00 = { \"n\"=\"«»\" }",
-        "%t = type [«» x i8]\ndefine void @f() {\n  %a = alloca %\"t\"\n  ret void\n}",
-        " %0 = type { [«» x i8] }\ndefine void @f() {\n  %a = alloca %0\n  ret void\n}",
-        "%t ; a comment\n= type { [«» x i8] }\ndefine void @f() {\n  %a = alloca %t\n  ret void\n}",
+        "define i8 @f(ptr %p) {\n  %r = load i8, ptr %p, !range !00\n  ret i8 %r\n}\n!0 = !{i8 0, i8 «»}",
+        &format!("{CALLS}attributes #0 =\n{{ \"n\"=\"«»\" }}"),
+        &format!("{CALLS}attributes #0 = {{ cold }}\nattributes #00 = {{ \"n\"=\"«»\" }}"),
+        &format!("{CALLS}attributes #0 = {{ cold }}\ndeclare void @g()\n attributes #0 /**/ = {{ \"n\"=\"«»\" }}"),
+        &format!("%t = type [«» x i8]\n{ALLOCATES}"),
+        &format!("%\"t\" = type [«» x i8]\n{ALLOCATES}"),
+        &format!("%t = type [«» x i8]\n{}", ALLOCATES.replace("%t", "%\"t\"")),
+        &format!("%t = type [«» x i8]\n{}", ALLOCATES.replace("%t", "%\"\\74\"")),
+        &format!("%\"a$b\" = type {{ [«» x i8] }}\n{}", ALLOCATES.replace("%t", "%a$b")),
+        &format!(" %0 = type {{ [«» x i8] }}\n{}", ALLOCATES.replace("%t", "%0")),
+        &format!("%t ; a comment\n= type {{ [«» x i8] }}\n{ALLOCATES}"),
+        &format!("; a comment\r%t = type {{ [«» x i8] }}\n{ALLOCATES}"),
+        &format!("@g = global i8 0 %t = type {{ [«» x i8] }}\n{ALLOCATES}"),
+        &format!("!0 = !{{}} %t = type {{ [«» x i8] }}\n{ALLOCATES}"),
+        "!0 = !{} declare [«» x i8] @g()",
+        "define void @k(ptr byval(i8) %a, ptr byval(i8) %b, ptr byval(i8) %c, ptr byval(i8) %d, ptr byval(i8) %e) {
+  ret void\n}\n!nvvm.annotations = !{!0}\n!0 = !{ptr @k, !\"grid_constant\", !1}\n!1 = !{i32 «»}",
     ];
     for case in cases {
         let (whole, abridged) = both_ways(case.replace("«»", "4"), case.replace("«»", "5"));
@@ -97,13 +119,60 @@ fn odd_spellings_hide_nothing() {
     }
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig { cases: 400, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+#[test]
+fn mangled_text_gives_one_report_either_way() {
+    check_cases(400, 20, mangled(VARIED), |right| {
+        let (Some(whole), Some(abridged)) = both_ways(VARIED, right) else { return false };
+        assert_eq!(abridged, whole);
+        true
+    });
+}
 
-    #[test]
-    fn mangled_text_gives_one_report_either_way(right in mangled(VARIED)) {
-        if let (Some(whole), Some(abridged)) = both_ways(VARIED, right) {
-            prop_assert_eq!(abridged, whole);
+fn compiled(flags: &[&str]) -> String {
+    let program = concat!(env!("CARGO_MANIFEST_DIR"), "/testdata/loader/program.cpp");
+    let output = Command::new("clang-22").args(["-S", "-emit-llvm", "-o-", program]).args(flags).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    String::from_utf8(output.stdout).unwrap()
+}
+
+/// Puts another word of the same sort in the place of one or two, so that most results still parse.
+fn mutated(text: &str, sorts: &[Vec<regex::Match>], random: &mut fastrand::Rng) -> String {
+    let mut edits: Vec<_> = (0..random.usize(1..=2))
+        .map(|_| {
+            let words = random.choice(sorts).unwrap();
+            (random.choice(words).unwrap().range(), random.choice(words).unwrap().as_str())
+        })
+        .collect();
+    edits.sort_by_key(|(range, _)| std::cmp::Reverse(range.start));
+    edits.dedup_by_key(|(range, _)| range.start);
+    let mut text = text.to_owned();
+    for (range, word) in edits {
+        text.replace_range(range, word);
+    }
+    text
+}
+
+#[test]
+fn mutated_output_of_clang_gives_one_report_either_way() {
+    let sorts =
+        [r" !\d+\b", r" #\d+\b", r" @[\w.]+", r" %struct[\w.]+", r" %[a-r]\w*\b", r" i\d+ \d+\b", r#"!"\w[^"]*""#];
+    // Debug info that is left out takes its numbers with it.
+    let numbers = Regex::new(r"!\d+").unwrap();
+    let mut random = fastrand::Rng::with_seed(1);
+    for flags in [["-O2", "-fno-discard-value-names"], ["-O1", "-g"]] {
+        let text = compiled(&flags);
+        let sorts = sorts.map(|sort| Regex::new(sort).unwrap().find_iter(&text).collect::<Vec<_>>());
+        let sorts: Vec<_> = sorts.into_iter().filter(|words| !words.is_empty()).collect();
+        let mut differences = 0;
+        for trial in 0..120 {
+            let (Some(whole), Some(abridged)) = both_ways(&text, mutated(&text, &sorts, &mut random)) else { continue };
+            if flags.contains(&"-g") {
+                assert_eq!(numbers.replace_all(&abridged, "!N"), numbers.replace_all(&whole, "!N"), "trial {trial}");
+            } else {
+                assert_eq!(abridged, whole, "trial {trial}");
+            }
+            differences += usize::from(!whole.is_empty());
         }
+        assert!(differences >= 20, "{flags:?}: only {differences} trials had a difference to find");
     }
 }

@@ -1,101 +1,74 @@
-//! What the names in a text stand for, as far as the text itself tells.
+//! For each name in a text, a hash that it shares with the names that the engine is likely to find the same.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use index_vec::{IndexVec, index_vec};
 
+use super::Leniency;
+use super::partners::is_private;
 use crate::hash::{hash, hash_in_order};
-use crate::load::survey::{Context, Extent, Survey};
+use crate::load::survey::{Extent, NameId, Survey};
+use crate::syntax::{LineKind, debug_info, unquote};
 
-/// How many levels of references are followed here. What lies deeper is left to the engine.
-pub const DEPTH: usize = 24;
+/// How many levels of references are followed.
+const DEPTH: usize = 24;
 
 pub struct Digests<'s> {
     survey: &'s Survey<'s>,
-    /// Of attribute groups, types, nodes and private variables.
-    definitions: FxHashMap<&'s [u8], &'s Extent>,
-    contents: FxHashMap<&'s [u8], u64>,
-    /// The type descriptors that share their name with another.
-    namesakes: FxHashSet<&'s [u8]>,
+    leniency: Leniency,
+    digests: IndexVec<NameId, Option<u64>>,
 }
 
 impl<'s> Digests<'s> {
-    /// `None` if the attribute groups cannot be compared as text.
-    pub fn of(survey: &'s Survey, drops_debug_info: bool) -> Option<Self> {
-        let mut digests = Digests {
-            survey,
-            definitions: FxHashMap::default(),
-            contents: FxHashMap::default(),
-            namesakes: FxHashSet::default(),
-        };
-        let (mut groups, mut descriptors) = (0, Vec::new());
-        for extent in &survey.definitions {
-            let (name, content) = (survey.name(extent.names.start), survey.content_of(extent));
-            let is_debug_node = || [&b" = !DI"[..], b" = distinct !DI"].iter().any(|start| content.starts_with(start));
-            match name[0] {
-                b'#' if extent.names.len() > 1 || !content.trim_ascii_end().ends_with(b"}") => return None,
-                // `#01` is another spelling of `#1`, and LLVM merges two definitions of one group.
-                b'#' if digests.definitions.contains_key(name) || (name.starts_with(b"#0") && name.len() > 2) => {
-                    return None;
-                }
-                b'#' => groups += 1,
-                b'@' if !content.starts_with(b" = private ") => continue,
-                b'!' if drops_debug_info && is_debug_node() => continue,
-                _ => descriptors.extend(descriptor_name(content).map(|descriptor| (descriptor, name))),
-            }
-            digests.definitions.insert(name, extent);
+    pub fn of(survey: &'s Survey, leniency: Leniency) -> Self {
+        let mut digests = Digests { survey, leniency, digests: index_vec![None; survey.names.len()] };
+        for name in survey.names.indices() {
+            digests.visit(name, DEPTH);
         }
-        // A group that shares its line with something else is not among the definitions.
-        let mentions = survey.names.iter().map(|&(_, id)| &survey.mentions[id]);
-        (mentions.filter(|mention| mention.context == Context::Definition && mention.name[0] == b'#').count()
-            == groups)
-            .then_some(())?;
-
-        // The engine pairs a type descriptor of `!tbaa` by its name, if no other has that name.
-        descriptors.sort_unstable();
-        for namesakes in descriptors.chunk_by(|one, next| one.0 == next.0) {
-            match namesakes {
-                &[(descriptor, node)] => _ = digests.contents.insert(node, hash(descriptor)),
-                _ => digests.namesakes.extend(namesakes.iter().map(|&(_, node)| node)),
-            }
-        }
-        survey.definitions.iter().for_each(|extent| _ = digests.visit(survey.name(extent.names.start), DEPTH));
-        Some(digests)
+        digests
     }
 
-    fn visit(&mut self, name: &'s [u8], depth: usize) -> u64 {
+    pub fn get(&self, name: NameId) -> u64 {
+        self.digests[name].unwrap_or_default()
+    }
+
+    fn visit(&mut self, name: NameId, depth: usize) -> u64 {
+        if depth > 0 && self.digests[name].is_none() {
+            // A node that refers to itself, directly or not, sees this value.
+            self.digests[name] = Some(0);
+            self.digests[name] = Some(self.digest(name, depth));
+        }
+        self.get(name)
+    }
+
+    fn digest(&mut self, name: NameId, depth: usize) -> u64 {
         let survey = self.survey;
-        let Some(&extent) = self.definitions.get(name).filter(|_| depth > 0 && !self.contents.contains_key(name))
-        else {
-            return self.content(name);
+        let Some(definition) = survey.definition(name) else { return hash(survey.name(name)) };
+        let content = survey.content_of(definition);
+        let own_text = match definition.kind {
+            LineKind::Node if self.leniency.ignores_debug_info && debug_info::is_node(content) => return 0,
+            // A change in its text, such as the label of an alias scope, is not one in its users.
+            LineKind::Node if content.starts_with(b"distinct ") => 0,
+            LineKind::Node => match self.tbaa_type_name(definition) {
+                Some(name) => return hash(name),
+                None => self.text_around_names(definition),
+            },
+            LineKind::Type | LineKind::AttributeGroup => self.text_around_names(definition),
+            LineKind::Variable if is_private(survey, definition) => self.text_around_names(definition),
+            _ => {
+                let ([_, stem], name) = (self.leniency.name_keys, String::from_utf8_lossy(&survey.name(name)[1..]));
+                return hash(stem(unquote(&name)));
+            }
         };
-        // What a cycle finds on its way back.
-        self.contents.insert(name, 0);
-        let text = hash_in_order(0, survey.gaps(extent).map(hash));
-        let digest =
-            hash_in_order(text, extent.names.clone().skip(1).map(|inner| self.visit(survey.name(inner), depth - 1)));
-        self.contents.insert(name, digest);
-        digest
+        let used = survey.mentions_in(definition).iter().skip(1);
+        hash_in_order(own_text, used.map(|mention| self.visit(mention.name, depth - 1)))
     }
 
-    /// A hash that two names share if they are likely to mean the same.
-    pub fn content(&self, name: &[u8]) -> u64 {
-        self.contents.get(name).copied().unwrap_or_else(|| if name[0] == b'!' { 0 } else { hash(name) })
+    fn text_around_names(&self, definition: &Extent) -> u64 {
+        hash_in_order(0, self.survey.gaps(definition).map(hash))
     }
 
-    /// The definition of a node that is nothing but its content, and that no pairing depends on.
-    pub fn plain_tuple(&self, name: &[u8]) -> Option<&'s Extent> {
-        let content = self.definition(name).filter(|_| name[0] == b'!' && !self.namesakes.contains(name))?;
-        (content.starts_with(b" = !{") && content.trim_ascii_end().ends_with(b"}")).then(|| self.definitions[name])
+    fn tbaa_type_name(&self, node: &Extent) -> Option<&'s str> {
+        // A descriptor has a parent or fields. A node such as `!{!"branch_weights", i32 1}` has none.
+        let content = str::from_utf8(self.survey.content_of(node)).ok().filter(|_| node.mentions.len() > 1)?;
+        (self.leniency.tbaa_type_name)(content)
     }
-
-    /// What follows the name in its definition.
-    pub fn definition(&self, name: &[u8]) -> Option<&'s [u8]> {
-        self.definitions.get(name).map(|extent| self.survey.content_of(extent))
-    }
-}
-
-/// The name in ` = !{!"name", !7, i64 0}`.
-fn descriptor_name(node: &[u8]) -> Option<&[u8]> {
-    let rest = node.strip_prefix(b" = !{!\"")?;
-    let (name, rest) = rest.split_at(memchr::memchr(b'"', rest)?);
-    (rest.starts_with(b"\", !") && rest.windows(6).any(|window| window == b", i64 ")).then_some(name)
 }

@@ -1,93 +1,162 @@
-//! A text whose shared functions are stubs, and the way from the loaded stubs back to what they stand for.
+//! A text in which some bodies are stubs, and the way from the loaded stubs back to what they stand for.
 
 use index_vec::{IndexVec, index_vec};
-use memchr::memmem::find;
 use rustc_hash::FxHashMap;
 
-use super::Skipped;
-use crate::ir::{ItemId, Line, Module, SharedUse, Slot, Span};
-use crate::load::survey::{Context, FunctionText, Mention, MentionId, Survey};
+use super::Stub;
+use super::bodies::is_debug_info;
+use crate::ir::{ItemId, Line, Module, SharedUse};
+use crate::load::survey::{Extent, Mention, NameId, Role, Survey};
+use crate::syntax::{LineKind, Span};
 
 pub struct Abridged<'p> {
     pub text: Vec<u8>,
     survey: &'p Survey<'p>,
-    /// Each with the mentions that no earlier stub has. It has an instruction for each node and type
-    /// among those: LLVM prints only the ones that are used, in the order of their first use.
-    stubs: Vec<(&'p Skipped<'p>, Vec<MentionId>)>,
+    /// In the order of the text.
+    stubs: Vec<WrittenStub<'p>>,
+    /// The distinct uses in all stubs.
+    uses: Vec<Mention>,
+}
+
+struct WrittenStub<'p> {
+    /// Its place in the plan.
+    number: usize,
+    function: &'p Extent,
+    /// Each use in the body, by its place in [`Abridged::uses`].
+    uses: Vec<u32>,
+    /// How many of those no earlier stub has. LLVM prints only the types, groups and nodes that are used, and numbers
+    /// them in the order of their first use, so the stub has an instruction for each.
+    new_uses: usize,
 }
 
 impl<'p> Abridged<'p> {
-    pub(super) fn new(survey: &'p Survey, all_skipped: Vec<&'p Skipped>) -> Self {
-        let (mut text, mut stubs, mut copied) = (Vec::new(), Vec::new(), 0);
-        let mut is_seen: IndexVec<MentionId, bool> = index_vec![false; survey.mentions.len()];
-        for skipped in all_skipped {
-            let function = skipped.function;
-            text.extend(&survey.text[std::mem::replace(&mut copied, function.body.end)..function.whole.text.start]);
-            write_header(&mut text, survey, function);
-            let new: Vec<MentionId> =
-                skipped.mentions.iter().copied().filter(|&id| !std::mem::replace(&mut is_seen[id], true)).collect();
-            for Mention { name, context } in new.iter().map(|&id| survey.mentions[id]) {
-                let parts: &[&[u8]] = match (name[0], context) {
-                    (b'@', _) => &[],
-                    (b'%', _) => &[b"\nfreeze ", name, b" poison"],
-                    (_, Context::Attachment(kind)) => &[b"\nfence seq_cst, ", kind, b" ", name],
-                    _ => &[b"\ncall void @llvm.experimental.noalias.scope.decl(metadata ", name, b")"],
-                };
-                parts.iter().for_each(|part| text.extend(*part));
+    pub(super) fn new(survey: &'p Survey, stubs: Vec<&'p Stub>, ignores_debug_info: bool) -> Self {
+        let mut stubs: Vec<(usize, &Stub)> = stubs.into_iter().enumerate().collect();
+        stubs.sort_unstable_by_key(|(_, stub)| stub.function.text.start);
+        let mut stubs = stubs.into_iter().peekable();
+        let mut abridged = Abridged { text: Vec::new(), survey, stubs: Vec::new(), uses: Vec::new() };
+        let (mut places, mut roots) = (FxHashMap::default(), Vec::new());
+
+        for extent in survey.extents.iter().filter(|extent| extent.kind != LineKind::Node) {
+            match stubs.next_if(|(_, stub)| stub.function.text == extent.text) {
+                Some((number, stub)) => {
+                    abridged.write_header(extent, ignores_debug_info, &mut roots);
+                    abridged.write_body(number, stub, &mut places);
+                }
+                None => {
+                    abridged.write_line(extent);
+                    roots.extend(survey.mentions_in(extent).iter().map(|mention| mention.name));
+                }
             }
-            text.extend(b"\nunreachable\n");
-            stubs.push((skipped, new));
         }
-        text.extend(&survey.text[copied..]);
-        Abridged { text, survey, stubs }
+        roots.extend(abridged.uses.iter().map(|mention| mention.name));
+        abridged.write_nodes_used_by(roots);
+        abridged
     }
 
-    /// Gives each stub in the loaded module its list of uses. `None` if LLVM spells a name otherwise.
+    fn write_line(&mut self, extent: &Extent) {
+        self.text.extend(self.survey.text_of(extent));
+        self.text.push(b'\n');
+    }
+
+    /// Adds what the header uses to `roots`.
+    fn write_header(&mut self, function: &Extent, ignores_debug_info: bool, roots: &mut Vec<NameId>) {
+        let (survey, mut copied) = (self.survey, function.text.start);
+        let in_header = |mention: &&Mention| (mention.start as usize) < function.body.start;
+        for &mention in survey.mentions_in(function).iter().take_while(in_header) {
+            match mention.role {
+                Role::Attachment(kind) if ignores_debug_info && is_debug_info(survey, mention) => {
+                    let node = survey.range_of(mention);
+                    self.text
+                        .extend(&survey.text[copied..node.start - survey.attachment_kinds[kind].len() - " ".len()]);
+                    copied = node.end;
+                }
+                _ => roots.push(mention.name),
+            }
+        }
+        self.text.extend(&survey.text[copied..function.body.start]);
+    }
+
+    fn write_body(&mut self, number: usize, stub: &'p Stub, places: &mut FxHashMap<(NameId, Role), u32>) {
+        let known = self.uses.len();
+        let mut place_of = |&mention: &Mention| {
+            *places.entry((mention.name, mention.role)).or_insert_with(|| {
+                self.uses.push(mention);
+                self.uses.len() as u32 - 1
+            })
+        };
+        let uses = stub.uses.iter().map(&mut place_of).collect();
+        for &Mention { name, role, .. } in &self.uses[known..] {
+            let name = self.survey.name(name);
+            let instruction: &[&[u8]] = match (name[0], role) {
+                (b'@', _) => &[],
+                (b'%', _) => &[b"\nfreeze ", name, b" poison"],
+                (b'#', _) => &[b"\ncall void null() ", name],
+                (_, Role::Attachment(kind)) => &[b"\nfence seq_cst, ", self.survey.attachment_kinds[kind], b" ", name],
+                _ => &[b"\ncall void @llvm.experimental.noalias.scope.decl(metadata ", name, b")"],
+            };
+            instruction.iter().for_each(|part| self.text.extend(*part));
+        }
+        self.text.extend(b"\nunreachable\n}\n");
+        self.stubs.push(WrittenStub { number, function: stub.function, uses, new_uses: self.uses.len() - known });
+    }
+
+    /// LLVM would parse the other nodes only to drop them. Most debug info is among those.
+    fn write_nodes_used_by(&mut self, mut pending: Vec<NameId>) {
+        let survey = self.survey;
+        let mut is_used: IndexVec<NameId, bool> = index_vec![false; survey.names.len()];
+        while let Some(name) = pending.pop() {
+            let is_new = !std::mem::replace(&mut is_used[name], true);
+            if is_new && let Some(node) = survey.definition(name).filter(|extent| extent.kind == LineKind::Node) {
+                pending
+                    .extend(survey.mentions_in(node).iter().map(|mention| mention.name).filter(|&name| !is_used[name]));
+            }
+        }
+        for node in survey.extents_of(LineKind::Node).filter(|node| node.name.is_none_or(|name| is_used[name])) {
+            self.write_line(node);
+        }
+    }
+
+    /// Gives each stub in the loaded module its list of uses. `None` if LLVM dropped or renamed any of those.
     pub fn mark_stubs(&self, module: &mut Module) -> Option<()> {
         let symbols = module.items.iter_enumerated().filter(|(_, item)| item.kind.is_symbol());
         let symbols: FxHashMap<&[u8], ItemId> =
             symbols.map(|(symbol, item)| (module.str(item.name).as_bytes(), symbol)).collect();
-        let mut resolved: IndexVec<MentionId, Option<SharedUse>> = index_vec![None; self.survey.mentions.len()];
-        let mut lists = Vec::new();
-        for (skipped, new) in &self.stubs {
-            let function = *symbols.get(skipped.function.name)?;
+        let (mut functions, mut resolved) = (Vec::new(), Vec::new());
+        for stub in &self.stubs {
+            let function = *symbols.get(self.survey.name(stub.function.name?))?;
             let body = module.items[function].body.as_ref()?;
             let mut lines = body.instructions().map(|instruction| body.locals[instruction].line);
-            for &id in new {
-                resolved[id] = match self.survey.mentions[id].name {
-                    name @ [b'@', ..] => symbols.get(name).map(|&item| SharedUse { item, attachment: Span::default() }),
-                    name => kept_alive_by(module, lines.next()?, name),
-                };
+            for mention in &self.uses[resolved.len()..][..stub.new_uses] {
+                resolved.push(match self.survey.name(mention.name) {
+                    name @ [b'@', ..] => SharedUse { item: *symbols.get(name)?, attachment: Span::default() },
+                    name => used_by(module, lines.next()?, name)?,
+                });
             }
-            // Only the `unreachable` is left, unless LLVM dropped an instruction.
-            (lines.count() == 1).then_some(())?;
-            lists.push((function, skipped.mentions.iter().map(|&id| resolved[id]).collect::<Option<_>>()?));
+            let has_only_its_terminator_left = lines.count() == 1;
+            if !has_only_its_terminator_left {
+                return None;
+            }
+            functions.push(function);
         }
-        for (function, uses) in lists {
-            module.items[function].body.as_mut()?.shared = Some(uses);
+        for (stub, function) in self.stubs.iter().zip(functions) {
+            let body = module.items[function].body.as_mut()?;
+            body.shared = Some(stub.uses.iter().map(|&place| resolved[place as usize]).collect());
+            body.stub_number = stub.number;
         }
         Some(())
     }
 }
 
-/// The header is shared too, so it keeps only what matters to other lines.
-fn write_header(text: &mut Vec<u8>, survey: &Survey, function: &FunctionText) {
-    let header = &survey.text[function.whole.text.start..function.body.start];
-    if ["comdat", "addrspace"].iter().any(|word| find(header, word.as_bytes()).is_some()) {
-        text.extend(header);
-    } else {
-        let start: &[u8] =
-            if header.starts_with(b"define internal ") { b"define internal void " } else { b"define void " };
-        text.extend([start, function.name, b"() {"].concat());
+/// What an instruction of a stub uses, which was written as `name`.
+fn used_by(module: &Module, instruction: Line, name: &[u8]) -> Option<SharedUse> {
+    let slot = module.slots(instruction).last()?;
+    let printed = module.str(slot.span).as_bytes();
+    // LLVM numbers groups and nodes anew. `%name` may abbreviate a type that is no struct, and then LLVM forgets it.
+    if printed[0] != name[0] || (name[0] == b'%' && printed != name) {
+        return None;
     }
-}
-
-fn kept_alive_by(module: &Module, line: Line, name: &[u8]) -> Option<SharedUse> {
-    // `%name` may also abbreviate a type that is no struct, and then LLVM forgets the name.
-    let is_mentioned = |slot: &&Slot| name[0] != b'%' || module.str(slot.span).as_bytes() == name;
-    let slot = module.slots(line).last().filter(is_mentioned)?;
-    let kind = module.attachments(line).next().map_or(0, |(kind, _)| kind.len() as u32);
-    // A declaration's last slot would be its callee, had LLVM dropped its node.
-    let item = slot.target.item().filter(|&item| !module.items[item].kind.is_symbol())?;
-    Some(SharedUse { item, attachment: Span { start: slot.span.start - 1 - kind, end: slot.span.start - 1 } })
+    let kind = module.attachments(instruction).next().map_or(0, |(kind, _)| kind.len() as u32);
+    let attachment = Span { start: slot.span.start - 1 - kind, end: slot.span.start - 1 };
+    Some(SharedUse { item: slot.target.item()?, attachment })
 }

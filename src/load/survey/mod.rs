@@ -4,70 +4,84 @@
 //! to refuse, to warn and to save work, and never stands in for LLVM's parse.
 
 mod notable;
+mod regularity;
 mod walk;
 
 use std::ops::Range;
 
 use index_vec::IndexVec;
 
-use crate::ir::Span;
+use crate::syntax::LineKind;
+pub use regularity::is_spelled_as_printed;
 
 index_vec::define_index_type! {
-    pub struct MentionId = u32;
+    pub struct NameId = u32;
+}
+
+index_vec::define_index_type! {
+    pub struct AttachmentKindId = u16;
 }
 
 #[derive(Default)]
 pub struct Survey<'t> {
     pub text: &'t [u8],
-    /// Each `@symbol`, `!0` and `#0`, and each `%name` that is or may be a type, in order.
-    pub names: Vec<(Span, MentionId)>,
-    /// The distinct ways in which they occur. There are few, so later passes need not touch the text.
-    pub mentions: IndexVec<MentionId, Mention<'t>>,
-    /// The lines of the form `NAME = ...` outside functions.
-    pub definitions: Vec<Extent>,
-    /// The functions that are laid out as LLVM prints them, from `define` to the closing brace.
-    pub functions: Vec<FunctionText<'t>>,
+    /// Each distinct `@symbol`, `!0` and `#0`, and each `%name` that is or may be a type.
+    pub names: IndexVec<NameId, Name<'t>>,
+    /// Each place where one of those occurs, in order.
+    pub mentions: Vec<Mention>,
+    /// As in `!tbaa`.
+    pub attachment_kinds: IndexVec<AttachmentKindId, &'t [u8]>,
+    /// All at the top level but comments, in order.
+    pub extents: Vec<Extent>,
     /// The most brackets that are open at once, and where.
     pub deepest: (u32, usize),
-    /// Whether something is written so oddly that [`Survey::names`] may miss a use or a definition.
-    pub has_elusive_names: bool,
-    /// Whether it has ThinLTO summary entries, such as `^0 = module: ...`.
-    pub has_summary: bool,
+    /// Whether the text is so unlike LLVM's own that a use or a definition may be missing here. See [`regularity`].
+    pub is_irregular: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Mention<'t> {
+pub struct Name<'t> {
     /// With its sigil.
-    pub name: &'t [u8],
-    pub context: Context<'t>,
+    pub text: &'t [u8],
+    /// Its place in [`Survey::extents`].
+    definition: Option<u32>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Context<'t> {
-    Definition,
-    /// With its kind, as in `!tbaa`.
-    Attachment(&'t [u8]),
+#[derive(Clone, Copy)]
+pub struct Mention {
+    pub start: u32,
+    pub name: NameId,
+    pub role: Role,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Role {
+    /// A node that is attached, and as what.
+    Attachment(AttachmentKindId),
     /// The operand of `llvm.experimental.noalias.scope.decl`.
     ScopeDeclaration,
+    /// The function in a `blockaddress`.
     BlockAddress,
+    /// An operand of a debug record.
     DebugRecord,
     Other,
 }
 
-/// A stretch of the text, and the names in it. A definition's own name comes first.
+/// A line outside all brackets. That of a function goes on through its body.
+#[derive(Clone)]
 pub struct Extent {
+    pub kind: LineKind,
     pub text: Range<usize>,
-    pub names: Range<usize>,
-}
-
-pub struct FunctionText<'t> {
-    pub whole: Extent,
-    pub name: &'t [u8],
-    /// Between the braces.
+    /// Its range of [`Survey::mentions`].
+    pub mentions: Range<usize>,
+    /// What it defines.
+    pub name: Option<NameId>,
+    /// Between a function's braces, if they are where LLVM prints them. Else it is empty.
     pub body: Range<usize>,
     pub has_string: bool,
     /// Whether it has a node that is written in place, and so has no name.
     pub has_inline_node: bool,
+    /// Whether it has a `*`, as in `i8*`.
+    pub has_pointee: bool,
 }
 
 impl<'t> Survey<'t> {
@@ -75,32 +89,54 @@ impl<'t> Survey<'t> {
         walk::survey(text)
     }
 
-    /// The name at a position in [`Survey::names`].
-    pub fn name(&self, position: usize) -> &'t [u8] {
-        self.mentions[self.names[position].1].name
+    pub fn name(&self, name: NameId) -> &'t [u8] {
+        self.names[name].text
     }
 
-    /// What follows the name in a definition.
+    pub fn definition(&self, name: NameId) -> Option<&Extent> {
+        self.names[name].definition.map(|index| &self.extents[index as usize])
+    }
+
+    pub fn extents_of(&self, kind: LineKind) -> impl Iterator<Item = &Extent> {
+        self.extents.iter().filter(move |extent| extent.kind == kind)
+    }
+
+    pub fn text_of(&self, extent: &Extent) -> &'t [u8] {
+        &self.text[extent.text.clone()]
+    }
+
+    pub fn mentions_in(&self, extent: &Extent) -> &[Mention] {
+        &self.mentions[extent.mentions.clone()]
+    }
+
+    pub fn range_of(&self, mention: Mention) -> Range<usize> {
+        mention.start as usize..mention.start as usize + self.name(mention.name).len()
+    }
+
+    /// What follows the `=` in a definition.
     pub fn content_of(&self, definition: &Extent) -> &'t [u8] {
-        &self.text[self.names[definition.names.start].0.end as usize..definition.text.end]
+        let after_name =
+            self.mentions_in(definition).first().map_or(definition.text.end, |&own| self.range_of(own).end);
+        let rest = self.text[after_name..definition.text.end].trim_ascii();
+        rest.strip_prefix(b"=").unwrap_or(rest).trim_ascii_start()
     }
 
     /// The text before, between and after the names in an extent.
     pub fn gaps(&self, extent: &Extent) -> impl Iterator<Item = &'t [u8]> {
-        let names = self.names[extent.names.clone()].iter().map(|(span, _)| span.range());
-        around(self.text, extent.text.clone(), names)
+        let names = self.mentions_in(extent).iter().map(|&mention| self.range_of(mention));
+        let (text, Range { mut start, end }) = (self.text, extent.text.clone());
+        names
+            .chain(std::iter::once(end..end))
+            .map(move |name| &text[std::mem::replace(&mut start, name.end)..name.start])
     }
-}
 
-/// The parts of `text[whole]` that lie around some `holes` in it.
-fn around(text: &[u8], whole: Range<usize>, holes: impl Iterator<Item = Range<usize>>) -> impl Iterator<Item = &[u8]> {
-    let holes = holes.chain(std::iter::once(whole.end..whole.end));
-    holes.scan(whole.start, |start, hole| Some(&text[std::mem::replace(start, hole.end)..hole.start]))
-}
+    /// The names with a sigil that are used but not defined.
+    pub fn undefined(&self, sigil: u8) -> impl Iterator<Item = &'t [u8]> {
+        self.names.iter().filter(move |name| name.definition.is_none() && name.text[0] == sigil).map(|name| name.text)
+    }
 
-/// Whether LLVM would print a name otherwise. Only quotes and escapes make a second spelling.
-pub fn is_oddly_spelled(name: &[u8]) -> bool {
-    let needs_no_quotes =
-        |inside: &[u8]| inside.iter().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(byte));
-    name.contains(&b'\\') || matches!(name, [_, b'"', inside @ .., b'"'] if needs_no_quotes(inside))
+    /// The number of the line that holds a position.
+    pub fn line_at(&self, position: usize) -> usize {
+        1 + memchr::memchr_iter(b'\n', &self.text[..position]).count()
+    }
 }

@@ -2,7 +2,7 @@
 
 const BLOCK: usize = 64;
 
-/// Calls `visit` with the position of each quote, sigil, bracket and comment, and of each line end
+/// Calls `visit` with the position of each quote, sigil, bracket, star and comment, and of each line end
 /// before a line that is not indented. Numbered locals, which are most of all names, are left out.
 pub fn for_each(text: &[u8], mut visit: impl FnMut(usize)) {
     for start in (0..text.len()).step_by(BLOCK) {
@@ -29,8 +29,8 @@ fn mask_of(window: &[u8; BLOCK + 2]) -> u64 {
         let is_line_end = (byte == b'\n') & (after != b' ');
         // In ASCII, brackets differ from their kin in one bit.
         let is_bracket = (byte | 1 == b')') | (byte | 2 == b'>') | (byte | 0x20 == b'{') | (byte | 0x20 == b'}');
-        let is_other =
-            is_bracket | (byte.wrapping_sub(b'!') <= b'#' - b'!') | (byte == b'@') | (byte == b';') | (byte == b'/');
+        let is_sigil_or_quote = (byte.wrapping_sub(b'!') <= b'#' - b'!') | (byte == b'@');
+        let is_other = is_bracket | is_sigil_or_quote | (byte == b';') | (byte == b'/') | (byte == b'*');
         *flag = u8::from(is_name | is_line_end | is_other);
     }
     // The product gathers the lowest bit of each of eight bytes into the top byte.

@@ -1,22 +1,23 @@
-//! Makes a [`Survey`].
+//! Makes a [`Survey`]. It finds the same names as [`tokens`](crate::syntax::tokens) would, but leaps over the text
+//! between them.
 
-use memchr::memmem::{Finder, find};
+use memchr::memmem::find;
 use memchr::{memchr, memchr2};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::{Context, Extent, FunctionText, Mention, MentionId, Survey, around, is_oddly_spelled, notable};
-use crate::ir::{Span, is_name_byte};
+use super::regularity::{self, Brackets, is_spelled_as_printed};
+use super::{AttachmentKindId, Extent, Mention, Name, NameId, Role, Survey, notable};
+use crate::syntax::{LineKind, classify, debug_info, is_name_byte};
 
 pub fn survey(text: &[u8]) -> Survey<'_> {
     let mut walk = Walk { survey: Survey { text, ..Survey::default() }, ..Walk::default() };
-    walk.survey.names.reserve(text.len() / 50);
+    walk.survey.mentions.reserve(text.len() / 30);
     notable::for_each(text, |position| {
         if position >= walk.at {
             walk.step(position);
         }
     });
     walk.end_line(text.len());
-    walk.survey.has_elusive_names |= has_numbered_type(&walk.survey);
     walk.survey
 }
 
@@ -28,19 +29,30 @@ struct Walk<'t> {
     depth: u32,
     /// The depth around the debug record that the walk is in.
     record_depth: Option<u32>,
-    types: FxHashSet<&'t [u8]>,
-    mention_ids: FxHashMap<Mention<'t>, MentionId>,
+    /// The latest word like `!tbaa`, and where it ends.
+    kind: (&'t [u8], usize),
+    /// Nodes are most of all names, and their numbers need no hashing.
+    nodes: Vec<Option<NameId>>,
+    types: FxHashMap<&'t [u8], NameId>,
+    other_names: FxHashMap<&'t [u8], NameId>,
+    kinds: FxHashMap<&'t [u8], AttachmentKindId>,
+    has_seen_function: bool,
     line: TopLevelLine,
 }
 
-/// A line outside all brackets. That of a function goes on through its body.
+/// What is known so far of an [`Extent`].
 #[derive(Default)]
 struct TopLevelLine {
     start: usize,
-    first_name: usize,
+    first_mention: usize,
     body_start: Option<usize>,
+    body_end: Option<usize>,
+    brackets: Brackets,
+    /// The first one outside brackets.
+    comment: Option<(usize, usize)>,
     has_string: bool,
     has_inline_node: bool,
+    has_pointee: bool,
 }
 
 impl<'t> Walk<'t> {
@@ -48,20 +60,31 @@ impl<'t> Walk<'t> {
         self.at = here + 1;
         match &self.survey.text[here..] {
             [b'(' | b'[' | b'{' | b'<', ..] => self.open(here),
-            [b')' | b']' | b'}' | b'>', ..] => {
-                self.depth = self.depth.saturating_sub(1);
-                self.record_depth = self.record_depth.filter(|&around| around < self.depth);
-            }
+            [b')' | b']' | b'}' | b'>', ..] => self.close(here),
             [b'\n', ..] if self.depth == 0 => self.end_line(here),
-            [b'%', b'0'..=b'9', ..] if self.depth > 0 => {}
-            [b'%' | b'@', ..] | [b'!' | b'#', b'0'..=b'9', ..] => self.name(here),
-            [b'#', b'd', b'b', b'g', b'_', ..] => self.record_depth = Some(self.depth),
-            [b'"', ..] => (self.at, self.line.has_string) = (self.end_of_string(here), true),
+            [b'%', ..] => self.type_or_value(here),
+            [b'!', b'0'..=b'9', ..] => self.node(here),
+            [b'@', ..] | [b'#', b'0'..=b'9', ..] => self.symbol_or_group(here),
+            record @ [b'#', ..] if debug_info::is_record(record) => self.record_depth = Some(self.depth),
+            [b'"', ..] => {
+                self.at = self.end_of_string(here);
+                self.line.has_string = true;
+            }
+            [b'*', ..] => self.line.has_pointee = true,
             [b'!', b'{', ..] => self.line.has_inline_node = true,
             // LLVM reads `! 5` as `!5`.
-            [b'!', b'\0'..=b' ' | b';' | b'/', ..] => self.survey.has_elusive_names = true,
-            [b';', rest @ ..] => self.at += memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()),
-            [b'/', b'*', rest @ ..] => self.at += 1 + find(rest, b"*/").map_or(rest.len(), |at| at + 2),
+            [b'!', b'\0'..=b' ' | b';' | b'/', ..] => self.survey.is_irregular = true,
+            [b'!', b'a'..=b'z' | b'A'..=b'Z', ..] => self.kind = (self.skip_name(here), self.at),
+            [b';', rest @ ..] => {
+                self.at += memchr2(b'\n', b'\r', rest).unwrap_or(rest.len());
+                if self.depth == 0 {
+                    self.line.comment.get_or_insert((here, self.at));
+                }
+            }
+            [b'/', b'*', rest @ ..] => {
+                self.at += 1 + find(rest, b"*/").map_or(rest.len(), |at| at + 2);
+                self.survey.is_irregular = true;
+            }
             _ => {}
         }
     }
@@ -70,9 +93,19 @@ impl<'t> Walk<'t> {
         memchr(b'"', &self.survey.text[quote + 1..]).map_or(self.survey.text.len(), |at| quote + at + 2)
     }
 
+    /// Moves past the name that starts with a sigil, and returns it.
+    fn skip_name(&mut self, sigil: usize) -> &'t [u8] {
+        let text = self.survey.text;
+        self.at = match &text[sigil + 1..] {
+            [b'"', ..] => self.end_of_string(sigil + 1),
+            rest => sigil + 1 + rest.iter().take_while(|&&byte| is_name_byte(byte)).count(),
+        };
+        &text[sigil..self.at]
+    }
+
     fn open(&mut self, here: usize) {
         if self.depth == 0 && matches!(self.survey.text[here..], [b'{', b'\n', ..] | [b'{', b'\r', b'\n', ..]) {
-            self.line.body_start = self.line.body_start.or(Some(here + 1));
+            self.line.body_start.get_or_insert(here + 1);
         }
         self.depth += 1;
         if self.depth > self.survey.deepest.0 {
@@ -80,99 +113,148 @@ impl<'t> Walk<'t> {
         }
     }
 
-    fn name(&mut self, sigil: usize) {
-        let text = self.survey.text;
-        self.at = match &text[sigil + 1..] {
-            [b'"', ..] => self.end_of_string(sigil + 1),
-            rest => sigil + 1 + rest.iter().take_while(|&&byte| is_name_byte(byte)).count(),
-        };
-        let name = &text[sigil..self.at];
-        let is_surely_local =
-            || name.get(1) != Some(&b'"') && text[self.line.start] != b'%' && !self.types.contains(name);
-        let context = match name[0] {
-            _ if self.depth == 0 => self.top_level_context(sigil, name),
-            b'%' if is_surely_local() => return,
-            _ if self.record_depth.is_some() => Context::DebugRecord,
-            _ => context_after(&text[..sigil], name),
-        };
-        let mention = Mention { name, context };
-        let id = *self.mention_ids.entry(mention).or_insert_with(|| self.survey.mentions.push(mention));
-        self.survey.names.push((Span::new(sigil, self.at), id));
+    fn close(&mut self, here: usize) {
+        self.depth = self.depth.saturating_sub(1);
+        self.record_depth = self.record_depth.filter(|&around| around < self.depth);
+        if self.depth == 0 {
+            self.line.brackets = Brackets { pairs: self.line.brackets.pairs + 1, end: here + 1 };
+            if self.line.body_start.is_some() {
+                self.line.body_end.get_or_insert(here);
+                self.survey.is_irregular |= self.survey.text[here] != b'}';
+            }
+        }
     }
 
-    fn top_level_context(&mut self, sigil: usize, name: &'t [u8]) -> Context<'t> {
-        let (text, survey) = (self.survey.text, &mut self.survey);
-        let is_in_symbol = matches!(text[self.line.start..], [b'@', ..] | [b'd', b'e', b'c', ..]);
-        match (name[0], text[self.at..].trim_ascii_start().first()) {
-            (b'%', Some(b'=')) => {
-                // A use of a type is found by its spelling, so it must come later and have only one.
-                survey.has_elusive_names |=
-                    sigil != self.line.start || is_oddly_spelled(name) || !survey.functions.is_empty();
-                self.types.insert(name);
-                return Context::Definition;
+    fn type_or_value(&mut self, sigil: usize) {
+        let name = self.skip_name(sigil);
+        let id = match self.types.get(name) {
+            Some(&id) => id,
+            // A type's definition may use later types.
+            None if self.survey.text[self.line.start] == b'%' => {
+                let id = self.add_name(name);
+                self.types.insert(name, id);
+                id
             }
-            (_, Some(b'=')) => return Context::Definition,
-            // A comment could stand between a type's or a group's name and its `=`.
-            (b'%' | b'#', Some(b';' | b'/' | b'\0')) => survey.has_elusive_names |= !is_in_symbol,
-            _ => {}
+            None if is_spelled_as_printed(name) => return,
+            // It may be a type in another spelling.
+            None => self.other_name(name),
+        };
+        self.mention(sigil, id, Role::Other);
+    }
+
+    fn node(&mut self, sigil: usize) {
+        let name = self.skip_name(sigil);
+        // The table must not outgrow the text.
+        let id = match number_of(name).filter(|&number| number < self.survey.text.len() / 4) {
+            Some(number) => {
+                if number >= self.nodes.len() {
+                    self.nodes.resize(number + 1, None);
+                }
+                let id = self.nodes[number].unwrap_or_else(|| self.add_name(name));
+                self.nodes[number] = Some(id);
+                id
+            }
+            None => self.other_name(name),
+        };
+        let (kind, kind_end) = self.kind;
+        let role = match &self.survey.text[..sigil] {
+            [.., b' '] if kind_end + 1 == sigil && !kind.is_empty() => self.attachment(kind),
+            before if before.ends_with(b"@llvm.experimental.noalias.scope.decl(metadata ") => Role::ScopeDeclaration,
+            _ => Role::Other,
+        };
+        self.mention(sigil, id, role);
+    }
+
+    fn attachment(&mut self, kind: &'t [u8]) -> Role {
+        let kinds = &mut self.survey.attachment_kinds;
+        if kinds.len() == AttachmentKindId::MAX_INDEX {
+            return Role::Other;
         }
-        context_after(&text[..sigil], name)
+        Role::Attachment(*self.kinds.entry(kind).or_insert_with(|| kinds.push(kind)))
+    }
+
+    fn symbol_or_group(&mut self, sigil: usize) {
+        let name = self.skip_name(sigil);
+        // Any other operand has its type in front. After a line break, the parenthesis may be behind a comment.
+        let previous = self.survey.text[..sigil].iter().rfind(|&&byte| byte != b' ');
+        let is_address = name[0] == b'@' && self.depth > 0 && matches!(previous, Some(b'(' | b'\0'..b' '));
+        let id = self.other_name(name);
+        self.mention(sigil, id, if is_address { Role::BlockAddress } else { Role::Other });
+    }
+
+    fn other_name(&mut self, name: &'t [u8]) -> NameId {
+        if let Some(&known) = self.other_names.get(name) {
+            return known;
+        }
+        // `!05` is another spelling of `!5`.
+        self.survey.is_irregular |= matches!(name[0], b'!' | b'#') && number_of(name).is_none();
+        let id = self.add_name(name);
+        self.other_names.insert(name, id);
+        id
+    }
+
+    fn add_name(&mut self, text: &'t [u8]) -> NameId {
+        self.survey.names.push(Name { text, definition: None })
+    }
+
+    fn mention(&mut self, start: usize, name: NameId, role: Role) {
+        let role = if self.record_depth.is_some() && role == Role::Other { Role::DebugRecord } else { role };
+        self.survey.mentions.push(Mention { start: start as u32, name, role });
     }
 
     fn end_line(&mut self, end: usize) {
+        let next =
+            TopLevelLine { start: end + 1, first_mention: self.survey.mentions.len(), ..TopLevelLine::default() };
+        let line = std::mem::replace(&mut self.line, next);
         let survey = &mut self.survey;
-        let next = TopLevelLine { start: end + 1, first_name: survey.names.len(), ..TopLevelLine::default() };
-        let TopLevelLine { start, first_name, body_start, has_string, has_inline_node } =
-            std::mem::replace(&mut self.line, next);
-        let (line, whole) = (
-            survey.text[start..end].trim_ascii_end(),
-            Extent { text: start..end, names: first_name..survey.names.len() },
-        );
-        let mut mentions = survey.names[whole.names.clone()].iter().map(|&(_, id)| survey.mentions[id]);
+        let text = &survey.text[line.start..end];
+        // An indented line is taken to go on with the one above, so code may follow a comment.
+        let code_end = match line.comment {
+            Some((start, comment_end)) if survey.text[comment_end..end].trim_ascii().is_empty() => start,
+            _ => end,
+        };
+        if survey.text[line.start..code_end].trim_ascii().is_empty() {
+            return;
+        }
 
-        survey.has_summary |= line.starts_with(b"^");
-        if let Some(body_start) = body_start.filter(|_| line.starts_with(b"define ") && line.ends_with(b"}")) {
+        let (kind, mentions) = (kind_of(text), line.first_mention..survey.mentions.len());
+        let mut names = survey.mentions[mentions.clone()].iter().map(|mention| mention.name);
+        let name = match kind {
             // A struct that a function returns is named before the function is.
-            let Some(Mention { name, .. }) = mentions.find(|mention| mention.name[0] == b'@') else { return };
-            let body = body_start..start + line.len() - 1;
-            survey.functions.push(FunctionText { whole, name, body, has_string, has_inline_node });
-        } else if mentions.next().is_some_and(|own| own.context == Context::Definition) {
-            survey.definitions.push(whole);
+            LineKind::Define | LineKind::Declare => names.find(|&name| survey.name(name)[0] == b'@'),
+            LineKind::Type | LineKind::Variable | LineKind::Alias | LineKind::AttributeGroup | LineKind::Node => {
+                names.next()
+            }
+            _ => None,
+        };
+        let body = line.body_start.zip(line.body_end).map_or(0..0, |(start, end)| start..end);
+        let TopLevelLine { has_string, has_inline_node, has_pointee, .. } = line;
+        let extent =
+            Extent { kind, text: line.start..end, mentions, name, body, has_string, has_inline_node, has_pointee };
+
+        let is_redefined = name.is_some_and(|name| survey.names[name].definition.is_some());
+        // Until a type is defined, its uses pass for values.
+        let is_late_type = kind == LineKind::Type && self.has_seen_function;
+        survey.is_irregular |=
+            is_redefined || is_late_type || !regularity::is_one_definition(survey, &extent, &line.brackets, code_end);
+        self.has_seen_function |= kind == LineKind::Define;
+        if let Some(name) = name {
+            survey.names[name].definition = Some(survey.extents.len() as u32);
         }
+        survey.extents.push(extent);
     }
 }
 
-/// The context of a name, as the text `before` it tells.
-fn context_after<'t>(before: &'t [u8], name: &[u8]) -> Context<'t> {
-    let is_address = || {
-        before
-            .trim_ascii_end()
-            .strip_suffix(b"(")
-            .is_some_and(|before| before.trim_ascii_end().ends_with(b"blockaddress"))
-    };
-    match (name[0], before.strip_suffix(b" ")) {
-        (b'@', _) if is_address() => Context::BlockAddress,
-        (b'!', Some(before)) if before.ends_with(b"@llvm.experimental.noalias.scope.decl(metadata") => {
-            Context::ScopeDeclaration
-        }
-        (b'!', Some(before)) => match &before[before.iter().rposition(|&byte| !is_name_byte(byte)).unwrap_or(0)..] {
-            kind @ [b'!', b'a'..=b'z' | b'A'..=b'Z', ..] => Context::Attachment(kind),
-            _ => Context::Other,
-        },
-        _ => Context::Other,
-    }
+/// The number in `!5` or `#5`, if it is written as LLVM prints it.
+fn number_of(name: &[u8]) -> Option<usize> {
+    let digits = &name[1..];
+    let is_plain =
+        digits.len() <= 10 && (digits[0] != b'0' || digits.len() == 1) && digits.iter().all(u8::is_ascii_digit);
+    is_plain.then(|| digits.iter().fold(0, |number, digit| 10 * number + usize::from(digit - b'0')))
 }
 
-/// The walk passes over `%0` wherever it looks like a local, so it would miss the uses of such a type.
-fn has_numbered_type(survey: &Survey) -> bool {
-    let is_numbered_name =
-        |text: &[u8]| text.trim_ascii_end().iter().rfind(|byte| !byte.is_ascii_digit()) == Some(&b'%');
-    let keyword = Finder::new("type");
-    around(survey.text, 0..survey.text.len(), survey.functions.iter().map(|function| function.body.clone())).any(
-        |text| {
-            keyword
-                .find_iter(text)
-                .any(|at| text[..at].trim_ascii_end().strip_suffix(b"=").is_some_and(is_numbered_name))
-        },
-    )
+fn kind_of(extent: &[u8]) -> LineKind {
+    let first_line = &extent[..memchr(b'\n', extent).unwrap_or(extent.len())];
+    let text = first_line.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+    classify(text, 0).0
 }

@@ -14,7 +14,7 @@ use super::printed;
 use super::words::{Word, as_ascii, words};
 use crate::ir::{ItemKind, Module};
 use crate::pair::Pair;
-use crate::syntax::{LineKind, classify, tokens};
+use crate::syntax::{LineKind, classify, tokens, unquote};
 use statements::Statement;
 
 pub struct Unparsed {
@@ -66,6 +66,7 @@ impl LaidOut {
         let kind = printed::item_kind(kind);
         if !matches!(kind, ItemKind::Setting) {
             let name = &text[name.range()];
+            ensure!(!unquote(&name[1..]).is_empty(), "`{text}` has no name");
             ensure!(self.defined.insert(name.to_owned()), "`{name}` is defined twice");
         }
         if let Some(body) = body {

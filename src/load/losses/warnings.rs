@@ -1,22 +1,20 @@
-//! Warns of what LLVM's parser drops without a word.
+//! Warns of what a text uses but lacks, and of its ThinLTO summary.
 
 use anyhow::Error;
 use rustc_hash::FxHashSet;
 
-use super::survey::{Context, Survey};
+use crate::load::survey::Survey;
+use crate::load::words::{as_ascii, words};
+use crate::syntax::LineKind;
 
-pub fn warnings(file: &str, survey: &Survey, allows_incomplete_ir: bool) -> Vec<String> {
+pub fn of_parsed(file: &str, survey: &Survey, allows_incomplete_ir: bool) -> Vec<String> {
     let mut warnings = Vec::new();
-    // An undefined node is otherwise an error.
-    let kinds = [(b'#', "attribute group"), (b'!', "metadata")].into_iter().take(1 + usize::from(allows_incomplete_ir));
-    for (sigil, noun) in kinds {
-        let mentions = survey.mentions.iter().filter(|mention| mention.name[0] == sigil);
-        let defined = mentions.clone().filter(|mention| mention.context == Context::Definition);
-        let mut known: FxHashSet<&[u8]> = defined.map(|mention| mention.name).collect();
-        let undefined: Vec<_> = mentions
-            .filter(|mention| known.insert(mention.name))
-            .map(|mention| String::from_utf8_lossy(mention.name))
-            .collect();
+    for (sigil, noun) in [(b'#', "attribute group"), (b'!', "metadata")] {
+        // An undefined node is otherwise an error.
+        if sigil == b'!' && !allows_incomplete_ir {
+            continue;
+        }
+        let undefined = undefined(survey, sigil);
         if !undefined.is_empty() {
             warnings.push(format!("{file}: undefined {noun} {} was not compared", abridged(&undefined)));
         }
@@ -25,8 +23,20 @@ pub fn warnings(file: &str, survey: &Survey, allows_incomplete_ir: bool) -> Vec<
     warnings
 }
 
+fn undefined(survey: &Survey, sigil: u8) -> Vec<String> {
+    let mut names: Vec<String> = survey.undefined(sigil).map(as_ascii).collect();
+    if survey.is_irregular && !names.is_empty() {
+        // The survey misses a definition that does not start a line.
+        let text = as_ascii(survey.text);
+        let words: Vec<&str> = words(&text).map(|word| word.text).collect();
+        let defined: FxHashSet<&str> = words.windows(2).filter(|pair| pair[1] == "=").map(|pair| pair[0]).collect();
+        names.retain(|name| !defined.contains(name.as_str()));
+    }
+    names
+}
+
 /// `refusal` is LLVM's error, unless it refused only the other input.
-pub fn warnings_of_unparsed(file: &str, survey: &Survey, refusal: Option<&Error>, undefined: &[String]) -> Vec<String> {
+pub fn of_unparsed(file: &str, survey: &Survey, refusal: Option<&Error>, undefined: &[String]) -> Vec<String> {
     let mut warnings = Vec::new();
     if let Some(refusal) = refusal {
         let reason = format!("{refusal:#}").lines().next().unwrap_or_default().replacen(" error:", "", 1);
@@ -43,7 +53,7 @@ pub fn warnings_of_unparsed(file: &str, survey: &Survey, refusal: Option<&Error>
 }
 
 fn about_summary(file: &str, survey: &Survey) -> Option<String> {
-    survey.has_summary.then(|| format!("{file}: its ThinLTO summary was not compared"))
+    survey.extents_of(LineKind::Summary).next().map(|_| format!("{file}: its ThinLTO summary was not compared"))
 }
 
 fn abridged(names: &[impl AsRef<str>]) -> String {

@@ -1,0 +1,72 @@
+//! LLVM replaces the attributes on an intrinsic's declaration with those that it knows the intrinsic to have.
+
+use std::collections::BTreeSet;
+
+use super::pointees::Opaque;
+use super::{Finder, Found};
+use crate::hash::hash;
+use crate::ir::{ItemId, LossKind};
+use crate::load::survey::Extent;
+use crate::load::words::as_ascii;
+use crate::syntax::{Attribute, Definition, LineKind, debug_info};
+
+pub(super) fn find<'f>(finder: &Finder<'f>) -> Vec<Found<'f>> {
+    let survey = finder.survey;
+    let is_intrinsic = |declaration: &&Extent| {
+        let name = declaration.name.map(|name| as_ascii(survey.name(name))).unwrap_or_default();
+        name.starts_with("@llvm.") && !debug_info::is_intrinsic(&name)
+    };
+    let loss = |owner: &'f Extent| {
+        let mut attributes = written(finder, owner)?;
+        // Tests tend to write none, and mean LLVM's own.
+        if attributes.is_empty() {
+            attributes = printed(finder, finder.item(owner)?)?;
+        }
+        let (position, dropped) = (owner.text.start, hash(attributes));
+        Some(Found { kind: LossKind::IntrinsicAttributes, owner, position, rest: 0, dropped })
+    };
+    survey.extents_of(LineKind::Declare).filter(is_intrinsic).filter_map(loss).collect()
+}
+
+fn written(finder: &Finder, declaration: &Extent) -> Option<BTreeSet<String>> {
+    let survey = finder.survey;
+    let groups = survey.mentions_in(declaration).iter().filter_map(|mention| survey.definition(mention.name));
+    let groups = groups.filter(|extent| extent.kind == LineKind::AttributeGroup);
+    attributes_in([declaration].into_iter().chain(groups).map(|extent| as_ascii(survey.text_of(extent))))
+}
+
+fn printed(finder: &Finder, declaration: ItemId) -> Option<BTreeSet<String>> {
+    let module = finder.module;
+    let items = [declaration].into_iter().chain(module.items_in(module.items[declaration].line));
+    attributes_in(items.map(|item| module.str(module.items[item].line.span).to_owned()))
+}
+
+/// The attributes in a declaration and its groups, each with what it is on.
+fn attributes_in(lines: impl Iterator<Item = String>) -> Option<BTreeSet<String>> {
+    let mut all = BTreeSet::new();
+    let mut add = |place: &str, attributes: &[Attribute]| {
+        for attribute in attributes.iter().filter(|attribute| !attribute.is_group()) {
+            match (attribute.name, attribute.argument) {
+                // These are no attributes, or say nothing that `willreturn` and the intrinsic itself do not.
+                ("local_unnamed_addr" | "unnamed_addr" | "mustprogress" | "immarg", _) => {}
+                ("nocapture", _) => _ = all.insert(format!("{place} captures none")),
+                (name, argument) => _ = all.insert(format!("{place} {name} {argument}")),
+            }
+        }
+    };
+    for line in lines {
+        match Definition::parse(&Opaque::of(&line).words.join(" "), 0)? {
+            Definition::Function(header) => {
+                add("result", &header.result_attributes);
+                add("function", &header.attributes);
+                // From the end, as a lifetime marker has lost its first parameter.
+                for (index, parameter) in header.parameters.iter().rev().enumerate() {
+                    add(&index.to_string(), &parameter.attributes);
+                }
+            }
+            Definition::AttributeGroup { attributes, .. } => add("function", &attributes),
+            _ => {}
+        }
+    }
+    Some(all)
+}

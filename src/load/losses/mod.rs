@@ -1,0 +1,78 @@
+//! What LLVM's parser drops without a word.
+//!
+//! What a text lacks gets a warning at once. What LLVM drops in an upgrade is only recorded, since it matters only if
+//! the other input has something else in its place.
+
+mod intrinsics;
+mod lifetimes;
+mod pointees;
+pub mod warnings;
+
+use std::ops::Range;
+
+use memchr::{memchr, memchr_iter, memrchr};
+use rustc_hash::FxHashMap;
+
+use super::survey::{Extent, Survey};
+use super::words::as_ascii;
+use crate::hash::{hash, hash_in_order};
+use crate::ir::{ItemId, ItemKind, Loss, LossKind, Module};
+
+/// What is in the text that was surveyed, but not in the `module` that LLVM made of it.
+pub fn find(file: &str, survey: &Survey, module: &Module) -> Vec<Loss> {
+    let items = module.items.iter_enumerated().filter(|(_, item)| item.kind.is_symbol() || item.kind == ItemKind::Type);
+    let items = items.map(|(id, item)| (module.str(item.name).as_bytes(), id)).collect();
+    let finder = Finder { survey, module, items };
+    let mut found = [pointees::find(&finder), lifetimes::find(&finder), intrinsics::find(&finder)].concat();
+    found.sort_by_key(|found| found.position);
+
+    let (mut line, mut counted) = (1, 0);
+    let loss = |Found { kind, owner, position, rest, dropped }| {
+        line += memchr_iter(b'\n', &survey.text[counted..position]).count();
+        counted = position;
+        let owner = owner.name.map(|name| as_ascii(survey.name(name))).unwrap_or_default();
+        Loss { kind, owner, place: format!("{file}:{line}"), rest, dropped }
+    };
+    found.into_iter().map(loss).collect()
+}
+
+struct Finder<'f> {
+    survey: &'f Survey<'f>,
+    module: &'f Module,
+    /// The symbols and the types, by name.
+    items: FxHashMap<&'f [u8], ItemId>,
+}
+
+#[derive(Clone, Copy)]
+struct Found<'f> {
+    kind: LossKind,
+    owner: &'f Extent,
+    position: usize,
+    rest: u64,
+    dropped: u64,
+}
+
+impl<'f> Finder<'f> {
+    fn item(&self, extent: &Extent) -> Option<ItemId> {
+        self.items.get(self.survey.name(extent.name?)).copied()
+    }
+
+    /// All but the bodies that both inputs share, and so lose alike.
+    fn loaded_extents(&self) -> impl Iterator<Item = &'f Extent> {
+        let is_stub = |extent| self.item(extent).is_some_and(|item| self.module.stub_number(item).is_some());
+        self.survey.extents.iter().filter(move |extent| extent.body.is_empty() || !is_stub(extent))
+    }
+
+    /// The line that holds a position.
+    fn line_around(&self, position: usize) -> Range<usize> {
+        let text = self.survey.text;
+        let start = memrchr(b'\n', &text[..position]).map_or(0, |at| at + 1);
+        start..memchr(b'\n', &text[position..]).map_or(text.len(), |length| position + length)
+    }
+}
+
+/// A hash of a line that does not depend on names, on the number of a group, or on attachments.
+fn shape<'w>(words: impl IntoIterator<Item = &'w str>) -> u64 {
+    let words = words.into_iter().take_while(|word| !word.starts_with('!')).filter(|&word| word != ",");
+    hash_in_order(0, words.map(|word| hash(if word.starts_with(['%', '@', '#']) { &word[..1] } else { word })))
+}

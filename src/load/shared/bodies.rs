@@ -1,0 +1,152 @@
+//! Decides whether two functions have the same text but for names.
+
+use rustc_hash::FxHashMap;
+
+use super::Stub;
+use super::digests::Digests;
+use crate::load::survey::{Extent, Mention, Role, Survey};
+use crate::load::words::{Word, words};
+use crate::pair::{Pair, Side};
+use crate::syntax::{debug_info, unquote};
+
+pub struct Judge<'j, 's> {
+    pub surveys: Pair<&'s Survey<'s>>,
+    pub digests: Pair<&'j Digests<'s>>,
+    pub ignores_debug_info: bool,
+}
+
+/// How a stub stands in for a name in its body.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Use {
+    /// It uses the name too, and the engine checks it.
+    Kept,
+    /// The name is not compared.
+    Ignored,
+    /// The name means the same wherever it is spelled the same.
+    Literal,
+    /// It cannot, so the body has to be loaded.
+    Impossible,
+}
+
+pub fn use_of(survey: &Survey, mention: Mention, ignores_debug_info: bool) -> Use {
+    let name = survey.name(mention.name);
+    match (name, mention.role) {
+        _ if ignores_debug_info && is_debug_info(survey, mention) => Use::Ignored,
+        // It goes on with a label of another function.
+        (_, Role::BlockAddress) => Use::Impossible,
+        ([b'!', ..], Role::Attachment(_) | Role::ScopeDeclaration) => Use::Kept,
+        ([b'!', ..], _) => Use::Impossible,
+        // The parser may declare an intrinsic itself, or upgrade it to another.
+        _ if name.starts_with(b"@llvm.") => Use::Literal,
+        // LLVM numbers these anew.
+        ([b'@', b'0'..=b'9', ..], _) => Use::Impossible,
+        _ if survey.definition(mention.name).is_none() => Use::Impossible,
+        _ => Use::Kept,
+    }
+}
+
+pub fn is_debug_info(survey: &Survey, mention: Mention) -> bool {
+    match mention.role {
+        Role::Attachment(kind) => str::from_utf8(survey.attachment_kinds[kind]).is_ok_and(debug_info::is_attachment),
+        role => role == Role::DebugRecord,
+    }
+}
+
+impl<'s> Judge<'_, 's> {
+    pub fn stubs_if_shared(&self, functions: Pair<&'s Extent>) -> Option<Pair<Stub<'s>>> {
+        let surveys = self.surveys;
+        let mentions = Pair::from_fn(|side| surveys[side].mentions_in(functions[side]));
+        if mentions.left.len() != mentions.right.len() {
+            return None;
+        }
+        let mut stubs = functions.map(|function| Stub { function, uses: Vec::new() });
+        for (&left, &right) in mentions.left.iter().zip(mentions.right) {
+            // The header is loaded as it is.
+            let is_in_body = functions.left.body.contains(&(left.start as usize));
+            if self.use_of_both(Pair::new(left, right), is_in_body)? == Use::Kept && is_in_body {
+                stubs.left.uses.push(left);
+                stubs.right.uses.push(right);
+            }
+        }
+        self.have_equal_texts(functions).then_some(stubs)
+    }
+
+    /// `None` if two names in the same place are unlikely to mean the same, or cannot be checked.
+    fn use_of_both(&self, mentions: Pair<Mention>, is_in_body: bool) -> Option<Use> {
+        let names = Pair::from_fn(|side| self.surveys[side].name(mentions[side].name));
+        let uses = Pair::from_fn(|side| use_of(self.surveys[side], mentions[side], self.ignores_debug_info));
+        let are_alike = match uses.left {
+            Use::Ignored => true,
+            Use::Literal => names.agrees(),
+            Use::Impossible if is_in_body => false,
+            // A value may have the name of a type.
+            _ if names.left[0] == b'%' && !names.agrees() => false,
+            _ => Pair::from_fn(|side| self.digests[side].get(mentions[side].name)).agrees(),
+        };
+        (are_alike && uses.agrees() && names.left[0] == names.right[0]).then_some(uses.left)
+    }
+
+    fn have_equal_texts(&self, functions: Pair<&Extent>) -> bool {
+        let texts = Pair::from_fn(|side| self.surveys[side].text_of(functions[side]));
+        let gaps = |side: Side| self.surveys[side].gaps(functions[side]);
+        if texts.agrees() || gaps(Side::Left).eq(gaps(Side::Right)) {
+            return true;
+        }
+        let Some(texts) = texts.map(|text| str::from_utf8(text).ok()).both() else { return false };
+        // A type keeps its name, and so does a value that has the name of one.
+        let mut renaming = Renaming::default();
+        let names = self.surveys.left.mentions_in(functions.left).iter().map(|used| self.surveys.left.name(used.name));
+        let mut types = names.filter_map(|name| str::from_utf8(name.strip_prefix(b"%")?).ok());
+        types.all(|name| renaming.allows(Pair::new(name, name))) && have_equal_words(texts, renaming)
+    }
+}
+
+/// Whether two functions differ only in comments, in the names that a survey finds, and in the names of their values
+/// and blocks, one for one. rustc puts the hashes of inlined functions into labels.
+fn have_equal_words<'t>(texts: Pair<&'t str>, mut renaming: Renaming<'t>) -> bool {
+    let Pair { left, mut right } = texts.map(words);
+    let mut left = left.peekable();
+    while let Some(word) = left.next() {
+        let Some(other) = right.next().filter(|other| other.gap.is_empty() == word.gap.is_empty()) else {
+            return false;
+        };
+        let is_label = word.depth == 1 && left.peek().is_some_and(|next: &Word| next.text == ":");
+        let are_equal = match (word.text.as_bytes(), other.text.as_bytes()) {
+            ([b'%', ..], [b'%', ..]) => renaming.allows(Pair::new(&word.text[1..], &other.text[1..])),
+            _ if is_label => renaming.allows(Pair::new(word.text, other.text)),
+            ([b'@', ..], [b'@', ..]) => true,
+            ([b'!', b'0'..=b'9', ..], [b'!', b'0'..=b'9', ..]) | ([b'#', b'0'..=b'9', ..], [b'#', b'0'..=b'9', ..]) => {
+                true
+            }
+            (one, other) => one == other,
+        };
+        if !are_equal {
+            return false;
+        }
+    }
+    right.next().is_none()
+}
+
+/// For each name of a value or a block so far, what the other side calls it.
+#[derive(Default)]
+struct Renaming<'t>(Pair<FxHashMap<&'t str, &'t str>>);
+
+impl<'t> Renaming<'t> {
+    fn allows(&mut self, names: Pair<&'t str>) -> bool {
+        // Numbers also stand for values that are written with no name.
+        let is_number = |name: &str| name.starts_with(|first: char| first.is_ascii_digit());
+        if is_number(names.left) || is_number(names.right) {
+            return names.agrees();
+        }
+        let is_name =
+            |name: &str| name.starts_with(|first: char| first.is_ascii_alphabetic() || "\"._$".contains(first));
+        let has_one_spelling = |name: &str| is_name(name) && !name.contains('\\');
+        if !has_one_spelling(names.left) || !has_one_spelling(names.right) {
+            return false;
+        }
+        let names = names.map(unquote);
+        Side::BOTH
+            .into_iter()
+            .all(|side| *self.0[side].entry(names[side]).or_insert(names[side.other()]) == names[side.other()])
+    }
+}
