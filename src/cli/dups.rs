@@ -44,9 +44,19 @@ pub fn run(arguments: &Arguments, output: &Output) -> Result<Status> {
     let workers = worker::Options { allows_incomplete_ir: arguments.comparison.allow_incomplete_ir };
     let Loaded { modules: loaded, passed_over } = modules::load_all(&arguments.inputs, &workers)?;
     tell_passed_over(passed_over);
-    let status = if loaded.iter().all(Result::is_ok) { Status::Same } else { Status::Trouble };
-    let (modules, names): (Vec<_>, Vec<_>) =
-        loaded.into_iter().filter_map(|loaded| loaded.inspect_err(output::complain).ok()).unzip();
+    let (mut modules, mut names, mut status) = (Vec::new(), Vec::new(), Status::Same);
+    for result in loaded {
+        match result {
+            Ok((module, name)) => {
+                modules.push(module);
+                names.push(name);
+            }
+            Err(error) => {
+                output::complain(&error);
+                status = Status::Trouble;
+            }
+        }
+    }
     if modules.is_empty() && status == Status::Trouble {
         return Ok(status);
     }

@@ -6,7 +6,7 @@ use clap::{Arg, ArgAction, Command};
 pub fn with_short_help(command: Command) -> Command {
     let short = Arg::new("help").short('h').long("help").action(ArgAction::HelpShort).help("Print help");
     let long = Arg::new("help-all").long("help-all").action(ArgAction::HelpLong).help("Print help on every option");
-    let flags = [short, long.hide_short_help(true)].map(|flag| flag.global(true).help_heading("Options"));
+    let flags = [short, long.hide_short_help(true)].map(|flag| flag.global(true).help_heading(None));
     name_rare_options(command.disable_help_flag(true).mut_subcommands(name_rare_options)).args(flags)
 }
 

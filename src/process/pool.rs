@@ -47,7 +47,9 @@ pub fn for_each_in_order<T: Sync, R: Send>(
     };
 
     thread::scope(|scope| {
-        let threads = (0..workers).map_while(|_| thread::Builder::new().spawn_scoped(scope, serve).ok()).count();
+        // If rayon has only this thread, work on another would wait for it for ever.
+        let wanted = if rayon::current_thread_index().is_some() { 0 } else { workers };
+        let threads = (0..wanted).map_while(|_| thread::Builder::new().spawn_scoped(scope, serve).ok()).count();
         if threads == 0 {
             let mut worker = Worker::new(options, 1);
             for item in items {

@@ -1,6 +1,6 @@
 //! The directives of lit and FileCheck. They are comments to LLVM, but they are what a test says.
 
-use memchr::{memchr, memchr3};
+use memchr::{memchr, memchr_iter, memchr2_iter, memmem, memrchr};
 use rustc_hash::FxHashSet;
 
 use crate::diff::{Detail, Section, SectionKind};
@@ -53,6 +53,11 @@ pub fn were_edited(sources: Pair<&Source>) -> bool {
     !texts.agrees() && !texts.left.is_empty() && !texts.right.is_empty()
 }
 
+/// Whether the left has directives and the right has none.
+pub fn were_dropped(sources: Pair<&Source>) -> bool {
+    find(sources).map(|comments| comments.is_empty()) == Pair::new(false, true)
+}
+
 fn find(sources: Pair<&Source>) -> Pair<Vec<Comment<'_>>> {
     let mut comments = sources.map(candidates);
     let commands = comments.left.iter().chain(&comments.right).filter(|comment| is_command(comment.text));
@@ -63,34 +68,44 @@ fn find(sources: Pair<&Source>) -> Pair<Vec<Comment<'_>>> {
     comments
 }
 
-/// The comments that could be directives. This scans the whole text, so it only knows that a comment starts
-/// with `;` outside of quotes, which LLVM's strings cannot escape, or in Machine IR with a `#` that starts a line.
+/// The comments that could be directives: after a `;`, or in Machine IR on a line that starts with `#`.
 fn candidates(source: &Source) -> Vec<Comment<'_>> {
     let content = if source.is_bitcode() { &[] } else { source.content() };
-    let (mut comments, mut at) = (Vec::new(), 0);
-    while let Some(distance) = content.get(at..).and_then(|rest| memchr3(b';', b'#', b'"', rest)) {
-        let start = at + distance;
-        let next = |closer| memchr(closer, &content[start + 1..]).map_or(content.len(), |length| start + 1 + length);
-        at = 1 + match content[start] {
-            b'"' => next(b'"'),
-            b'#' if start > 0 && content[start - 1] != b'\n' => start,
-            _ => {
-                let end = next(b'\n');
-                let text = content[start..end].trim_ascii_end();
-                if text.contains(&b':') || ends_lit_script(text) {
-                    comments.push(Comment { offset: start, text });
-                }
-                end
-            }
-        };
+    let line_end = |at: usize| memchr(b'\n', &content[at..]).map_or(content.len(), |length| at + length);
+    let mut starts: Vec<usize> = memmem::find_iter(content, b"\n#").map(|newline| newline + 1).collect();
+    if content.starts_with(b"#") {
+        starts.push(0);
     }
+    // This goes through all of a large input, so it looks closely only at the lines that have a `;`.
+    let mut at = 0;
+    while let Some(distance) = memchr(b';', &content[at..]) {
+        let line = memrchr(b'\n', &content[..at + distance]).map_or(0, |newline| newline + 1);
+        at = line_end(at + distance);
+        if content[line] != b'#' {
+            starts.extend(comment_start(&content[line..at]).map(|column| line + column));
+        }
+    }
+    let comments =
+        starts.into_iter().map(|offset| Comment { offset, text: content[offset..line_end(offset)].trim_ascii_end() });
+    let mut comments: Vec<_> =
+        comments.filter(|comment| comment.text.contains(&b':') || ends_lit_script(comment.text)).collect();
+    comments.sort_by_key(|comment| comment.offset);
     comments
+}
+
+/// The first `;` outside of quotes. LLVM's strings cannot escape a quote.
+fn comment_start(line: &[u8]) -> Option<usize> {
+    let mut is_quoted = false;
+    memchr2_iter(b';', b'"', line).find(|&at| {
+        is_quoted ^= line[at] == b'"';
+        line[at] == b';' && !is_quoted
+    })
 }
 
 fn line_numbers(content: &[u8], comments: &[Comment]) -> impl Iterator<Item = usize> {
     let (mut number, mut counted) = (1, 0);
     comments.iter().map(move |comment| {
-        number += memchr::memchr_iter(b'\n', &content[counted..comment.offset]).count();
+        number += memchr_iter(b'\n', &content[counted..comment.offset]).count();
         counted = comment.offset;
         number
     })
@@ -124,7 +139,7 @@ fn ends_lit_script(comment: &[u8]) -> bool {
 
 /// The words that a single colon follows: `CHECK` in `CHECK:` and in `CHECK{LITERAL}:`, but no `A` in `A::b`.
 fn labels(comment: &[u8]) -> impl Iterator<Item = &str> {
-    memchr::memchr_iter(b':', comment).filter_map(|colon| {
+    memchr_iter(b':', comment).filter_map(|colon| {
         let before = &comment[..colon];
         let before = before.strip_suffix(b"{LITERAL}").unwrap_or(before);
         let label = before.rsplit(|&byte| !is_word_byte(byte)).next()?;

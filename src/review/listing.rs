@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 use super::files::{have_same_bytes, shown};
 use super::git::revisions::Blob;
 use crate::diff::Subject;
-use crate::load::Source;
+use crate::load::{Source, is_stdin};
 use crate::pair::Pair;
 
 #[derive(Default)]
@@ -17,7 +17,7 @@ pub struct Listing {
     pub files: Vec<FilePair>,
     /// The files that differ, but are not compared.
     pub passed_over: Vec<(PassedOver, PathBuf)>,
-    /// Whether there is IR that is not listed, because git knows that it did not change.
+    /// Whether git knows of IR that did not change. Then a listing without IR is no sign of a mistake.
     pub omits_unchanged_ir: bool,
 }
 
@@ -107,7 +107,7 @@ impl Content {
         match self {
             Content::File { path, name } => {
                 // The path `-` is a file here, not standard input.
-                let mut source = Source::read(&Path::new(if path == "-" { "." } else { "" }).join(path))?;
+                let mut source = Source::read(if is_stdin(path) { Path::new("./-") } else { path })?;
                 source.name.clone_from(name);
                 Ok(source)
             }

@@ -10,6 +10,8 @@ mod manuals;
 mod output;
 mod rules;
 mod saved_files;
+#[path = "../common/scratch.rs"]
+mod scratch;
 mod selection;
 mod verdicts;
 
@@ -17,28 +19,27 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use assert_cmd::Command;
-use tempfile::TempDir;
+use scratch::{IRDIFF, Scratch};
 
-const IRDIFF: &str = env!("CARGO_BIN_EXE_irdiff");
 const BEFORE: &str = include_str!("../../testdata/example/before.ll");
 const AFTER: &str = include_str!("../../testdata/example/after.ll");
 const REPORT: &str = include_str!("../../testdata/example/report.txt");
 
-/// A folder to run commands in. It starts with before.ll and after.ll of the example.
-struct Folder(TempDir);
+/// A scratch folder that starts with before.ll and after.ll of the example.
+struct Folder(Scratch);
 
 impl Folder {
     fn new() -> Folder {
-        Folder(TempDir::new().unwrap()).with("before.ll", BEFORE).with("after.ll", AFTER)
+        Folder(Scratch::new()).with("before.ll", BEFORE).with("after.ll", AFTER)
     }
 
     fn with(self, name: &str, content: impl AsRef<[u8]>) -> Folder {
-        fs::write(self.path(name), content).unwrap();
+        self.0.write(name, content);
         self
     }
 
     fn path(&self, name: impl AsRef<Path>) -> PathBuf {
-        self.0.path().join(name)
+        self.0.path(name)
     }
 
     fn irdiff(&self, arguments: &str) -> Command {
@@ -65,7 +66,7 @@ impl Folder {
         for variable in ["NO_COLOR", "CLICOLOR", "CLICOLOR_FORCE", "GIT_PAGER_IN_USE"] {
             command.env_remove(variable);
         }
-        command.current_dir(&self.0).env("TERM", "xterm");
+        command.current_dir(self.0.root()).env("TERM", "xterm");
         command
     }
 }

@@ -97,3 +97,10 @@ fn one_file_a_pipe_and_the_first_snapshots() {
     scratch.irdiff("--accept first b").expect(0).prints("added first/sub/new.ll");
     scratch.irdiff("--accept a b f").expect(2).says("cannot be used with");
 }
+
+#[test]
+fn a_lit_test_is_not_replaced_by_its_output() {
+    let scratch = Scratch::new();
+    scratch.write_both("x.ll", "; RUN: opt %s", function("f", "add")).write_both("y.ll", "; RUN: opt", "; RUN: llc");
+    scratch.irdiff("--accept a b").expect(2).says("did not write a/x.ll: it is a lit test").prints("updated a/y.ll");
+}

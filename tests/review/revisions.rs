@@ -124,3 +124,24 @@ fn a_path_called_git_is_still_compared() {
     fs::remove_file(repository.path("git")).unwrap();
     repository.irdiff("git sub/topic.ll").expect(0);
 }
+
+#[test]
+fn a_repository_without_ir_is_trouble() {
+    let repository = Scratch::plain_repository(&[("x.golden", &function("f", "add"))]);
+    repository
+        .write("x.golden", function("f", "sub"))
+        .irdiff("git")
+        .expect(2)
+        .says("x.golden")
+        .says("nothing was compared");
+    repository.irdiff("git --include *.golden").expect(1).prints("file x.golden");
+}
+
+#[test]
+fn a_bare_repository_will_do() {
+    let repository = forked();
+    repository.git("clone --bare . bare");
+    let in_bare = |arguments| run(repository.irdiff_command(arguments).current_dir(repository.path("bare")));
+    in_bare("git main...topic").expect(1).prints("file sub/topic.ll");
+    in_bare("git main main").expect(0);
+}

@@ -49,16 +49,8 @@ impl Accept<'_> {
     pub fn file(mut self, paths: Pair<&Path>) -> Result<Status> {
         ensure!(!is_stdin(paths.left), "--accept writes to its first input, which cannot be standard input");
         self.settings = self.settings.for_inputs(paths);
-        // It may be a pipe, which can be read only once.
-        let (name, mut bytes) = (if is_stdin(paths.right) { "<stdin>".into() } else { shown(paths.right) }, Vec::new());
-        let read = if is_stdin(paths.right) {
-            io::stdin().read_to_end(&mut bytes)
-        } else {
-            fs::File::open(paths.right).and_then(|mut file| file.read_to_end(&mut bytes))
-        };
-        read.with_context(|| format!("cannot read {name}"))?;
         let old = Some(paths.left).filter(|old| old.exists()).map(|old| Content::file(old.to_owned()));
-        let file = FilePair::new(paths.left.to_owned(), Pair::new(old, Some(Content::Memory { bytes, name })));
+        let file = FilePair::new(paths.left.to_owned(), Pair::new(old, Some(read_once(paths.right)?)));
         self.run(&Listing { files: vec![file], ..Listing::default() }, Path::new(""))
     }
 
@@ -69,7 +61,7 @@ impl Accept<'_> {
             progress.inc(1);
             let warnings = entries.iter().filter_map(Entry::diff).flat_map(Diff::warnings);
             warnings.for_each(|warning| progress.suspend(|| output::warn(warning)));
-            if !entries.iter().all(|entry| entry.diff().is_some_and(Diff::is_proved)) {
+            if !entries.iter().all(Entry::is_same) {
                 stale.push((old_root.join(&file.paths.left), file.clone()));
             }
             Ok(ControlFlow::Continue(()))
@@ -106,7 +98,7 @@ impl Accept<'_> {
     fn update(&self, worker: &mut Worker, target: &Path, file: &FilePair) -> Result<Option<&'static str>> {
         match &file.contents.right {
             Some(new) => {
-                accept::update(worker, target, new)?;
+                accept::update(worker, target, file.contents.left.as_ref(), new)?;
                 Ok(Some(if file.contents.left.is_some() { "updated" } else { "added" }))
             }
             None if self.deletes => {
@@ -116,4 +108,15 @@ impl Accept<'_> {
             None => Ok(None),
         }
     }
+}
+
+/// The new version may come through a pipe, and is both compared and copied.
+fn read_once(path: &Path) -> Result<Content> {
+    if is_stdin(path) {
+        let mut bytes = Vec::new();
+        io::stdin().read_to_end(&mut bytes).context("cannot read <stdin>")?;
+        return Ok(Content::Memory { bytes, name: "<stdin>".to_owned() });
+    }
+    let name = shown(path);
+    Ok(Content::Memory { bytes: fs::read(path).with_context(|| format!("cannot read {name}"))?, name })
 }

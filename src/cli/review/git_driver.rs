@@ -10,12 +10,11 @@ use clap::{Args, ColorChoice, Parser};
 
 use crate::cli::format::{Format, FormatOptions};
 use crate::cli::output::{self, Output};
-use crate::cli::settings::{SettingOptions, Settings};
+use crate::cli::settings::SettingOptions;
 use crate::diff::{Diff, Entry, Outcome, Subject};
-use crate::pair::Pair;
+use crate::pair::{Pair, Side};
 use crate::process::worker::Worker;
 use crate::render::terminal::Role;
-use crate::review::files::have_same_bytes;
 use crate::review::git::change::Change;
 use crate::review::listing::{Content, FilePair};
 use crate::review::text;
@@ -62,68 +61,81 @@ fn color_of_git(has_color: bool) -> ColorChoice {
 }
 
 fn show(change: &Change, options: &Options) -> Result<()> {
-    let Options { settings: setting_options, format, output } = options;
-    let (names, files) = (change.names(), change.versions.map(|version| version.map(|version| version.file)));
-    let heading = change.heading();
-    // Any other format is a document, with no room for lines of ours.
-    let say = |role: Role, line: &str| match format.format {
-        Format::Text => output.print(|out| out.write_line(role, line)).map(drop),
-        _ => Ok(()),
+    let driver = Driver { options, names: change.names(), heading: change.heading() };
+    let content = |side: Side| {
+        change.versions[side]
+            .map(|version| Content::File { path: version.file.into(), name: driver.names[side].clone() })
     };
-    let report = |format: &FormatOptions, outcome: Outcome| {
-        let mut printer = format.printer(output, heading.clone());
-        printer.print(Entry { subject: Subject::Inputs(names.clone()), outcome })?;
-        printer.finish().map(drop)
-    };
-    if change.is_unmerged() || files.both().is_some_and(|files| have_same_bytes(files).unwrap_or(false)) {
-        return say(Role::Heading, &heading);
+    let file = FilePair { paths: change.paths.as_ref().map(PathBuf::from), contents: Pair::from_fn(content) };
+    if change.is_unmerged() || file.are_identical_files() {
+        return driver.say(Role::Heading, &driver.heading);
+    }
+    match driver.compare(&file) {
+        Ok(diff) => driver.show_diff(diff, change.versions.both().is_some())?,
+        Err(error) => driver.show_as_text(&file, format!("{error:#}"))?,
+    }
+    driver.say(Role::Plain, "")
+}
+
+struct Driver<'a> {
+    options: &'a Options,
+    names: Pair<String>,
+    heading: String,
+}
+
+impl Driver<'_> {
+    fn compare(&self, file: &FilePair) -> Result<Diff> {
+        let Options { settings, format, .. } = self.options;
+        // Git stops if the driver fails, so a fault in irdiff.toml costs only its settings.
+        let settings = settings.load(&[], format.detail()).unwrap_or_else(|error| {
+            output::complain(&error);
+            settings.without_file(&[], format.detail())
+        });
+        let settings = settings.below(&[Path::new(".")]);
+        let (sources, workers) = (file.read()?, settings.workers());
+        let mut worker = Worker::new(&workers, rayon::current_num_threads());
+        let settings = settings.for_file(file.paths.as_ref().map(PathBuf::as_path));
+        settings.compare(&mut worker, sources.as_ref().map(Option::as_ref))
     }
 
-    // Git stops if the driver fails, so a fault in irdiff.toml costs only its settings.
-    let settings = setting_options.load(&[], format.detail()).unwrap_or_else(|error| {
-        output::complain(&error);
-        setting_options.without_file(&[], format.detail())
-    });
-    let contents =
-        Pair::from_fn(|side| files[side].map(|file| Content::File { path: file.into(), name: names[side].clone() }));
-    let file = FilePair { paths: change.paths.as_ref().map(PathBuf::from), contents };
-    match compare(&file, &settings.below(&[Path::new(".")])) {
-        Ok(diff) => {
-            let has_seen_all =
-                setting_options.comparison.functions.is_empty() && diff.warnings().is_empty() && diff.hidden.is_empty();
-            let is_noise = diff.is_same() && files.both().is_some() && has_seen_all;
-            say(Role::Heading, &format!("{heading}{}", if is_noise { ": only noise changed" } else { "" }))?;
-            diff.warnings().iter().for_each(|warning| output::warn(warning));
-            report(format, Outcome::Compared(diff))?;
-        }
-        Err(error) => {
-            let cause = format!("{error:#}");
-            say(Role::Heading, &heading)?;
-            say(
-                Role::Note,
-                &format!("not valid IR, so this is a text diff: {}", cause.lines().next().unwrap_or_default()),
-            )?;
-            let read = |side| {
-                files[side]
-                    .map_or(Ok(Vec::new()), std::fs::read)
-                    .with_context(|| format!("cannot read {}", names[side]))
-            };
-            let contents = Pair::from_fn(read).transpose()?;
-            match text::compare(names.as_ref().map(String::as_str), contents.as_ref().map(Vec::as_slice)) {
-                Some(diff) => report(&format.for_plain_text(), Outcome::ComparedAsText(diff))?,
-                None => {
-                    say(Role::Plain, &format!("Binary files {} and {} differ", names.left, names.right))?;
-                    report(format, Outcome::Trouble(cause))?;
-                }
+    fn show_diff(&self, diff: Diff, has_both_sides: bool) -> Result<()> {
+        let is_whole = self.options.settings.comparison.functions.is_empty() && diff.hidden.is_empty();
+        let is_noise = diff.is_same() && has_both_sides && is_whole && diff.warnings().is_empty();
+        self.say(Role::Heading, &format!("{}{}", self.heading, if is_noise { ": only noise changed" } else { "" }))?;
+        diff.warnings().iter().for_each(|warning| output::warn(warning));
+        self.report(&self.options.format, Outcome::Compared(diff))
+    }
+
+    /// `cause` is why the file could not be compared as IR.
+    fn show_as_text(&self, file: &FilePair, cause: String) -> Result<()> {
+        self.say(Role::Heading, &self.heading)?;
+        let first_line = cause.lines().next().unwrap_or_default();
+        self.say(Role::Note, &format!("not valid IR, so this is a text diff: {first_line}"))?;
+        let read = |content: &Option<Content>| match content {
+            Some(content) => content.read_raw().map(|(bytes, _)| bytes),
+            None => Ok(Vec::new()),
+        };
+        let (names, contents) = (&self.names, file.contents.as_ref().map(read).transpose()?);
+        match text::compare(names.as_ref().map(String::as_str), contents.as_ref().map(Vec::as_slice)) {
+            Some(diff) => self.report(&self.options.format.for_plain_text(), Outcome::ComparedAsText(diff)),
+            None => {
+                self.say(Role::Plain, &format!("Binary files {} and {} differ", names.left, names.right))?;
+                self.report(&self.options.format, Outcome::Trouble(cause))
             }
         }
     }
-    say(Role::Plain, "")
-}
 
-fn compare(file: &FilePair, settings: &Settings) -> Result<Diff> {
-    let (sources, workers) = (file.read()?, settings.workers());
-    let mut worker = Worker::new(&workers, rayon::current_num_threads());
-    let settings = settings.for_file(file.paths.as_ref().map(PathBuf::as_path));
-    settings.compare(&mut worker, sources.as_ref().map(Option::as_ref))
+    /// Any format but text is a document, with no room for lines of the driver's own.
+    fn say(&self, role: Role, line: &str) -> Result<()> {
+        if self.options.format.format == Format::Text {
+            self.options.output.print(|out| out.write_line(role, line))?;
+        }
+        Ok(())
+    }
+
+    fn report(&self, format: &FormatOptions, outcome: Outcome) -> Result<()> {
+        let mut printer = format.printer(&self.options.output, self.heading.clone());
+        printer.print(Entry { subject: Subject::Inputs(self.names.clone()), outcome })?;
+        printer.finish().map(drop)
+    }
 }

@@ -42,7 +42,7 @@ impl<'a> Change<'a> {
             };
             Some((options, change))
         };
-        // Git leaves out its header if it has nothing to put in it.
+        // A rename adds the new path and, unless it is empty, a header. An unmerged file has its path alone.
         [7, 8, 9].into_iter().find_map(with_versions).or_else(|| {
             let (path, options) = arguments.split_last()?;
             let paths = Pair::from_fn(|_| shown(path.as_ref()));
@@ -56,20 +56,26 @@ impl<'a> Change<'a> {
 
     /// As in `file new.ll (renamed from old.ll, mode 100644 -> 100755)`.
     pub fn heading(&self) -> String {
-        let verbs = [("rename from ", "renamed from"), ("copy from ", "copied from")];
-        let verb = verbs.iter().find(|(sign, _)| self.header.contains(sign)).map_or("against", |(_, verb)| verb);
-        let (side, fate) = match self.versions.only() {
-            Some((Side::Left, _)) => (Side::Left, Some("deleted".to_owned())),
-            Some((Side::Right, _)) => (Side::Right, Some("added".to_owned())),
-            None if self.is_unmerged() => (Side::Right, Some("unmerged".to_owned())),
-            None => (Side::Right, (!self.paths.agrees()).then(|| format!("{verb} {}", self.paths.left))),
-        };
-        let modes = self.versions.both().map(|versions| versions.map(|version| version.mode));
-        let mode = modes.filter(|modes| !modes.agrees()).map(|modes| format!("mode {} -> {}", modes.left, modes.right));
-        match [fate, mode].into_iter().flatten().reduce(|fate, mode| fate + ", " + &mode) {
-            Some(remarks) => format!("file {} ({remarks})", self.paths[side]),
-            None => format!("file {}", self.paths[side]),
+        let mut remarks = Vec::new();
+        let mut path = &self.paths.right;
+        match self.versions.only() {
+            Some((Side::Left, _)) => {
+                path = &self.paths.left;
+                remarks.push("deleted".to_owned());
+            }
+            Some((Side::Right, _)) => remarks.push("added".to_owned()),
+            None if self.is_unmerged() => remarks.push("unmerged".to_owned()),
+            None if self.paths.agrees() => {}
+            None if self.header.contains("rename from ") => remarks.push(format!("renamed from {}", self.paths.left)),
+            None if self.header.contains("copy from ") => remarks.push(format!("copied from {}", self.paths.left)),
+            None => remarks.push(format!("against {}", self.paths.left)),
         }
+        if let Some(Pair { left, right }) = self.versions.both()
+            && left.mode != right.mode
+        {
+            remarks.push(format!("mode {} -> {}", left.mode, right.mode));
+        }
+        if remarks.is_empty() { format!("file {path}") } else { format!("file {path} ({})", remarks.join(", ")) }
     }
 
     /// What messages call each side, in git's manner.

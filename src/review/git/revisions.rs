@@ -3,11 +3,11 @@
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::{as_path, fields, git, run};
 use crate::pair::{Pair, Side};
-use crate::review::files::shown;
+use crate::review::files::{may_hold_no_ir, shown};
 use crate::review::listing::{Content, FilePair, Filter, Listing};
 
 /// What `git diff` is asked.
@@ -71,7 +71,9 @@ impl Query<'_> {
         }
         listing.files.sort_by(|one, other| one.paths.right.cmp(&other.paths.right));
         // A mistyped path must not pass for one at which nothing changed.
-        listing.omits_unchanged_ir = self.pathspecs.is_empty() || self.covers_ir(filter)?;
+        if listing.files.iter().all(|file| may_hold_no_ir(&file.paths.right)) {
+            listing.omits_unchanged_ir = self.covers_ir(filter)?;
+        }
         Ok(listing)
     }
 
@@ -80,8 +82,10 @@ impl Query<'_> {
         let commits = run(git(&["rev-parse", "--revs-only"]).args(self.revisions))?;
         let commits = String::from_utf8_lossy(&commits);
         let trees = commits.lines().map(|commit| Some(format!("--with-tree={}", commit.trim_start_matches('^'))));
+        let everything = [OsString::from(":/")];
+        let pathspecs = if self.pathspecs.is_empty() { &everything } else { self.pathspecs };
         for tree in [None].into_iter().chain(trees) {
-            let files = run(git(&["ls-files", "-z", "--full-name"]).args(tree).arg("--").args(self.pathspecs))?;
+            let files = run(git(&["ls-files", "-z", "--full-name"]).args(tree).arg("--").args(pathspecs))?;
             if fields(&files).any(|path| filter(path).is_none()) {
                 return Ok(true);
             }
@@ -110,7 +114,7 @@ fn read_record<'a>(header: &Path, rest: &mut impl Iterator<Item = &'a Path>, top
     ensure!(!header.starts_with("::"), "that is a merge with several parents; name two revisions");
     let unexpected = || format!("git diff printed `{header}`, which irdiff cannot read");
     let words: Vec<&str> = header.trim_start_matches(':').split(' ').collect();
-    let &[old_mode, new_mode, old_id, new_id, status] = words.as_slice() else { anyhow::bail!(unexpected()) };
+    let &[old_mode, new_mode, old_id, new_id, status] = words.as_slice() else { bail!(unexpected()) };
     let old_path = rest.next().with_context(unexpected)?;
     let new_path = if status.starts_with(['R', 'C']) { rest.next().with_context(unexpected)? } else { old_path };
     let (modes, ids, paths) = (Pair::new(old_mode, new_mode), Pair::new(old_id, new_id), Pair::new(old_path, new_path));
