@@ -112,10 +112,12 @@ fn explain(review: &Review, worker: &mut Worker, files: &[FilePair], found: &Mov
     let FileSettings { mut engine, skipped_edits } = (review.settings)(&files[found.files.right]);
     engine.selection =
         Selection { names: found.names.clone(), functions: Vec::new(), callees: Callees::Ignore, ..engine.selection };
-    let settings = FileSettings { engine, skipped_edits: Vec::new() };
+    let mut settings = FileSettings { engine, skipped_edits: Vec::new() };
 
     let alone = |side| settings.compare(worker, Pair::oriented(side, sources[side], None)).map(|diff| diff.sections);
     let replaced = Pair::from_fn(alone).transpose()?;
+    // In another file, the name of an internal function means another function.
+    settings.engine.selection.callees = Callees::Compare;
     let mut diff = settings.compare(worker, sources)?;
     let origin = shown(&files[found.files.left].paths.left);
     for name in &found.names {

@@ -75,3 +75,12 @@ fn a_function_that_two_files_gained_is_no_move() {
     let report = scratch.write_both("z.ll", "", greeter("hi", 1)).irdiff("--find-renames a b").expect(1);
     assert_eq!(report.stdout, scratch.irdiff("a b").stdout);
 }
+
+#[test]
+fn a_function_that_moved_shows_that_it_now_calls_another_helper() {
+    let helper = |value: u8| format!("define internal i8 @helper() {{ ret i8 {value} }}\n");
+    let caller = "define i8 @f() { %r = call i8 @helper()  ret i8 %r }";
+    let scratch = Scratch::new();
+    scratch.write_both("x.ll", helper(1) + caller, helper(1)).write_both("y.ll", helper(2), helper(2) + caller);
+    scratch.irdiff("--find-renames a b").prints("moved from x.ll").prints("    >   ret i8 2\n    <   ret i8 1");
+}

@@ -7,9 +7,8 @@ use super::scope::{SidedItem, Uses, items_of};
 use super::{Callees, Selection, is_named, matches};
 use crate::engine::check::Finding;
 use crate::engine::map::ModuleMap;
-use crate::ir::ItemKind;
 use crate::pair::{Pair, Side};
-use crate::rules::NormalModule;
+use crate::rules::{NameChange, NormalModule};
 
 /// What there is to say about the findings that were dropped.
 #[derive(Default)]
@@ -45,7 +44,12 @@ impl Selection {
         let roots = [chosen.by_name, chosen.by_pattern].concat();
         if !self.is_empty() {
             let scope = scope(&uses, &roots, self.callees == Callees::Compare);
-            outside.extend(findings.extract_if(.., |finding| !touches(finding, &scope)));
+            // The users of a renamed symbol are unmarked only because the rename is shown.
+            let used: FxHashSet<SidedItem> = scope.iter().flat_map(|&user| uses.used_by(user)).collect();
+            let is_wanted = |finding: &Finding| {
+                touches(finding, &scope) || (finding.name_change != NameChange::None && touches(finding, &used))
+            };
+            outside.extend(findings.extract_if(.., |finding| !is_wanted(finding)));
         }
         let mut warning = None;
         if self.callees == Callees::Mention {
@@ -85,7 +89,7 @@ impl Selection {
         if patterns.is_empty() {
             return FxHashSet::default();
         }
-        let wanted = uses.reach(chosen_by_name.iter().copied(), |user, _| uses.kind(user) == ItemKind::Alias);
+        let wanted = uses.with_targets(chosen_by_name.iter().copied());
         let is_match = |symbol| patterns.iter().any(|pattern| matches(pattern, uses.name(symbol)));
         let symbols = uses.symbols.iter().copied().filter(|symbol| !wanted.contains(symbol));
         symbols.filter(|&symbol| is_match(symbol) && uses.partner(symbol).is_none_or(is_match)).collect()

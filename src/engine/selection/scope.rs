@@ -49,6 +49,10 @@ impl<'a> Uses<'a> {
         Some((side.other(), self.map.items.partner(side, item)?))
     }
 
+    pub fn used_by(&self, (side, item): SidedItem) -> impl Iterator<Item = SidedItem> {
+        self.modules[side].references(item).map(move |used| (side, used))
+    }
+
     /// `roots`, their partners, and what they use as far as `follows(user, used)` allows.
     pub fn reach(
         &self,
@@ -56,11 +60,12 @@ impl<'a> Uses<'a> {
         follows: impl Fn(SidedItem, SidedItem) -> bool,
     ) -> FxHashSet<SidedItem> {
         let (mut reached, mut pending) = (FxHashSet::default(), Vec::from_iter(roots));
-        while let Some(user @ (side, item)) = pending.pop() {
+        while let Some(user) = pending.pop() {
             if reached.insert(user) {
-                pending.extend(self.partner(user).filter(|_| self.kind(user).is_symbol()));
-                let used = self.modules[side].references(item).map(|used| (side, used));
-                pending.extend(used.filter(|&used| follows(user, used)));
+                if self.kind(user).is_symbol() {
+                    pending.extend(self.partner(user));
+                }
+                pending.extend(self.used_by(user).filter(|&used| follows(user, used)));
             }
         }
         reached
@@ -68,7 +73,7 @@ impl<'a> Uses<'a> {
 
     /// Whether whoever asks for `user` means `used` too.
     pub fn takes_along(&self, user: SidedItem, used: SidedItem) -> bool {
-        self.kind(user) == ItemKind::Alias || self.is_nameless(used) || self.is_paired_across_names(used)
+        self.kind(user) == ItemKind::Alias || self.is_nameless(used) || self.is_paired_crosswise(used)
     }
 
     /// Whether an item has no name to be chosen by, as a string literal, `@0`, a type or a node.
@@ -84,31 +89,29 @@ impl<'a> Uses<'a> {
         self.modules[side].is_local(item)
     }
 
-    /// A call of `@h.1` on the left and of `@h.2` on the right is unmarked if the two are paired. That is
-    /// true only together with their own diff, unless each is the one `h` of its module.
-    fn is_paired_across_names(&self, symbol: SidedItem) -> bool {
+    /// A call of `@h.1` on the left and of `@h.2` on the right is unmarked if the two are paired. Unless each is
+    /// the one `h` of its module, only their own diff tells whether that is the same function.
+    fn is_paired_crosswise(&self, symbol: SidedItem) -> bool {
         let Some(partner) = self.partner(symbol) else { return false };
         let naming = |(side, item): SidedItem| self.modules[side].naming(item);
         let has_namesake = |symbol: SidedItem| self.namesakes.get(&(symbol.0, &*naming(symbol).stem)) > Some(&1);
-        let is_renamed = naming(symbol).change_to(naming(partner), self.modules.left.rules) != NameChange::None;
-        self.name(symbol) != self.name(partner) && (is_renamed || has_namesake(symbol) || has_namesake(partner))
+        self.name(symbol) != self.name(partner)
+            && naming(symbol).change_to(naming(partner), self.modules.left.rules) == NameChange::None
+            && (has_namesake(symbol) || has_namesake(partner))
     }
 
     /// Whether a symbol is a function, or an alias or ifunc that leads to one.
     pub fn is_callable(&self, symbol: SidedItem) -> bool {
         match self.kind(symbol) {
             ItemKind::Alias => {
-                let (side, alias) = symbol;
-                let module = self.modules[side];
-                let (mut seen, mut pending) = (FxHashSet::default(), vec![alias]);
-                while let Some(item) = pending.pop() {
-                    if seen.insert(item) && module.kind(item) == ItemKind::Alias {
-                        pending.extend(module.references(item));
-                    }
-                }
-                seen.into_iter().any(|item| module.kind(item) == ItemKind::Function)
+                self.with_targets([symbol]).into_iter().any(|item| self.kind(item) == ItemKind::Function)
             }
             kind => kind == ItemKind::Function,
         }
+    }
+
+    /// Some symbols, and the targets of those that are aliases.
+    pub fn with_targets(&self, symbols: impl IntoIterator<Item = SidedItem>) -> FxHashSet<SidedItem> {
+        self.reach(symbols, |user, _| self.kind(user) == ItemKind::Alias)
     }
 }
