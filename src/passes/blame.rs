@@ -3,10 +3,10 @@
 use regex::Regex;
 use rustc_hash::FxHashMap;
 
-use super::dump::label;
 use super::numbering::shape;
 use crate::diff::{Diff, Line, Row, RowKind, Section, SectionKind};
 use crate::pair::{Pair, Side};
+use crate::syntax::{LineKind, classify};
 
 /// `diff` needs [`Detail::Context`](crate::diff::Detail), for the bodies of functions that come and go.
 pub fn narrow(diff: &mut Diff, pattern: &Regex) {
@@ -31,7 +31,9 @@ fn narrow_function(section: &mut Section, pattern: &Regex) -> bool {
         let kept = rows.iter().filter_map(matching).filter(|(side, line)| {
             let counts = surplus.entry(key(line)).or_default();
             let is_surplus = counts[*side] > counts[side.other()];
-            counts[*side] -= usize::from(is_surplus);
+            if is_surplus {
+                counts[*side] -= 1;
+            }
             is_surplus
         });
         *rows = kept.map(|(side, line)| one_sided(side, line)).collect();
@@ -56,5 +58,6 @@ fn one_sided(side: Side, line: Line) -> Row {
 }
 
 fn is_instruction(line: &str) -> bool {
-    !["define ", "declare ", ";", "}"].iter().any(|start| line.starts_with(start)) && label(line).is_none()
+    // In a text diff, a case of a `switch` is a line of its own.
+    matches!(classify(line, 0).0, LineKind::Instruction | LineKind::DebugRecord | LineKind::Unknown)
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::decode::push_decoded;
-use crate::ir::{tokens, unescape, unquote};
+use crate::syntax::{LineKind, classify, continues_instruction, debug_info, tokens, unescape, unquote};
 
 #[derive(Debug)]
 pub struct Dump {
@@ -46,6 +46,7 @@ struct Indexed {
 }
 
 pub const ATTRIBUTES_COMMENT: &str = "; Function Attrs:";
+const MODULE_COMMENT: &str = "; ModuleID";
 
 impl Dump {
     pub fn new(text: String) -> Dump {
@@ -54,24 +55,25 @@ impl Dump {
         while at < text.len() {
             let rest = &text[at..];
             let line = rest.split_inclusive('\n').next().unwrap_or(rest);
-            let starts = |starts: &[&str]| starts.iter().any(|start| line.starts_with(start));
-            let (kind, length) = if starts(&["define "]) {
-                let end = memchr::memmem::find(rest.as_bytes(), b"\n}\n");
-                (Some(SymbolKind::Definition), end.map_or(rest.len(), |end| end + "\n}\n".len()))
-            } else if starts(&["declare "]) {
-                (Some(SymbolKind::Declaration), line.len())
-            } else {
-                (starts(&["@"]).then_some(SymbolKind::Global), line.len())
+            let (line_kind, name) = classify(line, 0);
+            let (kind, length) = match line_kind {
+                LineKind::Define => {
+                    let end = memchr::memmem::find(rest.as_bytes(), b"\n}\n");
+                    (Some(SymbolKind::Definition), end.map_or(rest.len(), |end| end + "\n}\n".len()))
+                }
+                LineKind::Declare => (Some(SymbolKind::Declaration), line.len()),
+                LineKind::Variable | LineKind::Alias => (Some(SymbolKind::Global), line.len()),
+                _ => (None, line.len()),
             };
             if let Some(kind) = kind {
                 let range = comment.unwrap_or(at)..at + length;
-                symbols.push(Indexed { name: plain_name(printed_name(line)), kind, range });
-            } else if starts(&["; ModuleID", "source_filename", "target "]) {
+                symbols.push(Indexed { name: plain_name(&line[name.range()][1..]), kind, range });
+            } else if line_kind == LineKind::Setting || line.starts_with(MODULE_COMMENT) {
                 form = Form::Module;
-            } else if starts(&["; Preheader:", "; Loop:"]) {
+            } else if starts_loop(line) {
                 form = Form::Loop;
             }
-            comment = starts(&[ATTRIBUTES_COMMENT]).then_some(at);
+            comment = line.starts_with(ATTRIBUTES_COMMENT).then_some(at);
             at += length;
         }
         Dump { text, form, symbols }
@@ -101,7 +103,7 @@ impl Dump {
 
     /// What tells one module from another in a log of several.
     pub fn module_id(&self) -> Option<&str> {
-        self.text.lines().find(|line| !line.is_empty())?.strip_prefix("; ModuleID")
+        self.text.lines().find(|line| !line.is_empty())?.strip_prefix(MODULE_COMMENT)
     }
 }
 
@@ -110,22 +112,28 @@ pub fn printed_name(text: &str) -> &str {
     tokens(text, 0).find_map(|token| token.text.strip_prefix('@')).unwrap_or_default()
 }
 
+/// Whether a line is one of the comments with which LLVM begins the dump of a loop.
+pub fn starts_loop(line: &str) -> bool {
+    matches!(line.trim_ascii_end(), "; Preheader:" | "; Loop:")
+}
+
 /// How many instructions a piece of IR has, debug records aside.
 pub fn instruction_count(text: &str) -> usize {
-    let indented = text.lines().filter_map(|line| line.strip_prefix("  "));
-    indented.filter(|line| !line.starts_with([' ', ']']) && !is_debug_record(line)).count()
+    let first_lines = text.lines().filter(|line| line.starts_with("  ") && !continues_instruction(line.as_bytes()));
+    first_lines.filter(|line| !is_debug_record(line.trim_ascii_start())).count()
 }
 
 /// `line` has no indentation. Before LLVM 19 a record was a call.
 pub fn is_debug_record(line: &str) -> bool {
-    line.starts_with("#dbg_") || line.strip_prefix("tail ").unwrap_or(line).starts_with("call void @llvm.dbg.")
+    let callee = line.strip_prefix("tail ").unwrap_or(line).strip_prefix("call void ");
+    debug_info::is_record(line.as_bytes()) || callee.is_some_and(debug_info::is_intrinsic)
 }
 
-/// The label that a line defines, without the colon.
+/// The label that a line defines, without the colon. A message such as `error: no such file` defines none.
 pub fn label(line: &str) -> Option<&str> {
-    let mut tokens = tokens(line, 0);
-    let (name, colon) = (tokens.next().filter(|name| name.span.start == 0)?, tokens.next()?);
-    (colon.text == ":" && tokens.next().is_none_or(|comment| comment.text == ";")).then_some(name.text)
+    let (kind, name) = classify(line, 0);
+    let is_alone = || tokens(line, 0).nth(2).is_none_or(|comment| comment.text == ";");
+    (kind == LineKind::Label && name.start == 0 && is_alone()).then(|| &line[name.range()])
 }
 
 fn plain_name(printed: &str) -> String {

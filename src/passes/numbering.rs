@@ -1,17 +1,15 @@
 //! Compares IR as text, without regard to how its values, attributes and metadata are numbered.
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
 
-use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 use similar::{Algorithm, capture_diff_slices};
 
 use super::dump::{ATTRIBUTES_COMMENT, is_debug_record, label};
 use crate::diff::{Detail, Diff};
 use crate::hash::{hash, hash_in_order};
-use crate::ir::tokens;
 use crate::pair::{Pair, Side};
+use crate::syntax::{debug_info, tokens};
 use crate::text_diff::text_diff;
 
 /// Whether two texts differ at most in the numbers of attribute groups and metadata nodes, which
@@ -101,24 +99,40 @@ impl TextComparison {
         text_diff(lines.as_ref().map(Vec::as_slice), keys.as_ref().map(Vec::as_slice), self.detail)
     }
 
-    /// Whether an empty [`diff`](Self::diff) of two whole functions or modules shows that only noise changed.
+    /// Whether an empty diff of two whole functions or modules shows that only noise changed. It does not if an
+    /// attribute group or a node has another number, since that may stand for another content.
     pub fn is_conclusive(self, texts: Pair<&str>) -> bool {
-        let mut lines = self.lines(texts.left).into_iter().chain(self.lines(texts.right));
-        self.follows_numbers && !lines.any(|line| has_group_or_node(&line))
+        let numbers = |text| -> Vec<String> {
+            let lines = self.lines(text);
+            let words = lines.iter().flat_map(|line| tokens(line, 0)).map(|token| token.text);
+            words.filter(|word| is_group_or_node(word)).map(str::to_owned).collect()
+        };
+        self.follows_numbers && texts.map(numbers).agrees()
     }
 
     fn lines(self, text: &str) -> Vec<Cow<'_, str>> {
-        static DEBUG_ATTACHMENT: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r",? !(dbg|DIAssignID) ![0-9]+").expect("the pattern is valid"));
         let lines = text.lines().map(|line| label(line).map_or(line.trim_ascii(), |name| &line[..=name.len()]));
         let lines =
             lines.filter(|line| !line.is_empty() && (!line.starts_with(';') || line.starts_with(ATTRIBUTES_COMMENT)));
         if self.ignores_debug_info {
-            lines.filter(|line| !is_debug_record(line)).map(|line| DEBUG_ATTACHMENT.replace_all(line, "")).collect()
+            lines.filter(|line| !is_debug_record(line)).map(without_debug_attachments).collect()
         } else {
             lines.map(Cow::from).collect()
         }
     }
+}
+
+fn without_debug_attachments(line: &str) -> Cow<'_, str> {
+    let words: Vec<_> = tokens(line, 0).collect();
+    let mut line = Cow::from(line);
+    for (index, pair) in words.windows(2).enumerate().skip(1).rev() {
+        if debug_info::is_attachment(pair[0].text) && is_group_or_node(pair[1].text) {
+            let before = words[index - 1];
+            let start = if before.text == "," { before.span.start } else { before.span.end };
+            line.to_mut().replace_range(start as usize..pair[1].span.end as usize, "");
+        }
+    }
+    line
 }
 
 /// The names, without `%`, of a line's result, label or arguments.

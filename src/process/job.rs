@@ -1,7 +1,8 @@
 //! Child processes that do not outlive irdiff, whether it ends, gives up on them or is interrupted.
 
+use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStderr, Command, ExitStatus};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -28,15 +29,40 @@ pub enum Ending {
     TimedOut,
 }
 
+/// Work that is done when this is dropped, or on an interrupt once all jobs have ended.
+pub struct Cleanup(u64);
+
+/// A temporary folder that also goes on an interrupt.
+pub struct TemporaryFolder {
+    path: PathBuf,
+    _removal: Cleanup,
+}
+
 /// What an interrupt must clear away.
 struct Running {
     /// Each with its temporary directory.
     groups: Vec<(Pid, Option<PathBuf>)>,
+    /// In the order of their making.
+    cleanups: Vec<(u64, Box<dyn FnOnce() + Send>)>,
     is_watching_signals: bool,
 }
 
+impl Running {
+    fn watch_signals(&mut self) -> io::Result<()> {
+        if !self.is_watching_signals {
+            // `nohup` takes the terminal away, and a handler would undo its ignoring of the signal.
+            let hangup = io::IsTerminal::is_terminal(&io::stderr()).then_some(SIGHUP);
+            let signals = Signals::new([SIGINT, SIGQUIT, SIGTERM].into_iter().chain(hangup))?;
+            thread::Builder::new().spawn(|| clear_away_on(signals))?;
+            self.is_watching_signals = true;
+        }
+        Ok(())
+    }
+}
+
 fn running() -> MutexGuard<'static, Running> {
-    static RUNNING: Mutex<Running> = Mutex::new(Running { groups: Vec::new(), is_watching_signals: false });
+    static RUNNING: Mutex<Running> =
+        Mutex::new(Running { groups: Vec::new(), cleanups: Vec::new(), is_watching_signals: false });
     RUNNING.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -44,15 +70,11 @@ impl Job {
     /// With `own_tmpdir`, what the command leaves in `$TMPDIR` goes when the job does.
     pub fn start(mut command: Command, timeout: Option<Duration>, own_tmpdir: bool) -> io::Result<Job> {
         let mut running = running();
-        if !running.is_watching_signals {
-            // `nohup` takes the terminal away, and a handler would undo its ignoring of the signal.
-            let hangup = io::IsTerminal::is_terminal(&io::stderr()).then_some(SIGHUP);
-            let signals = Signals::new([SIGINT, SIGQUIT, SIGTERM].into_iter().chain(hangup))?;
-            thread::spawn(|| clear_away_on(signals));
-            running.is_watching_signals = true;
-        }
+        running.watch_signals()?;
         let directory = own_tmpdir.then(tempfile::tempdir).transpose()?;
-        command.envs(directory.iter().map(|directory| ("TMPDIR", directory.path())));
+        if let Some(directory) = &directory {
+            command.env("TMPDIR", directory.path());
+        }
         let child = command.process_group(0).spawn()?;
         let group = Pid::from_raw(child.id().cast_signed());
         running.groups.push((group, directory.map(tempfile::TempDir::keep)));
@@ -85,17 +107,53 @@ impl Drop for Job {
     }
 }
 
+impl Cleanup {
+    pub fn new(work: impl FnOnce() + Send + 'static) -> io::Result<Cleanup> {
+        let mut running = running();
+        running.watch_signals()?;
+        let number = running.cleanups.last().map_or(0, |(latest, _)| latest + 1);
+        running.cleanups.push((number, Box::new(work)));
+        Ok(Cleanup(number))
+    }
+}
+
+impl Drop for Cleanup {
+    fn drop(&mut self) {
+        for (_, work) in running().cleanups.extract_if(.., |(number, _)| *number == self.0) {
+            work();
+        }
+    }
+}
+
+impl TemporaryFolder {
+    pub fn new() -> io::Result<TemporaryFolder> {
+        let private = fs::Permissions::from_mode(0o700);
+        let path = tempfile::Builder::new().prefix("irdiff-").permissions(private).tempdir()?.keep().canonicalize()?;
+        let doomed = path.clone();
+        Ok(TemporaryFolder { path, _removal: Cleanup::new(move || _ = fs::remove_dir_all(doomed))? })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+}
+
 fn clear_away_on(mut signals: Signals) {
     if let Some(signal) = signals.forever().next() {
         let mut running = running();
         running.groups.drain(..).for_each(clear_away);
+        for (_, work) in running.cleanups.drain(..).rev() {
+            work();
+        }
         _ = signal_hook::low_level::emulate_default_handler(signal);
     }
 }
 
 fn clear_away((group, directory): (Pid, Option<PathBuf>)) {
     end(group);
-    directory.into_iter().for_each(|directory| _ = fs::remove_dir_all(directory));
+    if let Some(directory) = directory {
+        _ = fs::remove_dir_all(directory);
+    }
 }
 
 /// Asks first, since compilers then delete their half-written output. Returns whether anything ran.

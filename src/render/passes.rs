@@ -52,8 +52,9 @@ fn write_sides(
 }
 
 /// `commands` are for the last good limit and the first bad one.
-pub fn write_reproduction(out: &mut Terminal, commands: &Pair<String>) -> fmt::Result {
-    out.write_line(Role::Heading, "to reproduce:")?;
+pub fn write_reproduction(out: &mut Terminal, heading: &str, commands: &Pair<String>) -> fmt::Result {
+    out.end_line()?;
+    out.write_line(Role::Heading, heading)?;
     [(Side::Left, "good"), (Side::Right, "bad")].into_iter().try_for_each(|(side, verdict)| {
         out.write(Role::Plain, &format!("  {}", commands[side]))?;
         out.write_line(Role::Line(side), &format!("  # {verdict}"))

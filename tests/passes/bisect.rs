@@ -51,7 +51,10 @@ fn takes_a_logarithmic_number_of_trials_and_keeps_their_output_to_itself() {
 
 #[test]
 fn checks_both_ends() {
-    bisect_with_test("echo why; false").expect(2).says("the test fails with no passes").says("why");
+    bisect_with_test("echo why; false")
+        .expect(2)
+        .says("with no passes, so the cause is outside this command")
+        .says("why");
     bisect_with_test("true").expect(2).says("the test never fails");
     bisect_with_test("exit 125").expect(2).says("cannot test with all passes");
     Scratch::with_sources().irdiff(&format!("bisect -- {CLANG}")).expect(2).says("the compiler never fails");
@@ -122,9 +125,6 @@ fn saves_both_modules_and_overwrites_nothing() {
 fn refuses_what_it_cannot_bisect() {
     let scratch = Scratch::with_sources();
     let refusals = [
-        ("clang-22 -O2 overflow.c sum.c", "several source files"),
-        ("clang-22 -O2 -flto=thin overflow.c", "LTO"),
-        ("rustc -O -C lto overflow.rs", "LTO"),
         ("rustc -O -Cincremental=cache overflow.rs", "incremental"),
         ("opt-22 -O2 -opt-bisect-limit=3 a.ll", "sets -opt-bisect-limit"),
     ];
@@ -136,7 +136,9 @@ fn refuses_what_it_cannot_bisect() {
             .says(reason);
     }
     assert!(!scratch.path("tested").exists());
-    scratch.irdiff("bisect --test true -- rustc -O -Clto=off overflow.rs").says("never fails");
+    scratch
+        .irdiff("bisect --test true --driver clang -- env clang-22 -O2 overflow.c sum.c")
+        .says("several source files");
 }
 
 #[test]
@@ -146,4 +148,14 @@ fn a_diff_that_function_empties_says_so() {
         |options| scratch.irdiff(&format!("bisect {options} --test ./a.out -- clang-22 -O1 overflow.c")).expect(0);
     bisect("--function main").prints("changed none of the functions that --function chooses");
     assert_eq!(bisect("--function absent --format json").json()["entries"][0]["status"], "error");
+}
+
+#[test]
+fn the_test_may_read_the_compilers_output() {
+    let scratch = Scratch::with_ir("overflow");
+    scratch.write("checks", "CHECK: icmp sgt\n");
+    let bisect =
+        |option| scratch.irdiff(&format!("bisect {option} --test 'FileCheck-22 checks' -- opt-22 -O2 -S overflow.ll"));
+    bisect("--test-output").expect(0).prints(") early-cse on grows\n");
+    bisect("").expect(2).says("fails with no passes");
 }

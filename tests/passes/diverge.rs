@@ -51,12 +51,16 @@ fn a_log_compares_with_a_command() {
 }
 
 #[test]
-fn logs_that_do_not_parse_are_compared_as_text() {
+fn logs_of_single_functions_are_compared_too() {
     let scratch = Scratch::with_ir("sum");
     let logs = "opt-22 -passes=sroa -print-changed sum.ll -o x 2>a; opt-22 -passes=sroa,instcombine -print-changed sum.ll -o x 2>b";
     scratch.shell(logs).expect(0);
     scratch.irdiff("diverge a a").expect(0);
-    scratch.irdiff("diverge a b").expect(1).prints("part (text diff").prints("right: pass InstCombinePass on rotate");
+    scratch
+        .irdiff("diverge a b")
+        .expect(1)
+        .prints("the pipelines part\n")
+        .prints("right: pass InstCombinePass on rotate");
 }
 
 #[test]

@@ -22,7 +22,11 @@ fn every_way_to_dump_gives_the_same_passes() {
     for way in ways.into_iter().chain(["-print-changed -print-before-changed"]) {
         let opt = format!("opt-22 {pipeline} sum.ll {way}");
         assert_eq!(read_log_of(&scratch, &format!("{opt} -print-module-scope")).passes(), CHANGING, "{way}");
-        assert_eq!(read_log_of(&scratch, &opt).passes(), CHANGING.map(|pass| format!("{pass}{AS_TEXT}")), "{way}");
+        assert_eq!(
+            read_log_of(&scratch, &opt).says("`#0` and `!3` stand for is not compared").passes(),
+            CHANGING,
+            "{way}"
+        );
     }
 }
 

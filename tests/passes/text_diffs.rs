@@ -2,7 +2,7 @@
 
 use crate::support::{Run, Scratch};
 
-const UNSURE: &str = "could not be compared (text diff: only noise shows, but a change may hide behind a number)";
+const UNSURE: &str = "could not be compared (only noise shows, but a change may hide behind a number)";
 
 const START: &str = "\
 define void @f(i8 %0, i8 %1) {
@@ -84,7 +84,7 @@ fn pipelines_part_at_an_operand_after_a_renumbered_loop() {
     for (name, operand) in [("left", "%0"), ("right", "%6")] {
         scratch.write(name, log(&[START, RENUMBERED_LOOP, &renumbered(operand)]));
     }
-    let ran = scratch.irdiff("diverge left right").expect(1).says("states are compared as text");
+    let ran = scratch.irdiff("diverge left right").expect(1).says("is not compared");
     assert_eq!(ran.marked_lines(), [">   call void @g(i8 %6)", "<   call void @g(i8 %0)"]);
 }
 

@@ -1,55 +1,72 @@
 //! `irdiff bisect`.
 
 use std::ffi::OsString;
-use std::fs::{self, File};
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::Args;
 
-use super::{Common, narrate};
+use super::{Common, narrate, saving};
+use crate::builds::bisect::{BuildBisection, Location};
 use crate::cli::Status;
 use crate::cli::format::Format;
 use crate::cli::output::{self, Output};
 use crate::cli::progress;
 use crate::diff::{Entry, Outcome, Subject};
 use crate::engine::DifferenceEngine;
-use crate::pair::{Pair, Side};
+use crate::pair::Pair;
+use crate::passes::bisect::trial::Judge;
 use crate::passes::bisect::{Bisection, Culprit};
-use crate::passes::compiler::{Compiler, options};
+use crate::passes::compiler::{Compiler, Driver, options};
 use crate::passes::history::compare_modules;
+use crate::passes::reproducer::Reproducer;
 use crate::render::passes::write_reproduction;
-use crate::render::terminal::Role;
+use crate::render::terminal::{Role, printable};
 use crate::rules::Rules;
 
 const EXAMPLES: &str = "\
 Examples:
   irdiff bisect --test ./prog -- clang -O2 prog.c -o prog
-  irdiff bisect -- opt -O2 -disable-output crashes.ll
+  irdiff bisect --test 'make check' -- make -B CC=clang
+  irdiff bisect --test target/release/prog -- cargo build --release
+  irdiff bisect --save report --reduce -- opt -O2 -disable-output crashes.ll
+
+A build that names its compiler by an absolute path must run `irdiff --launch COMPILER` instead.
 
 Exit status: 0 it found the pass, 2 it did not.";
-
-const SAVED: Pair<&str> = Pair { left: "before.ll", right: "after.ll" };
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// opt, clang or rustc with its arguments; irdiff adds the limit
+    /// opt, clang or rustc with its arguments, or a whole build; irdiff adds the limit
     #[arg(last = true, required = true)]
     command: Vec<OsString>,
     /// Run after each compile: 0 is good, 125 is skip, all else is bad [default: a compile that fails is bad]
     #[arg(long, value_name = "SHELL COMMAND")]
     test: Option<OsString>,
+    /// Give the test the compiler's stdout as its stdin
+    #[arg(long, requires = "test")]
+    test_output: bool,
     /// Count a compile or a test that takes longer as bad
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
-    /// Keep before.ll and after.ll in this directory
+    /// Keep the IR before and after the pass here, and a small module with the opt command that changes it alike
     #[arg(long, value_name = "DIR")]
     save: Option<PathBuf>,
+    /// Shrink that module with llvm-reduce, while the pass still crashes
+    #[arg(long, requires = "save")]
+    reduce: bool,
     #[command(flatten)]
     common: Common,
+}
+
+struct Found {
+    culprit: Culprit,
+    /// The one that ran the pass.
+    compiler: Compiler,
+    /// If the command is a build.
+    location: Option<Location>,
 }
 
 fn seconds(text: &str) -> Result<Duration> {
@@ -60,21 +77,118 @@ fn seconds(text: &str) -> Result<Duration> {
 
 pub fn run(arguments: &Arguments, output: &Output) -> Result<Status> {
     let Arguments { common: Common { comparison, format, .. }, save, .. } = arguments;
-    let compiler = Compiler::new(&arguments.command, arguments.common.driver)?;
-    save.as_deref().map(check_vacant).transpose()?;
-    let culprit = {
-        let progress = progress::spinner();
-        let on_trial = &|limit| progress.set_message(format!("trying {}", options::limit(limit)));
-        Bisection { compiler: &compiler, test: arguments.test.as_deref(), timeout: arguments.timeout, on_trial }
-            .find()?
-    };
+    save.as_deref().map(saving::check_vacant).transpose()?;
+    let engine = comparison.engine(Rules::strict(), format.detail());
+    let found = arguments.find()?;
+    let (culprit, here) = (&found.culprit, std::env::current_dir()?);
 
     let title = format!("first bad pass: {}", culprit.pass.title());
-    narrate(format, output, |out| out.write_line(Role::Heading, &title))?;
-    let engine = comparison.engine(Rules::strict(), format.detail());
-    let outcome = outcome(&culprit, &engine);
-    let remark = match &outcome {
-        Outcome::Trouble(reason) => Some(reason.as_str()),
+    let outcome = outcome(culprit, &engine);
+    if let Outcome::Compared(diff) = &outcome {
+        diff.warnings().iter().for_each(|warning| output::warn(warning));
+    }
+    narrate(format, output, |out| {
+        out.write_line(Role::Heading, &title)?;
+        if let Some(location) = &found.location {
+            out.write_line(Role::Heading, &format!("in {}", location.compilation.title(&here)))?;
+        }
+        remark(&outcome, &engine).map_or(Ok(()), |remark| out.write_line(Role::Note, remark))
+    })?;
+    // In text, the first line is heading enough.
+    let subject = match format.format {
+        Format::Text => Subject::Inputs(saving::MODULES.map(str::to_owned)),
+        _ => Subject::Pass(culprit.pass.clone()),
+    };
+    let mut printer = format.printer(output, title);
+    printer.print(Entry { subject, outcome })?;
+    printer.finish()?;
+
+    let (heading, commands) = found.reproduction(&here)?;
+    narrate(format, output, |out| {
+        write_reproduction(out, &heading, &commands)?;
+        let held = found.location.as_ref().and_then(|location| location.describe_held(&here));
+        held.map_or(Ok(()), |held| out.write_line(Role::Note, &held))
+    })?;
+    if let Some(directory) = save {
+        saving::save_modules(culprit, directory)?;
+        arguments.save_reproducer(&found, directory, output)?;
+    }
+    Ok(Status::Same)
+}
+
+impl Arguments {
+    fn find(&self) -> Result<Found> {
+        let progress = progress::spinner();
+        let judge = Judge { test: self.test.as_deref(), reads_output: self.test_output, timeout: self.timeout };
+        let on_trial = &|trial: String| progress.set_message(format!("trying {}", printable(&trial)));
+        let bisection = Bisection { judge, on_trial };
+        if let Some(compiler) = self.single_compiler()? {
+            return Ok(Found { culprit: bisection.of_command(&compiler)?, compiler, location: None });
+        }
+        let tell = |message: &str| progress.suspend(|| output::warn(message));
+        let (culprit, location) = BuildBisection::new(&bisection, &self.command)?.find(tell)?;
+        Ok(Found { culprit, compiler: location.compilation.compiler(), location: Some(location) })
+    }
+
+    /// `None` for a build: anything but a compiler that numbers all its passes in one sequence.
+    fn single_compiler(&self) -> Result<Option<Compiler>> {
+        let driver = self.common.driver;
+        if driver.is_none() && self.command[0].to_str().and_then(Driver::of).is_none() {
+            return Ok(None);
+        }
+        let compiler = Compiler::new(&self.command, driver)?;
+        let outline = if driver.is_none() && compiler.driver() == Driver::Clang { compiler.outline() } else { None };
+        Ok(if outline.is_some_and(|outline| outline.runs_llvm_again()) { None } else { Some(compiler) })
+    }
+
+    /// The pass has been found whether or not this succeeds, so a failure is only a warning.
+    fn save_reproducer(&self, found: &Found, directory: &Path, output: &Output) -> Result<()> {
+        let progress = progress::spinner().with_message("looking for a small module");
+        let mut reproducer = match Reproducer::find(&found.compiler, &found.culprit, self.timeout) {
+            Ok(reproducer) => reproducer,
+            Err(error) => {
+                progress.suspend(|| output::warn(&format!("there is no reproducer for opt: {error:#}")));
+                return Ok(());
+            }
+        };
+        if self.reduce {
+            progress.set_message("running llvm-reduce");
+            if let Err(error) = reduce(&mut reproducer) {
+                progress.suspend(|| output::warn(&format!("the module was not reduced: {error:#}")));
+            }
+        }
+        drop(progress);
+        let line = saving::save_reproducer(&reproducer, directory)?;
+        narrate(&self.common.format, output, |out| {
+            out.end_line()?;
+            out.write_line(Role::Heading, "with opt alone:")?;
+            out.write_line(Role::Plain, &format!("  {line}"))
+        })?;
+        Ok(())
+    }
+}
+
+fn reduce(reproducer: &mut Reproducer) -> Result<()> {
+    ensure!(reproducer.is_crash(), "the pass does not crash");
+    reproducer.reduce("false")
+}
+
+impl Found {
+    /// A heading, and the commands for the last good limit and the first bad one.
+    fn reproduction(&self, here: &Path) -> Result<(String, Pair<String>)> {
+        let limits = Pair::new(self.culprit.last_good, self.culprit.last_good + 1);
+        if let Some(location) = &self.location {
+            return location.reproduction(limits, here);
+        }
+        let commands = limits.map(|limit| self.compiler.quoted(&[options::limit(Some(limit))])).transpose()?;
+        Ok(("to reproduce:".to_owned(), commands))
+    }
+}
+
+/// Why there is no diff, or not the usual one.
+fn remark<'o>(outcome: &'o Outcome, engine: &DifferenceEngine) -> Option<&'o str> {
+    match outcome {
+        Outcome::Trouble(reason) => Some(reason),
         Outcome::Compared(diff) if diff.is_same() && !engine.selection.is_empty() => {
             Some("The pass changed none of the functions that --function chooses.")
         }
@@ -83,20 +197,7 @@ pub fn run(arguments: &Arguments, output: &Output) -> Result<Status> {
         }
         Outcome::ComparedAsText(_) => Some("This is a text diff, since the IR does not parse."),
         _ => None,
-    };
-    narrate(format, output, |out| remark.map_or(Ok(()), |remark| out.write_line(Role::Note, remark)))?;
-    // In text, the first line is heading enough.
-    let is_text = format.format == Format::Text;
-    let subject = if is_text { Subject::Inputs(SAVED.map(str::to_owned)) } else { Subject::Pass(culprit.pass.clone()) };
-    let mut printer = format.printer(output, title);
-    printer.print(Entry { subject, outcome })?;
-    printer.finish()?;
-
-    let limits = Pair::new(culprit.last_good, culprit.last_good + 1);
-    let commands = limits.map(|limit| compiler.quoted(&[options::limit(Some(limit))])).transpose()?;
-    narrate(format, output, |out| out.end_line().and_then(|()| write_reproduction(out, &commands)))?;
-    save.as_deref().map(|directory| save_modules(&culprit, directory)).transpose()?;
-    Ok(Status::Same)
+    }
 }
 
 fn outcome(culprit: &Culprit, engine: &DifferenceEngine) -> Outcome {
@@ -112,26 +213,4 @@ fn outcome(culprit: &Culprit, engine: &DifferenceEngine) -> Outcome {
         Some((None, _)) => "The compiler dumped nothing for this pass, so there is no IR diff.",
     };
     Outcome::Trouble(reason.to_owned())
-}
-
-/// Checked before the search, which may take long.
-fn check_vacant(directory: &Path) -> Result<()> {
-    ensure!(directory.is_dir() || !directory.exists(), "cannot save in {}: it is no directory", directory.display());
-    for path in Side::BOTH.map(|side| directory.join(SAVED[side])) {
-        ensure!(path.symlink_metadata().is_err(), "{} exists already, and --save does not overwrite", path.display());
-    }
-    Ok(())
-}
-
-fn save_modules(culprit: &Culprit, directory: &Path) -> Result<()> {
-    for side in Side::BOTH {
-        let path = directory.join(SAVED[side]);
-        match culprit.modules.as_ref().and_then(|modules| modules[side].as_ref()) {
-            Some(module) => fs::create_dir_all(directory)
-                .and_then(|()| File::create_new(&path)?.write_all(module.text.as_bytes()))
-                .with_context(|| format!("cannot write {}", path.display()))?,
-            None => output::warn(&format!("there is no IR to save as {}", path.display())),
-        }
-    }
-    Ok(())
 }

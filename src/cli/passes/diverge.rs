@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use clap::Args;
 
+use super::command::CrateChoice;
 use super::reading::{Input, check_all_matched};
 use super::{Common, narrate};
 use crate::cli::Status;
@@ -13,7 +14,6 @@ use crate::cli::format::Format;
 use crate::cli::output::{self, Output, Reader};
 use crate::diff::{Entry, Outcome, Parting, Pass, Subject};
 use crate::pair::{Pair, Side};
-use crate::passes::compiler::Compiler;
 use crate::passes::diverge::{self, Trails};
 use crate::render::passes::write_parting;
 use crate::rules::Rules;
@@ -28,10 +28,12 @@ Exit status: 0 every function goes through the same states, 1 they part, 2 troub
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// A log if there is such a file, and otherwise a shell command that ends in opt, clang or rustc
+    /// A log if there is such a file, and otherwise a shell command that ends in opt, clang, rustc or cargo
     left: OsString,
     /// What to compare it with
     right: OsString,
+    #[command(flatten)]
+    choice: CrateChoice,
     #[command(flatten)]
     common: Common,
 }
@@ -40,18 +42,17 @@ pub fn run(arguments: &Arguments, output: &Output) -> Result<Status> {
     let Common { comparison, format, .. } = &arguments.common;
     let given = Pair::new(arguments.left.as_os_str(), arguments.right.as_os_str());
     ensure!(given.left != "-" || given.right != "-", "only one side can be standard input");
-    let inputs = given.map(|given| arguments.input(given)).transpose()?;
     let engine = comparison.engine(Rules::default(), format.detail());
 
     // One after the other, since two commands may well write the same file.
-    let (left, mut unmatched) = follow(&inputs.left, &comparison.functions)?;
-    let (right, unmatched_on_right) = follow(&inputs.right, &comparison.functions)?;
+    let (left, mut unmatched) = follow(&arguments.input(given.left)?, &comparison.functions)?;
+    let (right, unmatched_on_right) = follow(&arguments.input(given.right)?, &comparison.functions)?;
     unmatched.retain(|pattern| unmatched_on_right.contains(pattern));
     check_all_matched(&engine.selection, &unmatched)?;
     let trails = Pair::new(&left, &right);
     if left.has_fragments() || right.has_fragments() {
         output::warn(
-            "without -print-module-scope, states are compared as text, and what `#0` and `!3` stand for is not; \
+            "without -print-module-scope, what `#0` and `!3` stand for is not compared; \
              logs made with different -print options may seem to part",
         );
     }
@@ -63,7 +64,9 @@ pub fn run(arguments: &Arguments, output: &Output) -> Result<Status> {
         for (parting, outcome) in diverge::partings(&engine, trails, function)? {
             let is_text_diff = matches!(outcome, Outcome::ComparedAsText(_));
             narrate(format, output, |out| {
-                (status == Status::Different).then(|| out.end_line()).transpose()?;
+                if status == Status::Different {
+                    out.end_line()?;
+                }
                 write_parting(out, &parting, is_text_diff)
             })?;
             status = Status::Different;
@@ -82,7 +85,7 @@ impl Arguments {
         if given == "-" || Path::new(given).exists() {
             Ok(Input::Log(Path::new(given)))
         } else {
-            Compiler::in_shell(given, self.common.driver).map(Input::Compiler)
+            Ok(Input::Compiler(Box::new(self.choice.of_shell_text(given, self.common.driver)?)))
         }
     }
 }
@@ -91,7 +94,9 @@ impl Arguments {
 fn follow(input: &Input, patterns: &[String]) -> Result<(Trails, Vec<String>)> {
     let mut trails = Trails::new()?;
     let read = input.follow(patterns, |event, _| trails.record(&event).map(|()| Reader::Present))?;
-    read.iter().try_for_each(|read| read.conclude())?;
+    if let Some(read) = &read {
+        read.conclude()?;
+    }
     ensure!(!patterns.is_empty() || !trails.functions.is_empty(), "{} shows the IR of no function", input.name());
     Ok((trails, read.map(|read| read.unmatched).unwrap_or_default()))
 }

@@ -11,6 +11,7 @@ use heck::ToKebabCase;
 use regex::{Regex, RegexBuilder};
 
 use super::Common;
+use super::command::CrateChoice;
 use super::reading::{Input, check_all_matched};
 use crate::cli::Status;
 use crate::cli::format::Format;
@@ -19,7 +20,6 @@ use crate::diff::{Detail, Entry, Outcome, Subject};
 use crate::engine::DifferenceEngine;
 use crate::pair::Pair;
 use crate::passes::blame;
-use crate::passes::compiler::Compiler;
 use crate::passes::history::{Change, Event};
 use crate::passes::log::Run;
 use crate::render::passes::{write_table_head, write_table_row};
@@ -38,9 +38,9 @@ Exit status: 0 it ran, 2 trouble.";
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// A saved log or an -ir-dump-directory; `-`, or none, is standard input
-    #[arg(value_name = "LOG", conflicts_with_all = ["command", "driver"])]
+    #[arg(value_name = "LOG", conflicts_with_all = ["command", "driver", "name"])]
     log: Option<PathBuf>,
-    /// opt, clang or rustc with its arguments; irdiff adds those that make the log
+    /// opt, clang, rustc or cargo with its arguments; irdiff adds those that make the log
     #[arg(last = true)]
     command: Vec<OsString>,
     /// Only the passes whose names match, in any case
@@ -49,6 +49,8 @@ pub struct Arguments {
     /// Only the passes at which a matching instruction appears or disappears
     #[arg(long, value_name = "REGEX")]
     blame: Option<Regex>,
+    #[command(flatten)]
+    choice: CrateChoice,
     #[command(flatten)]
     common: Common,
 }
@@ -69,7 +71,7 @@ pub fn run(arguments: &Arguments, output: &Output) -> Result<Status> {
 
     // The table is printed row by row, unless it has to wait for the end of another report.
     let (mut printed, mut table) = (0, String::new());
-    let mut passed_over = BTreeSet::new();
+    let (mut passed_over, mut warned) = (BTreeSet::new(), BTreeSet::new());
     let read = input.follow(&comparison.functions, |event, progress| {
         if let Event::Change(Change { run, .. }) | Event::Undumped(run) = &event
             && !arguments.wants(run)
@@ -77,11 +79,18 @@ pub fn run(arguments: &Arguments, output: &Output) -> Result<Status> {
             passed_over.insert(run.pass.name.clone());
             return Ok(Reader::Present);
         }
-        let Some((entry, size)) = arguments.entry(event, &engine) else { return Ok(Reader::Present) };
+        let warn_once = |warning: &String| {
+            if warned.insert(warning.clone()) {
+                progress.suspend(|| output::warn(warning));
+            }
+        };
+        let Some((entry, size)) = arguments.entry(event, &engine, warn_once) else { return Ok(Reader::Present) };
         printed += 1;
         if has_table {
             let out = &mut Terminal::new(&mut table, output.has_color());
-            (printed == 1).then(|| write_table_head(out)).transpose()?;
+            if printed == 1 {
+                write_table_head(out)?;
+            }
             write_table_row(out, &entry, size)?;
         }
         progress.suspend(|| match &mut printer {
@@ -98,7 +107,9 @@ pub fn run(arguments: &Arguments, output: &Output) -> Result<Status> {
     }
     if printed == 0 {
         output::tell(&match &arguments.blame {
-            Some(pattern) => format!("at no pass does an instruction that matches `{pattern}` appear or disappear"),
+            Some(pattern) => {
+                format!("at no pass in the log does an instruction that matches `{pattern}` appear or disappear")
+            }
             None if passed_over.is_empty() => "the log shows no pass that changed the IR".to_owned(),
             None => format!(
                 "the log shows no pass that matches --pass and changed the IR; it has changes by {}",
@@ -112,7 +123,7 @@ pub fn run(arguments: &Arguments, output: &Output) -> Result<Status> {
 impl Arguments {
     fn input(&self) -> Result<Input<'_>> {
         if !self.command.is_empty() {
-            return Compiler::new(&self.command, self.common.driver).map(Input::Compiler);
+            return Ok(Input::Compiler(Box::new(self.choice.of_words(&self.command, self.common.driver)?)));
         }
         ensure!(self.log.is_some() || !io::stdin().is_terminal(), "give a log, or a compiler's command after `--`");
         Ok(Input::Log(self.log.as_deref().unwrap_or(Path::new("-"))))
@@ -125,7 +136,12 @@ impl Arguments {
     }
 
     /// What to print about an event, with the number of instructions before and after it.
-    fn entry(&self, event: Event, engine: &DifferenceEngine) -> Option<(Entry, Option<Pair<usize>>)> {
+    fn entry(
+        &self,
+        event: Event,
+        engine: &DifferenceEngine,
+        warn: impl FnMut(&String),
+    ) -> Option<(Entry, Option<Pair<usize>>)> {
         let (run, mut outcome, size) = match event {
             Event::Change(change) => {
                 let outcome = change.outcome(engine)?;
@@ -134,6 +150,9 @@ impl Arguments {
             Event::Undumped(run) => (run, Outcome::Trouble("the log has no dump after it".into()), None),
             Event::First { .. } => return None,
         };
+        if let Outcome::Compared(diff) = &outcome {
+            diff.warnings().iter().for_each(warn);
+        }
         if let Some(pattern) = &self.blame {
             let (Outcome::Compared(diff) | Outcome::ComparedAsText(diff)) = &mut outcome else { return None };
             blame::narrow(diff, pattern);

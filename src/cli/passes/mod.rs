@@ -1,9 +1,11 @@
 //! The subcommands that say which pass did it.
 
 mod bisect;
+mod command;
 mod diverge;
 mod list;
 mod reading;
+mod saving;
 
 use std::fmt;
 
@@ -73,6 +75,8 @@ fn narrate(
     }
     let mut text = String::new();
     render(&mut Terminal::new(&mut text, false))?;
-    Some(text.trim()).filter(|text| !text.is_empty()).into_iter().for_each(output::tell);
+    if !text.trim().is_empty() {
+        output::tell(text.trim());
+    }
     Ok(Reader::Present)
 }

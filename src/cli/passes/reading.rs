@@ -7,11 +7,12 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 use indicatif::ProgressBar;
 
+use super::command::Followed;
 use crate::cli::output::{self, Reader};
 use crate::cli::progress;
 use crate::engine::Selection;
 use crate::load::is_stdin;
-use crate::passes::compiler::{Compiler, options};
+use crate::passes::compiler::options;
 use crate::passes::dump::Dump;
 use crate::passes::history::{Event, History};
 use crate::passes::log::{Log, Record, Run, Tally};
@@ -21,7 +22,7 @@ use crate::render::wording::counted;
 
 pub enum Input<'a> {
     Log(&'a Path),
-    Compiler(Compiler),
+    Compiler(Box<Followed>),
 }
 
 /// How the reading of a log ended.
@@ -30,6 +31,8 @@ pub struct Read {
     tally: Tally,
     /// The compiler's, if one ran.
     ending: Option<Ending>,
+    /// Whether the compiler's arguments show that it leaves passes to the linker.
+    defers_to_link: bool,
     /// The patterns of `--function` that matched nothing.
     pub unmatched: Vec<String>,
 }
@@ -39,7 +42,7 @@ impl Input<'_> {
         match self {
             Input::Log(path) if is_stdin(path) => "<stdin>".to_owned(),
             Input::Log(path) => path.display().to_string(),
-            Input::Compiler(compiler) => compiler.name().to_owned(),
+            Input::Compiler(followed) => followed.compiler.name().to_owned(),
         }
     }
 
@@ -52,7 +55,8 @@ impl Input<'_> {
         let progress = progress::spinner().with_message(printable(&self.name()).into_owned());
         let (job, mut log) = match self {
             Input::Log(path) => (None, Log::open(path)?),
-            Input::Compiler(compiler) => {
+            Input::Compiler(followed) => {
+                let compiler = &followed.compiler;
                 let (job, log) = compiler.start(&options::for_history(compiler, patterns)?, None)?;
                 (Some(job), log)
             }
@@ -89,7 +93,9 @@ impl Input<'_> {
             }
         }
         let ending = job.map(|job| job.wait()).transpose()?;
-        Ok(Some(Read { name: self.name(), tally: log.tally, ending, unmatched: history.chosen.unmatched().to_vec() }))
+        let defers_to_link = matches!(self, Input::Compiler(followed) if followed.compiler.defers_to_link());
+        let unmatched = history.chosen.unmatched().to_vec();
+        Ok(Some(Read { name: self.name(), tally: log.tally, ending, defers_to_link, unmatched }))
     }
 }
 
@@ -99,6 +105,15 @@ impl Read {
         let Read { name, tally, .. } = self;
         if tally.machine_dumps > 0 {
             output::tell(&format!("skipped {} of machine IR", counted(tally.machine_dumps, "dump")));
+        }
+        if tally.lacks_code_generation() {
+            output::tell(&format!(
+                "not seen in {name}: code generation's passes on IR, such as codegenprepare and loop-reduce; \
+                 a log of -print-after-all has them"
+            ));
+        }
+        if tally.lacks_link_time() || self.defers_to_link {
+            output::tell(&format!("not seen in {name}: the link-time passes, which run when its output is linked"));
         }
         if tally.torn_dumps > 0 {
             output::warn(&format!("skipped {} cut off before its end", counted(tally.torn_dumps, "dump")));
@@ -139,7 +154,7 @@ fn caveat(event: &Event) -> Option<String> {
         Event::Undumped(run) => {
             Some(format!("the log has no dump after {}; such a change shows under a later pass", run.pass.title()))
         }
-        Event::Change(change) => change.pieces.iter().any(|piece| piece.excerpts.is_some()).then(|| {
+        Event::Change(change) => change.symbols.iter().any(|symbol| symbol.excerpts.is_some()).then(|| {
             "without -print-module-scope, what a loop pass does outside its loop shows under a later pass".to_owned()
         }),
     }

@@ -23,7 +23,7 @@ impl Driver {
         }
     }
 
-    /// The arguments that hand `options` to LLVM.
+    /// The arguments that hand `options` to LLVM while it compiles.
     pub fn arguments(self, options: &[String]) -> Vec<String> {
         let options = options.iter().cloned();
         match self {
@@ -39,30 +39,44 @@ impl Driver {
 
     /// Why a command with these words cannot be bisected.
     pub fn obstacle(self, words: &[String]) -> Option<&'static str> {
-        const LTO: &str = "it uses LTO, which runs the optimizer a second time, at the link";
-        let last = |is_wanted: fn(&str) -> bool| words.iter().rfind(|word| is_wanted(word));
-        match self {
-            _ if has_limit(words) => Some("it sets -opt-bisect-limit itself"),
-            Driver::Opt => None,
-            Driver::Clang => last(|word| matches!(word, "-flto" | "-fno-lto") || word.starts_with("-flto="))
-                .and_then(|word| (word != "-fno-lto").then_some(LTO)),
-            Driver::Rustc if is_on(words, "lto") || is_on(words, "linker-plugin-lto") => Some(LTO),
-            Driver::Rustc => is_on(words, "incremental").then_some("with -Cincremental, rustc reuses earlier results"),
+        if has_limit(words) {
+            Some("it sets -opt-bisect-limit itself")
+        } else if self == Driver::Rustc && is_on(words, "incremental") {
+            Some("with -Cincremental, rustc reuses earlier results")
+        } else {
+            None
         }
     }
+}
+
+/// The arguments with which clang hands `options` to the LLVM in lld, or in the plugin of another ELF linker.
+pub fn linker_arguments(words: &[String], options: &[String]) -> Vec<String> {
+    // ThinLTO would optimize several modules at once, and take some from its cache without running a pass.
+    let mut arguments = vec!["-plugin-opt=jobs=1".to_owned()];
+    if words.iter().any(|word| word.contains("--thinlto-cache-dir")) {
+        arguments.push("--thinlto-cache-dir=".to_owned());
+    } else if words.iter().any(|word| word.contains("-plugin-opt") && word.contains("cache-dir=")) {
+        arguments.push("-plugin-opt=cache-dir=".to_owned());
+    }
+    arguments.extend(options.iter().map(|option| format!("-plugin-opt={option}")));
+    arguments.into_iter().flat_map(|argument| ["-Xlinker".to_owned(), argument]).collect()
 }
 
 pub fn has_limit(words: &[String]) -> bool {
     words.iter().any(|word| word.contains("-opt-bisect-limit") || word.contains("-opt-bisect="))
 }
 
-/// Whether one of rustc's `-C` options is given, and not turned off.
-fn is_on(words: &[String], option: &str) -> bool {
-    let mut settings = words.windows(2).filter_map(|pair| match pair[0].as_str() {
+/// The values that rustc's `-C` option of this name is given. One that stands alone has an empty value.
+pub fn settings<'w>(words: &'w [String], option: &str) -> Vec<&'w str> {
+    let all = words.windows(2).filter_map(|pair| match pair[0].as_str() {
         "-C" | "--codegen" => Some(pair[1].as_str()),
         _ => pair[1].strip_prefix("-C").or(pair[1].strip_prefix("--codegen=")),
     });
-    let setting =
-        settings.rfind(|setting| setting.split('=').next().is_some_and(|name| name.replace('_', "-") == option));
-    setting.is_some_and(|setting| !matches!(setting.split_once('='), Some((_, "n" | "no" | "off" | "false"))))
+    let split = all.map(|setting| setting.split_once('=').unwrap_or((setting, "")));
+    split.filter(|(name, _)| name.replace('_', "-") == option).map(|(_, value)| value).collect()
+}
+
+/// Whether one of rustc's `-C` options is given, and not turned off.
+pub fn is_on(words: &[String], option: &str) -> bool {
+    settings(words, option).last().is_some_and(|value| !matches!(*value, "n" | "no" | "off" | "false" | "0"))
 }

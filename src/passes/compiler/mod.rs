@@ -1,8 +1,10 @@
 //! Runs the user's compiler with more options for LLVM, and reads what it writes to stderr.
 
-mod driver;
+pub mod driver;
 pub mod options;
+pub mod outline;
 mod read_ahead;
+pub mod shell;
 
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
@@ -13,15 +15,19 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
 
 use super::log::{Log, Record};
 use crate::process::job::{Ending, Job};
 pub use driver::Driver;
+use outline::Outline;
 use read_ahead::ReadAhead;
 
 pub struct Compiler {
     driver: Driver,
+    /// What messages call it.
+    name: String,
     /// The compiler's name and arguments, to look at.
     words: Vec<String>,
     /// What is run. Added arguments go between the two parts.
@@ -29,43 +35,93 @@ pub struct Compiler {
     is_shell_text: bool,
     /// A copy of standard input if the compiler reads it, since it may run many times.
     input: Option<File>,
+    stages: Stages,
+    /// `None` if they are irdiff's own.
+    surroundings: Option<Surroundings>,
+}
+
+/// Which of clang's runs of LLVM get irdiff's options. Under LTO the linker has a run of its own.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stages {
+    Compile,
+    Link,
+    Both,
+}
+
+/// Where a command runs, and all of its environment.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Surroundings {
+    pub directory: OsString,
+    pub variables: Vec<(OsString, OsString)>,
 }
 
 impl Compiler {
     /// A program and its arguments, which no shell ever sees.
     pub fn new(command: &[OsString], driver: Option<Driver>) -> Result<Compiler> {
-        let words: Vec<String> = command.iter().map(|word| word.to_string_lossy().into_owned()).collect();
-        let program = words.first().context("the command is empty")?;
-        let known = Driver::of(program);
-        let driver = driver.or(known).with_context(|| unknown(program))?;
-        // To a compiler, all that follows `--` is a file. To a wrapper it may be the compiler.
-        let end = words.iter().position(|word| word == "--").filter(|_| known.is_some()).unwrap_or(words.len());
-        let input =
-            reads_stdin(driver, command).then(copy_of_stdin).transpose().context("cannot read standard input")?;
-        let command = (command[..end].to_vec(), command[end..].to_vec());
-        Ok(Compiler { driver, words, command, is_shell_text: false, input })
+        let program = command.first().context("the command is empty")?.to_string_lossy();
+        let driver = driver.or(Driver::of(&program)).with_context(|| unknown(&program))?;
+        let mut compiler = Compiler::plain(command, driver);
+        if reads_stdin(driver, command) {
+            compiler.input = Some(copy_of_stdin().context("cannot read standard input")?);
+        }
+        Ok(compiler)
     }
 
     /// Shell text whose last command is the compiler.
     pub fn in_shell(text: &OsStr, driver: Option<Driver>) -> Result<Compiler> {
-        let shown = text.to_string_lossy();
-        let Some(words) = shlex::split(&shown) else {
-            bail!("`{shown}` is no file, and as a command it lacks a quote")
-        };
-        let last = words.rsplit(|word| matches!(word.as_str(), "|" | "&&" | "||") || word.ends_with(';'));
-        let last = last.into_iter().find(|command| !command.is_empty()).unwrap_or_default();
-        let words: Vec<String> = last.iter().skip_while(|word| word.contains('=')).cloned().collect();
+        let words = shell::last_command(text)?;
         let program = words.first().context("the command is empty")?;
         let driver = Driver::of(program).or(driver);
-        let driver = driver.with_context(|| format!("`{shown}` is no file, and {}", unknown(program)))?;
+        let driver = driver.with_context(|| format!("`{}` is no file, and {}", text.display(), unknown(program)))?;
         let text = text.as_bytes().trim_ascii_end();
         let script = [text.strip_suffix(b";").unwrap_or(text), b" \"$@\""].concat();
         let command = ["sh".as_ref(), "-c".as_ref(), OsStr::from_bytes(&script), "sh".as_ref()].map(OsStr::to_owned);
-        Ok(Compiler { driver, words, command: (command.to_vec(), Vec::new()), is_shell_text: true, input: None })
+        Ok(Compiler { name: program.clone(), words, is_shell_text: true, ..Compiler::plain(&command, driver) })
+    }
+
+    /// A command that a build ran.
+    pub fn of_build(command: &[OsString], driver: Driver, stages: Stages, surroundings: Surroundings) -> Compiler {
+        Compiler { stages, surroundings: Some(surroundings), ..Compiler::plain(command, driver) }
+    }
+
+    fn plain(command: &[OsString], driver: Driver) -> Compiler {
+        let words: Vec<String> = command.iter().map(|word| word.to_string_lossy().into_owned()).collect();
+        // To a compiler, all that follows `--` is a file. To a wrapper it may be the compiler.
+        let is_wrapped = words.first().is_none_or(|program| Driver::of(program).is_none());
+        let end = words.iter().position(|word| word == "--").filter(|_| !is_wrapped).unwrap_or(words.len());
+        let command = (command[..end].to_vec(), command[end..].to_vec());
+        let name = words.first().cloned().unwrap_or_default();
+        Compiler {
+            driver,
+            name,
+            words,
+            command,
+            stages: Stages::Compile,
+            is_shell_text: false,
+            input: None,
+            surroundings: None,
+        }
+    }
+
+    pub fn driver(&self) -> Driver {
+        self.driver
+    }
+
+    pub fn words(&self) -> &[String] {
+        &self.words
+    }
+
+    /// Whether it is a rustc that leaves some of its passes to the linker.
+    pub fn defers_to_link(&self) -> bool {
+        self.driver == Driver::Rustc && driver::is_on(&self.words, "linker-plugin-lto")
     }
 
     pub fn name(&self) -> &str {
-        &self.words[0]
+        &self.name
+    }
+
+    pub fn called(self, name: String) -> Compiler {
+        Compiler { name, ..self }
     }
 
     /// Why it cannot be bisected, as far as its arguments tell.
@@ -84,23 +140,67 @@ impl Compiler {
         driver::has_limit(&self.words)
     }
 
-    /// Starts it with `options` for LLVM. What it writes to stdout is dropped.
-    pub fn start(&self, options: &[String], timeout: Option<Duration>) -> Result<(Job, Log)> {
-        let is_clang = self.driver == Driver::Clang;
-        let mut added = self.driver.arguments(options);
-        if is_clang && !self.words.iter().any(|word| word == "-cc1") {
+    /// What clang would do. `None` if it is no clang.
+    pub fn outline(&self) -> Option<Outline> {
+        let printed = self.with_arguments(&["-###".to_owned()]).stdin(Stdio::null()).output().ok()?;
+        Outline::parse(&printed.stderr).filter(|_| printed.status.success())
+    }
+
+    /// Makes LLVM's options reach the linker too, if this is a clang that links with LTO.
+    pub fn through_link(mut self) -> Compiler {
+        let may_use_lto = self.words.iter().any(|word| word.starts_with("-flto") || word.contains("lld"));
+        if self.driver == Driver::Clang
+            && may_use_lto
+            && self.outline().is_some_and(|outline| outline.links_with_llvm())
+        {
+            self.stages = Stages::Both;
+        }
+        self
+    }
+
+    /// The process to run, with `options` for LLVM.
+    pub fn command(&self, options: &[String]) -> Command {
+        let mut added = self.arguments(options);
+        if self.driver == Driver::Clang && !self.words.iter().any(|word| word == "-cc1") {
             // Each crash would leave a copy of the source behind.
             added.push("-fno-crash-diagnostics".to_owned());
         }
-        let words = self.with(&added);
-        let mut command = Command::new(words[0]);
+        if self.stages == Stages::Both {
+            // With nothing to compile, `-mllvm` is unused.
+            added.push("-Qunused-arguments".to_owned());
+        }
+        let mut command = self.with_arguments(&added);
+        if self.is_thin_rustc() {
+            command.env("RUSTC_BOOTSTRAP", "1");
+        }
+        command
+    }
+
+    /// The process to run, with more of the compiler's own arguments.
+    pub fn with_arguments(&self, added: &[impl AsRef<OsStr>]) -> Command {
+        let (first, last) = &self.command;
+        let mut command = Command::new(&first[0]);
+        command.args(&first[1..]).args(added).args(last);
+        if let Some(Surroundings { directory, variables }) = &self.surroundings {
+            command.current_dir(directory).env_clear().envs(variables.iter().cloned());
+        }
+        command
+    }
+
+    /// Starts it with `options` for LLVM. What it writes to stdout is dropped.
+    pub fn start(&self, options: &[String], timeout: Option<Duration>) -> Result<(Job, Log)> {
+        self.start_into(Stdio::null(), options, timeout)
+    }
+
+    pub fn start_into(&self, stdout: Stdio, options: &[String], timeout: Option<Duration>) -> Result<(Job, Log)> {
+        let mut command = self.command(options);
         let stdin = match self.input.as_ref() {
             Some(mut input) => input.rewind().and_then(|()| input.try_clone())?.into(),
             None => Stdio::null(),
         };
-        command.args(&words[1..]).stdin(stdin).stdout(Stdio::null()).stderr(Stdio::piped());
+        command.stdin(stdin).stdout(stdout).stderr(Stdio::piped());
         // An interrupted clang leaves its objects in `$TMPDIR`, but shell text may name files by it.
-        let job = Job::start(command, timeout, is_clang && !self.is_shell_text);
+        let job = Job::start(command, timeout, self.driver == Driver::Clang && !self.is_shell_text);
         let mut job = job.with_context(|| format!("cannot run {}", self.name()))?;
         let log = Log::new(ReadAhead::new(job.take_stderr().context("the compiler has no stderr")?));
         Ok((job, log))
@@ -117,29 +217,29 @@ impl Compiler {
 
     /// The command with `options` for LLVM, quoted for a shell.
     pub fn quoted(&self, options: &[String]) -> Result<String> {
-        let added = self.driver.arguments(options);
-        let words = self.with(&added).into_iter().map(quoted);
-        Ok(words.collect::<Result<Vec<_>>>()?.join(" "))
+        let command = self.with_arguments(&self.arguments(options));
+        let line = shell::line([command.get_program()].into_iter().chain(command.get_args()))?;
+        Ok(if self.is_thin_rustc() { format!("RUSTC_BOOTSTRAP=1 {line}") } else { line })
     }
 
-    fn with<'a>(&'a self, added: &'a [String]) -> Vec<&'a OsStr> {
-        let (first, last) = (self.command.0.iter().map(OsString::as_os_str), self.command.1.iter());
-        first.chain(added.iter().map(OsStr::new)).chain(last.map(OsString::as_os_str)).collect()
-    }
-}
-
-fn quoted(word: &OsStr) -> Result<String> {
-    match word.to_str().filter(|word| !word.contains(char::is_control)) {
-        // In an option, `=` means nothing to a shell.
-        Some(word) if word.starts_with('-') && shlex::try_quote(&word.replace('=', "-"))? == word.replace('=', "-") => {
-            Ok(word.to_owned())
+    /// The arguments that hand `options` to LLVM.
+    pub fn arguments(&self, options: &[String]) -> Vec<String> {
+        let mut arguments = Vec::new();
+        if self.stages != Stages::Link {
+            arguments.extend(self.driver.arguments(options));
         }
-        Some(word) => Ok(shlex::try_quote(word)?.into_owned()),
-        // No terminal can show these bytes, so the shell is to make them.
-        None => Ok(format!(
-            "\"$(printf '{}')\"",
-            String::from_iter(word.as_bytes().iter().map(|byte| format!("\\{byte:03o}")))
-        )),
+        if self.stages != Stages::Compile {
+            arguments.extend(driver::linker_arguments(&self.words, options));
+        }
+        if self.is_thin_rustc() {
+            arguments.push("-Zno-parallel-backend".to_owned());
+        }
+        arguments
+    }
+
+    /// ThinLTO optimizes several modules at once, and only an unstable option of rustc stops that.
+    fn is_thin_rustc(&self) -> bool {
+        self.driver == Driver::Rustc && driver::settings(&self.words, "lto").last() == Some(&"thin")
     }
 }
 

@@ -36,40 +36,40 @@ pub fn for_history(compiler: &Compiler, patterns: &[String]) -> Result<Vec<Strin
     let numbers = |last| (!compiler.has_limit()).then(|| limit(last));
     let mut options: Vec<String> = numbers(None).into_iter().collect();
     options.extend(["-print-changed", "-print-module-scope"].map(String::from));
-    let mut start = None;
+    let mut starts = Vec::new();
     if !patterns.is_empty() && !compiler.reads_pipe() {
         let probe: Vec<_> =
             numbers(Some(0)).into_iter().chain(["-print-changed", NO_FUNCTION].map(String::from)).collect();
         compiler.run(&probe, None, |record| {
             if let Record::Start(module) = record {
-                start = Some(start.is_none().then_some(module));
+                starts.push(module);
             }
         })?;
     }
-    // Of several modules, none is taken to speak for all.
-    let start = start.flatten();
-    if let Some(filter) = start.as_ref().and_then(|module| history_filter(module, patterns)) {
-        // The dump before a pass keeps what filtered passes did from being laid at its door.
+    if let Some(filter) = history_filter(&starts, patterns) {
+        // Without the dump before a pass, what filtered passes did would be put down to it.
         options.extend(filter.into_iter().chain(["-print-before-changed".to_owned()]));
     }
     // Such dumps are written a few bytes at a time, which takes seconds for a large module. There,
     // the dump before the next pass has to do.
-    if start.is_none_or(|module| module.text.len() < 500_000) {
+    if starts.iter().all(|module| module.text.len() < 500_000) {
         options.push(format!("-print-after={INVALIDATING}"));
     }
     Ok(options)
 }
 
-fn history_filter(module: &Dump, patterns: &[String]) -> Option<Vec<String>> {
+/// `modules` are those that the command optimizes: one for each source, and those of LTO.
+fn history_filter(modules: &[Dump], patterns: &[String]) -> Option<Vec<String>> {
+    let functions = || modules.iter().flat_map(Dump::functions);
     let mut chosen = Chosen::new(patterns);
-    chosen.see(module.functions().map(|function| function.name));
-    let (followed, others): (Vec<_>, Vec<_>) = module.functions().partition(|function| chosen.contains(function.name));
+    chosen.see(functions().map(|function| function.name));
+    let (followed, others): (Vec<_>, Vec<_>) = functions().partition(|function| chosen.contains(function.name));
     let mut names: Vec<&str> = followed.iter().map(|function| function.name).collect();
     // Where it costs little, leave in what may matter. A pattern can match a function that a pass
     // makes, a pass on an internal function can change its callers, and one on a caller can delete its callee.
-    let is_small = cost_of_log(module) < 200_000;
+    let is_small = modules.iter().map(cost_of_log).sum::<usize>() < 200_000;
     let are_names = patterns.iter().all(|pattern| names.contains(&pattern.as_str()));
-    if !chosen.unmatched().is_empty() || (is_small && !are_names) {
+    if modules.is_empty() || !chosen.unmatched().is_empty() || (is_small && !are_names) {
         return None;
     }
     let may_matter = |text: &str| text.contains("define internal ") || patterns.iter().any(|name| text.contains(name));
@@ -86,7 +86,9 @@ pub fn for_one_pass(pass: &Pass) -> Vec<String> {
     let is_class = pass.name.contains(char::is_uppercase);
     if is_class {
         options.extend(["-print-changed", "-print-before-changed"].map(String::from));
-        options.extend((unit == Unit::Module).then(|| NO_FUNCTION.to_owned()));
+        if unit == Unit::Module {
+            options.push(NO_FUNCTION.to_owned());
+        }
     }
     let names = if is_class { INVALIDATING } else { &pass.name };
     options.extend([format!("-print-before={names}"), format!("-print-after={names}")]);

@@ -1,6 +1,5 @@
 //! Aligns the states that a function goes through in two pipelines.
 
-mod extract;
 mod trail;
 
 use std::rc::Rc;
@@ -9,14 +8,13 @@ use anyhow::Result;
 use rustc_hash::FxHashMap;
 
 use super::dump::{Dump, SymbolKind, instruction_count};
-use super::history::Piece;
+use super::history::{ChangedSymbol, compare_symbols};
 use crate::demangle::demangle;
 use crate::diff::{Diff, Outcome, Parting, Pass};
 use crate::engine::{DifferenceEngine, Selection};
 use crate::ir::Module;
 use crate::load::{self, Source};
 use crate::pair::{Pair, Side};
-use crate::rules::Rule;
 pub use trail::Trails;
 use trail::{Stop, TextKind};
 
@@ -28,11 +26,16 @@ pub fn functions(trails: Pair<&Trails>) -> Vec<Pair<Option<usize>>> {
     for key in [|name: &str| Some(name.to_owned()), demangle] {
         let mut open: FxHashMap<String, Vec<usize>> = FxHashMap::default();
         for left in (0..pairs.len()).rev().filter(|&left| pairs[left].right.is_none()) {
-            key(&trails.left.functions[left].0).into_iter().for_each(|key| open.entry(key).or_default().push(left));
+            if let Some(key) = key(&trails.left.functions[left].0) {
+                open.entry(key).or_default().push(left);
+            }
         }
         rights.retain(|&right| {
             let left = key(&trails.right.functions[right].0).and_then(|key| open.get_mut(&key)?.pop());
-            left.inspect(|&left| pairs[left].right = Some(right)).is_none()
+            if let Some(left) = left {
+                pairs[left].right = Some(right);
+            }
+            left.is_none()
         });
     }
     pairs.into_iter().chain(rights.into_iter().map(|right| Pair::new(None, Some(right)))).collect()
@@ -128,8 +131,7 @@ impl State {
 }
 
 fn are_same(engine: &DifferenceEngine, states: Pair<&State>) -> bool {
-    // Of all rules, only `rotate` lets the number of instructions differ.
-    (states.map(|state| state.size).agrees() || engine.rules.ignores(Rule::Rotate))
+    (states.map(|state| state.size).agrees() || !engine.rules.preserves_size())
         && matches!(compare(engine, states), Outcome::Compared(diff) | Outcome::ComparedAsText(diff) if diff.is_same())
 }
 
@@ -139,6 +141,6 @@ fn compare(engine: &DifferenceEngine, states: Pair<&State>) -> Outcome {
     }
     let (texts, is_patched) =
         (states.map(|state| state.text.clone()), states.left.is_patched || states.right.is_patched);
-    let piece = Piece { name: String::new(), kind: SymbolKind::Definition, texts, excerpts: None, is_patched };
-    Outcome::ComparedAsText(Diff { sections: Vec::from_iter(piece.section(engine)), ..Diff::default() })
+    let symbol = ChangedSymbol { name: String::new(), kind: SymbolKind::Definition, texts, excerpts: None, is_patched };
+    compare_symbols(engine, &[symbol])
 }

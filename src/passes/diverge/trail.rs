@@ -7,9 +7,9 @@ use std::os::unix::fs::FileExt;
 use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
 
-use super::extract::Definitions;
 use crate::diff::Pass;
 use crate::passes::dump::{Dump, Form, SymbolKind};
+use crate::passes::extract::Definitions;
 use crate::passes::history::{Change, Event};
 use crate::passes::unit::Unit;
 
@@ -49,30 +49,34 @@ impl Trails {
     pub fn record(&mut self, event: &Event) -> Result<()> {
         match event {
             Event::First { after, dump, functions } => {
-                self.record_dump(dump, after.as_ref(), |name| functions.iter().any(|function| function == name))
+                // Under LTO a function comes back in the linker's module.
+                let is_back = after.is_none() && functions.iter().any(|function| self.positions.contains_key(function));
+                let linking = is_back.then(|| Pass { number: None, name: "linking".into(), unit: "[module]".into() });
+                let after = after.as_ref().or(linking.as_ref());
+                self.record_dump(dump, after, |name| functions.iter().any(|function| function == name))
             }
             Event::Change(change) => self.record_change(change),
             Event::Undumped(_) => Ok(()),
         }
     }
 
-    fn record_change(&mut self, Change { run, modules, only, pieces, .. }: &Change) -> Result<()> {
-        for piece in pieces {
-            let kind = if piece.excerpts.is_some() { TextKind::Patched } else { TextKind::Function };
-            if piece.kind == SymbolKind::Definition && piece.texts.left.is_none() {
+    fn record_change(&mut self, Change { run, modules, only, symbols, .. }: &Change) -> Result<()> {
+        for symbol in symbols {
+            let kind = if symbol.excerpts.is_some() { TextKind::Patched } else { TextKind::Function };
+            if symbol.kind == SymbolKind::Definition && symbol.texts.left.is_none() {
                 // It was absent until this pass made it.
-                self.push(&piece.name, None, TextKind::Module, "")?;
+                self.push(&symbol.name, None, TextKind::Module, "")?;
             }
-            match &piece.texts.right {
-                _ if !self.positions.contains_key(&piece.name) && piece.kind != SymbolKind::Definition => {}
-                None => self.push(&piece.name, Some(&run.pass), TextKind::Module, "")?,
-                Some(text) if modules.is_none() => self.push(&piece.name, Some(&run.pass), kind, text)?,
+            match &symbol.texts.right {
+                _ if !self.positions.contains_key(&symbol.name) && symbol.kind != SymbolKind::Definition => {}
+                None => self.push(&symbol.name, Some(&run.pass), TextKind::Module, "")?,
+                Some(text) if modules.is_none() => self.push(&symbol.name, Some(&run.pass), kind, text)?,
                 Some(_) => {}
             }
         }
         let unit = Unit::parse(&run.pass.unit);
         let is_wanted = |name: &str| {
-            (unit.covers(name) || pieces.iter().any(|piece| piece.name == name))
+            (unit.covers(name) || symbols.iter().any(|symbol| symbol.name == name))
                 && only.as_ref().is_none_or(|only| only.iter().any(|function| function == name))
         };
         modules.as_ref().map_or(Ok(()), |modules| self.record_dump(&modules.right, Some(&run.pass), is_wanted))
@@ -81,7 +85,9 @@ impl Trails {
     fn record_dump(&mut self, dump: &Dump, after: Option<&Pass>, is_wanted: impl Fn(&str) -> bool) -> Result<()> {
         let definitions = (dump.form == Form::Module).then(|| Definitions::of(dump));
         dump.functions().filter(|function| is_wanted(function.name)).try_for_each(|function| match &definitions {
-            Some(definitions) => self.push(function.name, after, TextKind::Module, &definitions.extract(function.text)),
+            Some(definitions) => {
+                self.push(function.name, after, TextKind::Module, &definitions.for_comparison(function.text))
+            }
             None => self.push(function.name, after, TextKind::Function, function.text),
         })
     }

@@ -7,11 +7,11 @@ use anyhow::Result;
 use crate::diff::{Diff, Outcome, Section, SectionKind};
 use crate::engine::compare;
 use crate::engine::{DifferenceEngine, Selection};
-use crate::load::Source;
+use crate::load::{Source, read_unparsed};
 use crate::pair::Pair;
 use crate::passes::dump::{Dump, SymbolKind, instruction_count, printed_name};
 use crate::passes::log::Run;
-use crate::passes::numbering::{TextComparison, has_group_or_node};
+use crate::passes::numbering::{TextComparison, has_group_or_node, numbers_defined};
 use crate::rules::Rule;
 
 pub struct Change {
@@ -21,12 +21,12 @@ pub struct Change {
     /// The functions to compare in those modules, if not everything.
     pub only: Option<Vec<String>>,
     /// The symbols whose text changed.
-    pub pieces: Vec<Piece>,
+    pub symbols: Vec<ChangedSymbol>,
     /// The instructions in the chosen functions that the pass ran on or changed.
     pub size: Pair<usize>,
 }
 
-pub struct Piece {
+pub struct ChangedSymbol {
     pub name: String,
     pub kind: SymbolKind,
     /// The whole symbol, on the sides that have it.
@@ -37,53 +37,49 @@ pub struct Piece {
     pub is_patched: bool,
 }
 
+const UNPARSED: &str = "LLVM cannot parse some dumps, so irdiff read them itself";
+const FRAGMENTS: &str = "without -print-module-scope, what `#0` and `!3` stand for is not compared";
+
 impl Change {
     /// `None` if nothing that was asked about changed, not even in its noise.
     pub fn outcome(&self, engine: &DifferenceEngine) -> Option<Outcome> {
-        let Some(modules) = &self.modules else { return Some(self.outcome_of_pieces(engine)) };
+        let Some(modules) = &self.modules else { return Some(self.outcome_of_symbols(engine)) };
         let names = self.only.iter().flatten().cloned().collect();
         let engine = DifferenceEngine { selection: Selection { names, ..Selection::default() }, ..engine.clone() };
         let texts = modules.as_ref().map(|module| module.text.as_str());
         if self.only.is_none() {
             return Some(compare_modules(&engine, texts));
         }
-        match compare_texts(&engine, texts) {
-            Ok(diff) if diff.is_same() && self.pieces.is_empty() => None,
+        match compare_parsed(&engine, texts).or_else(|_| compare_unparsed(&engine, texts, UNPARSED)) {
+            Ok(diff) if diff.is_same() && self.symbols.is_empty() => None,
             Ok(diff) => Some(Outcome::Compared(Diff { unmatched: Vec::new(), ..diff })),
-            Err(_) => (!self.pieces.is_empty()).then(|| self.outcome_of_text(&engine)),
+            Err(_) if self.symbols.is_empty() => None,
+            Err(_) => Some(self.outcome_of_symbols(&engine)),
         }
     }
 
-    fn outcome_of_pieces(&self, engine: &DifferenceEngine) -> Outcome {
-        let texts: Pair<String> =
-            Pair::from_fn(|side| self.pieces.iter().filter_map(|piece| piece.texts[side].as_deref()).collect());
-        // LLVM's parser drops an undefined `#0` in silence, and a change with it.
-        let is_whole = self.pieces.iter().all(|piece| piece.excerpts.is_none() && !piece.is_patched)
-            && !has_group_or_node(&texts.left)
-            && !has_group_or_node(&texts.right);
-        let engine = DifferenceEngine { selection: Selection::default(), ..engine.clone() };
-        match is_whole.then(|| compare_texts(&engine, texts.as_ref().map(String::as_str))) {
-            Some(Ok(diff)) => Outcome::Compared(diff),
-            _ => self.outcome_of_text(&engine),
-        }
-    }
-
-    fn outcome_of_text(&self, engine: &DifferenceEngine) -> Outcome {
-        let sections = self.pieces.iter().filter_map(|piece| piece.section(engine)).collect();
-        let is_conclusive = |piece: &Piece| {
-            piece.excerpts.is_none() && text_comparison(engine, piece.is_patched).is_conclusive(piece.whole())
+    fn outcome_of_symbols(&self, engine: &DifferenceEngine) -> Outcome {
+        let is_conclusive = |symbol: &ChangedSymbol| {
+            symbol.excerpts.is_none() && text_comparison(engine, symbol.is_patched).is_conclusive(symbol.whole())
         };
-        as_text(Diff { sections, ..Diff::default() }, || self.pieces.iter().all(is_conclusive))
+        unless_inconclusive(compare_symbols(engine, &self.symbols), || self.symbols.iter().all(is_conclusive))
     }
 }
 
-impl Piece {
+impl ChangedSymbol {
     fn whole(&self) -> Pair<&str> {
         self.texts.as_ref().map(|text| text.as_deref().unwrap_or_default())
     }
 
+    /// Whether a number such as `%5` means one thing in each of its texts. The dump of a loop may number its values
+    /// anew, and then no longer fits the rest of its function.
+    fn is_consistent(&self) -> bool {
+        let is_steady = |excerpts: &Pair<String>| numbers_defined(&excerpts.left) == numbers_defined(&excerpts.right);
+        !self.is_patched && self.excerpts.as_ref().is_none_or(is_steady)
+    }
+
     /// Its text diff, unless only numbering changed.
-    pub fn section(&self, engine: &DifferenceEngine) -> Option<Section> {
+    fn section(&self, engine: &DifferenceEngine) -> Option<Section> {
         let texts = self.texts.as_ref().map(Option::as_deref);
         let whole = self.whole();
         let compared = self.excerpts.as_ref().map_or(whole, |excerpts| excerpts.as_ref().map(String::as_str));
@@ -97,25 +93,62 @@ impl Piece {
     }
 }
 
-/// As text if they do not parse, as when they come from a later LLVM.
-pub fn compare_modules(engine: &DifferenceEngine, texts: Pair<&str>) -> Outcome {
-    let comparison = text_comparison(engine, false);
-    compare_texts(engine, texts)
-        .map_or_else(|_| as_text(comparison.diff(texts), || comparison.is_conclusive(texts)), Outcome::Compared)
-}
-
-/// A text diff that shows nothing must not pass for "only noise" unless it saw everything.
-fn as_text(diff: Diff, is_conclusive: impl FnOnce() -> bool) -> Outcome {
-    if diff.is_same() && !is_conclusive() {
-        return Outcome::Trouble("text diff: only noise shows, but a change may hide behind a number".to_owned());
+/// Compares symbols that come without their module: with LLVM's parser, or else with irdiff's reader, or else as text.
+pub fn compare_symbols(engine: &DifferenceEngine, symbols: &[ChangedSymbol]) -> Outcome {
+    if symbols.iter().all(ChangedSymbol::is_consistent) {
+        let engine = DifferenceEngine { selection: Selection::default(), ..engine.clone() };
+        let texts: Pair<String> = Pair::from_fn(|side| symbols.iter().map(|symbol| symbol.whole()[side]).collect());
+        let texts = texts.as_ref().map(String::as_str);
+        // LLVM's parser drops an undefined `#0` in silence, and a change with it.
+        let may_parse = symbols.iter().all(|symbol| symbol.excerpts.is_none())
+            && !has_group_or_node(texts.left)
+            && !has_group_or_node(texts.right);
+        if may_parse && let Ok(diff) = compare_parsed(&engine, texts) {
+            return Outcome::Compared(diff);
+        }
+        if let Ok(diff) = compare_unparsed(&engine, texts, FRAGMENTS) {
+            return Outcome::Compared(diff);
+        }
     }
-    Outcome::ComparedAsText(diff)
+    let sections = symbols.iter().filter_map(|symbol| symbol.section(engine)).collect();
+    Outcome::ComparedAsText(Diff { sections, ..Diff::default() })
 }
 
-fn compare_texts(engine: &DifferenceEngine, texts: Pair<&str>) -> Result<Diff> {
+/// They need not parse, as when they come from a later LLVM.
+pub fn compare_modules(engine: &DifferenceEngine, texts: Pair<&str>) -> Outcome {
+    if let Ok(diff) = compare_parsed(engine, texts).or_else(|_| compare_unparsed(engine, texts, UNPARSED)) {
+        return Outcome::Compared(diff);
+    }
+    let comparison = text_comparison(engine, false);
+    unless_inconclusive(Outcome::ComparedAsText(comparison.diff(texts)), || comparison.is_conclusive(texts))
+}
+
+/// A diff that shows nothing must not pass for "only noise" unless it saw everything.
+fn unless_inconclusive(outcome: Outcome, is_conclusive: impl FnOnce() -> bool) -> Outcome {
+    let shows_nothing = matches!(&outcome, Outcome::Compared(diff) | Outcome::ComparedAsText(diff) if diff.is_same());
+    if shows_nothing && !is_conclusive() {
+        return Outcome::Trouble("only noise shows, but a change may hide behind a number".to_owned());
+    }
+    outcome
+}
+
+fn compare_parsed(engine: &DifferenceEngine, texts: Pair<&str>) -> Result<Diff> {
     let sources =
         Pair::new(Source::new("before", texts.left.as_bytes())?, Source::new("after", texts.right.as_bytes())?);
     compare(engine, sources.as_ref())
+}
+
+fn compare_unparsed(engine: &DifferenceEngine, texts: Pair<&str>, warning: &str) -> Result<Diff> {
+    let read = read_unparsed(texts.map(str::as_bytes))?;
+    let mut diff = engine.diff(&read.left.module, &read.right.module);
+    diff.warnings.push(warning.to_owned());
+    // A proof must not take an attribute group or a callee that it cannot see for an empty one.
+    if !read.left.undefined.is_empty() || !read.right.undefined.is_empty() {
+        for section in &mut diff.sections {
+            section.proof = None;
+        }
+    }
+    Ok(diff)
 }
 
 fn text_comparison(engine: &DifferenceEngine, is_patched: bool) -> TextComparison {

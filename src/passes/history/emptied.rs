@@ -1,5 +1,5 @@
 //! The inliner does not delete a function that it has made dead. It leaves a lone `unreachable`,
-//! which a pass manager sweeps away much later. Shown as it is, that would fall to some other pass.
+//! and a pass manager deletes the function much later. The report shows the deletion under the inliner instead.
 
 use rustc_hash::FxHashSet;
 

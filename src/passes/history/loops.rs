@@ -61,7 +61,9 @@ fn partners<'t>(known: &[&'t str], dumped: &[&'t str]) -> Vec<Option<usize>> {
     let positions: FxHashMap<&str, usize> = known.iter().copied().zip(0..).collect();
     let mut partners: Vec<Option<usize>> = dumped.iter().map(|block| positions.get(block).copied()).collect();
     let mut is_taken = vec![false; known.len()];
-    partners.iter().flatten().for_each(|&partner| is_taken[partner] = true);
+    for &partner in partners.iter().flatten() {
+        is_taken[partner] = true;
+    }
 
     let outline = |block: &'t str| {
         let shapes: Vec<u64> = block.lines().filter(|line| line.starts_with(' ')).map(shape).map(hash).collect();
@@ -86,7 +88,8 @@ fn partners<'t>(known: &[&'t str], dumped: &[&'t str]) -> Vec<Option<usize>> {
     }
     candidates.sort_unstable();
     for (_, _, new, old) in candidates {
-        if partners[new].is_none() && !std::mem::replace(&mut is_taken[old], true) {
+        if partners[new].is_none() && !is_taken[old] {
+            is_taken[old] = true;
             partners[new] = Some(old);
         }
     }

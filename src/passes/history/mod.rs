@@ -16,7 +16,7 @@ use super::numbering::{is_renumbered, unnumbered_hash};
 use super::unit::Unit;
 use crate::diff::Pass;
 use crate::pair::Pair;
-pub use change::{Change, Piece, compare_modules};
+pub use change::{Change, ChangedSymbol, compare_modules, compare_symbols};
 pub use chosen::Chosen;
 use emptied::Emptied;
 use state::{State, Update};
@@ -37,7 +37,7 @@ pub struct History {
     pub chosen: Chosen,
     state: State,
     emptied: Emptied,
-    /// Passes that have run since the latest dump of their unit, and may thus have changed it.
+    /// Passes that have run since the latest dump of their unit, and so may have changed it.
     suspects: Vec<Suspect>,
     /// Hashes of the texts that chosen functions no longer have.
     past: FxHashSet<u64>,
@@ -81,10 +81,11 @@ impl History {
                 if update.modules.is_none()
                     && !["Global", "Inliner", "Merge"].iter().any(|part| run.class.contains(part))
                 {
-                    let is_deleted =
-                        |piece: &mut Piece| piece.kind == SymbolKind::Definition && piece.texts.right.is_none();
-                    for piece in update.pieces.extract_if(.., is_deleted) {
-                        self.report(unlogged(&piece), Update { pieces: vec![piece], ..Update::default() });
+                    let is_deleted = |symbol: &mut ChangedSymbol| {
+                        symbol.kind == SymbolKind::Definition && symbol.texts.right.is_none()
+                    };
+                    for symbol in update.symbols.extract_if(.., is_deleted) {
+                        self.report(unlogged(&symbol), Update { symbols: vec![symbol], ..Update::default() });
                     }
                 }
                 self.report(run, update);
@@ -120,10 +121,12 @@ impl History {
         let dump = Rc::new(dump);
         let unit = run.map(|run| run.pass.unit.as_str());
         let mut update = self.state.update(&dump, unit, has_run && self.is_complete);
-        let replaced = update.pieces.iter().filter(|piece| self.is_complete && self.chosen.contains(&piece.name));
-        self.past.extend(replaced.filter_map(|piece| piece.texts.left.as_deref()).map(unnumbered_hash));
+        let replaced = update.symbols.iter().filter(|symbol| self.is_complete && self.chosen.contains(&symbol.name));
+        self.past.extend(replaced.filter_map(|symbol| symbol.texts.left.as_deref()).map(unnumbered_hash));
         // The attributes and metadata of the swept functions have gone with them.
-        update.modules.take_if(|_| is_swept && update.pieces.is_empty() && !self.is_complete);
+        if is_swept && update.symbols.is_empty() && !self.is_complete {
+            update.modules = None;
+        }
         let mut functions = std::mem::take(&mut update.first_seen);
         functions.retain(|function| self.chosen.contains(function));
         if !functions.is_empty() {
@@ -147,28 +150,28 @@ impl History {
     }
 
     /// Reports what had changed by the time that a pass began, each symbol under the latest pass on it.
-    fn blame_suspects(&mut self, Update { modules, mut pieces, .. }: Update) {
+    fn blame_suspects(&mut self, Update { modules, mut symbols, .. }: Update) {
         let mut blamed = Vec::new();
         for (index, suspect) in self.suspects.iter_mut().rev().enumerate() {
             let unit = Unit::parse(&suspect.run.pass.unit);
             // Where whole modules are dumped, the latest pass answers for all of the module.
             let answers_for_all = index == 0 && modules.is_some() && !self.is_complete;
-            let own: Vec<_> = pieces.extract_if(.., |piece| answers_for_all || unit.covers(&piece.name)).collect();
+            let own: Vec<_> = symbols.extract_if(.., |symbol| answers_for_all || unit.covers(&symbol.name)).collect();
             if answers_for_all || !own.is_empty() {
                 suspect.is_undumped = false;
                 blamed.push((suspect.run.clone(), own));
             }
         }
         // A filter hides passes on other functions, yet one on a callee can rewrite the calls of it.
-        pieces.retain(|piece| self.is_complete && !self.chosen.is_everything() && self.chosen.contains(&piece.name));
-        blamed.extend(pieces.into_iter().map(|piece| (unlogged(&piece), vec![piece])));
-        for (run, pieces) in blamed.into_iter().rev() {
-            self.report(run, Update { modules: modules.clone(), pieces, ..Update::default() });
+        symbols.retain(|symbol| self.is_complete && !self.chosen.is_everything() && self.chosen.contains(&symbol.name));
+        blamed.extend(symbols.into_iter().map(|symbol| (unlogged(&symbol), vec![symbol])));
+        for (run, symbols) in blamed.into_iter().rev() {
+            self.report(run, Update { modules: modules.clone(), symbols, ..Update::default() });
         }
     }
 
-    fn report(&mut self, run: Run, Update { modules, mut pieces, .. }: Update) {
-        if modules.is_none() && pieces.is_empty() {
+    fn report(&mut self, run: Run, Update { modules, mut symbols, .. }: Update) {
+        if modules.is_none() && symbols.is_empty() {
             return;
         }
         let unit = Unit::parse(&run.pass.unit);
@@ -178,31 +181,37 @@ impl History {
             .first()
             .filter(|&&name| matches!(unit, Unit::Function(_)) && self.state.text_of(name).is_some());
         let is_ours = |name: &str| self.chosen.contains(name) && function.is_none_or(|&function| function == name);
-        let is_foreign =
-            |piece: &Piece| piece.kind == SymbolKind::Definition && piece.texts.left.is_some() && !is_ours(&piece.name);
-        let only = (!self.chosen.is_everything() || pieces.iter().any(is_foreign)).then(|| {
-            pieces.retain(|piece| is_ours(&piece.name));
+        let is_foreign = |symbol: &ChangedSymbol| {
+            symbol.kind == SymbolKind::Definition && symbol.texts.left.is_some() && !is_ours(&symbol.name)
+        };
+        let only = (!self.chosen.is_everything() || symbols.iter().any(is_foreign)).then(|| {
+            symbols.retain(|symbol| is_ours(&symbol.name));
             let present = self.state.functions().map(|(name, _)| name).filter(|name| is_ours(name));
-            let deleted = pieces.iter().filter(|piece| piece.texts.right.is_none()).map(|piece| piece.name.as_str());
+            let deleted =
+                symbols.iter().filter(|symbol| symbol.texts.right.is_none()).map(|symbol| symbol.name.as_str());
             present.chain(deleted).map(str::to_owned).collect::<Vec<_>>()
         });
-        if only.as_ref().is_some_and(Vec::is_empty) || (modules.is_none() && pieces.is_empty()) {
+        if only.as_ref().is_some_and(Vec::is_empty) || (modules.is_none() && symbols.is_empty()) {
             return;
         }
-        let is_unchanged = |name: &str| pieces.iter().all(|piece| piece.name != name);
+        let is_unchanged = |name: &str| symbols.iter().all(|symbol| symbol.name != name);
         let in_unit = self.state.functions().filter(|&(name, _)| unit.covers(name) && is_ours(name));
         let unchanged: usize =
             in_unit.filter(|(name, _)| is_unchanged(name)).map(|(_, text)| instruction_count(text)).sum();
         let size = Pair::from_fn(|side| {
             unchanged
-                + pieces.iter().filter_map(|piece| piece.texts[side].as_deref()).map(instruction_count).sum::<usize>()
+                + symbols
+                    .iter()
+                    .filter_map(|symbol| symbol.texts[side].as_deref())
+                    .map(instruction_count)
+                    .sum::<usize>()
         });
-        self.events.push(Event::Change(Change { run, modules, only, pieces, size }));
+        self.events.push(Event::Change(Change { run, modules, only, symbols, size }));
     }
 }
 
 /// Stands for whichever pass changed a symbol without a dump to show for it.
-fn unlogged(piece: &Piece) -> Run {
-    let pass = Pass { number: None, name: "outside the log".to_owned(), unit: piece.name.clone() };
+fn unlogged(symbol: &ChangedSymbol) -> Run {
+    let pass = Pass { number: None, name: "outside the log".to_owned(), unit: symbol.name.clone() };
     Run { class: pass.name.clone(), pass }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::change::Piece;
+use super::change::ChangedSymbol;
 use super::loops;
 use crate::pair::Pair;
 use crate::passes::dump::{Dump, Form, SymbolKind};
@@ -33,7 +33,7 @@ struct Known {
 #[derive(Default)]
 pub struct Update {
     pub modules: Option<Pair<Rc<Dump>>>,
-    pub pieces: Vec<Piece>,
+    pub symbols: Vec<ChangedSymbol>,
     /// The functions of which nothing was known.
     pub first_seen: Vec<String>,
 }
@@ -56,7 +56,8 @@ impl State {
 
     /// `unit` is what the dump's banner names. `has_changed` if the log has the dump only because that changed.
     pub fn update(&mut self, dump: &Rc<Dump>, unit: Option<&str>, has_changed: bool) -> Update {
-        // Mostly `#1` turns into `#2` because of a pass on something else, but not if none ran in between.
+        // LLVM renumbers attribute groups whenever another function changes, so `#1` becoming `#2` is a change only if
+        // the log says that the unit changed, or if no other unit was dumped in between.
         let dumped = unit.map(|unit| (dump.form, unit.to_owned()));
         let is_again = std::mem::replace(&mut self.latest_unit, dumped) == self.latest_unit;
         let numbers_count = dump.form == Form::Functions && (has_changed || is_again);
@@ -72,14 +73,14 @@ impl State {
             name.clone_into(&mut self.latest_function);
         }
         let mut update = match dump.form {
-            Form::Loop => Update { pieces: Vec::from_iter(self.update_loop(dump)), ..Update::default() },
+            Form::Loop => Update { symbols: Vec::from_iter(self.update_loop(dump)), ..Update::default() },
             Form::Functions | Form::Module => self.update_symbols(dump, numbers_count),
         };
         if dump.form == Form::Module {
             let before = self.module.replace(dump.clone()).filter(|_| !self.is_module_stale);
             update.modules = before.map(|before| Pair::new(before, dump.clone()));
         }
-        self.is_module_stale = dump.form != Form::Module && (self.is_module_stale || !update.pieces.is_empty());
+        self.is_module_stale = dump.form != Form::Module && (self.is_module_stale || !update.symbols.is_empty());
         update
     }
 
@@ -88,9 +89,9 @@ impl State {
         let is_module = dump.form == Form::Module;
         let knew_all = is_module && self.module.is_some();
         let mut vanished = if is_module { std::mem::take(&mut self.symbols) } else { BTreeMap::new() };
-        let piece = |name: &str, kind, old: Option<Known>, new| {
+        let changed = |name: &str, kind, old: Option<Known>, new| {
             let is_patched = old.as_ref().is_some_and(|old| old.patch.is_some());
-            Piece {
+            ChangedSymbol {
                 name: name.to_owned(),
                 kind,
                 texts: Pair::new(old.map(|old| old.text), new),
@@ -110,15 +111,15 @@ impl State {
                 }
                 // A declaration arrives with the first call of it, which an earlier pass may have made.
                 None if !knew_all || symbol.kind == SymbolKind::Declaration => {}
-                old => update.pieces.push(piece(symbol.name, symbol.kind, old, Some(text))),
+                old => update.symbols.push(changed(symbol.name, symbol.kind, old, Some(text))),
             }
         }
         let vanished = vanished.into_iter().filter(|(name, _)| !name.starts_with("llvm."));
-        update.pieces.extend(vanished.map(|(name, old)| piece(&name, old.kind, Some(old), None)));
+        update.symbols.extend(vanished.map(|(name, old)| changed(&name, old.kind, Some(old), None)));
         update
     }
 
-    fn update_loop(&mut self, dump: &Rc<Dump>) -> Option<Piece> {
+    fn update_loop(&mut self, dump: &Rc<Dump>) -> Option<ChangedSymbol> {
         let known = self.symbols.get_mut(&self.latest_function)?;
         let before = known.text.clone();
         let fitted = loops::fit(&before, &dump.text);
@@ -133,7 +134,7 @@ impl State {
         }
         known.text = fitted.function.into();
         let texts = Pair::new(Some(before), Some(known.text.clone()));
-        Some(Piece {
+        Some(ChangedSymbol {
             name: self.latest_function.clone(),
             kind: known.kind,
             texts,

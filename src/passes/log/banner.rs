@@ -66,6 +66,11 @@ impl Banner {
         })
     }
 
+    /// Only code generation's pass manager writes `Long Name (argument)`.
+    pub fn is_in_code_generation(&self) -> bool {
+        self.name.ends_with(')')
+    }
+
     /// Whether this is about the pass of the `BISECT` line before it. It need not be: a log may
     /// leave that pass out, and go on with a required one, which has no such line.
     pub fn is_about(&self, numbered: &Pass) -> bool {

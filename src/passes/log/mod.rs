@@ -2,16 +2,22 @@
 
 mod banner;
 mod lines;
+mod loop_units;
+mod tally;
 
 use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 
-use super::dump::{Dump, Form, label};
+use super::dump::{Dump, Form, label, starts_loop};
+use super::unit::is_in_code_generation;
 use crate::diff::Pass;
+use crate::syntax::{LineKind, classify};
 use banner::{Banner, Kind, bisect_line};
 use lines::{Lines, MOST_BYTES};
+use loop_units::LoopUnits;
+pub use tally::Tally;
 
 pub enum Record {
     /// A `BISECT` line of a pass that ran. It comes before the pass's dumps.
@@ -35,22 +41,13 @@ pub struct Run {
     pub class: String,
 }
 
-/// What has been read so far.
-#[derive(Clone, Debug, Default)]
-pub struct Tally {
-    pub dumps: usize,
-    pub machine_dumps: usize,
-    /// Dumps that end in the middle of a function or a line. They are left out.
-    pub torn_dumps: usize,
-    pub last_pass: Option<Pass>,
-}
-
 pub struct Log {
     lines: Lines,
     /// The latest `BISECT` line, until a banner ends its pass.
     numbered: Option<Pass>,
     /// The class of the pass that was ended so. `-print-after` and `-print-changed` may both report it.
     ended: Option<String>,
+    loop_units: LoopUnits,
     pub tally: Tally,
 }
 
@@ -65,12 +62,14 @@ impl Log {
     }
 
     fn of(lines: Lines) -> Log {
-        Log { lines, numbered: None, ended: None, tally: Tally::default() }
+        Log { lines, numbered: None, ended: None, loop_units: LoopUnits::default(), tally: Tally::default() }
     }
 
     pub fn next_record(&mut self) -> Result<Option<Record>> {
         while let Some(line) = self.lines.next()? {
-            if let Some((pass, did_run)) = bisect_line(line) {
+            if let Some((mut pass, did_run)) = bisect_line(line) {
+                self.loop_units.complete(&pass.name, &mut pass.unit);
+                self.tally.has_code_generation |= is_in_code_generation(&pass);
                 (self.numbered, self.ended) = (did_run.then(|| pass.clone()), None);
                 if did_run {
                     self.tally.last_pass = Some(pass.clone());
@@ -87,14 +86,20 @@ impl Log {
         Ok(None)
     }
 
-    fn record_of(&mut self, banner: Banner) -> Result<Option<Record>> {
+    fn record_of(&mut self, mut banner: Banner) -> Result<Option<Record>> {
         let kind = banner.kind;
         let dump = match kind {
             Kind::Ignored => return Ok(None),
-            Kind::Start => return Ok(self.read_dump()?.map(Record::Start)),
-            Kind::Before | Kind::After => self.read_dump()?,
+            Kind::Start | Kind::Before | Kind::After => self.read_dump()?,
             Kind::Omitted | Kind::Invalidated => None,
         };
+        self.tally.note(&banner, dump.as_ref());
+        if kind == Kind::Start {
+            return Ok(dump.map(Record::Start));
+        }
+        if let Some(unit) = &mut banner.unit {
+            self.loop_units.complete(&banner.name, unit);
+        }
         if self.ended.as_ref() == Some(&banner.name) {
             return Ok(None);
         }
@@ -128,12 +133,19 @@ impl Log {
     /// Nothing marks the end of a dump: it is the first line that LLVM's printer would not write.
     fn read_dump(&mut self) -> Result<Option<Dump>> {
         let (mut text, mut in_function, mut in_loop, mut is_cut) = (String::new(), false, false, false);
+        let mut in_assembly = false;
         while let Some(line) = self.lines.next()? {
             let is_first = || text.trim_ascii_start().is_empty();
             if line.starts_with("# Machine code for") && is_first() {
                 return self.skip_machine_code().map(|()| None);
             }
-            if !is_ir(line, in_function || in_loop) {
+            // `-print-loop-func-scope` names the loop before it prints the function.
+            if line.starts_with(" (loop: ") && is_first() {
+                continue;
+            }
+            // Since LLVM 23 the strings of `module asm` stand on indented lines below it.
+            in_assembly = line.starts_with("module asm") || (in_assembly && line.trim_start().starts_with('"'));
+            if !in_assembly && !is_ir(line, in_function || in_loop) {
                 if line.starts_with([' ', '+', '-', '\x1b']) && !line.starts_with(" Running pass") && is_first() {
                     bail!("the log holds LLVM's own diffs instead of dumps; make it with plain -print-changed");
                 }
@@ -141,7 +153,7 @@ impl Log {
                 break;
             }
             in_function = line.starts_with("define ") || (in_function && line != "}");
-            in_loop |= matches!(line, "; Preheader:" | "; Loop:");
+            in_loop |= starts_loop(line);
             text.extend([line, "\n"]);
             // A whole dump ends in a bracket, or in a loop's block.
             is_cut = !in_loop && !line.ends_with(['}', ')']) && self.lines.is_unterminated();
@@ -160,26 +172,18 @@ impl Log {
     }
 }
 
+/// Whether LLVM's printer could have written the line, within a function or outside one.
 fn is_ir(line: &str, in_body: bool) -> bool {
-    const TOP_LEVEL: [&str; 13] = [
-        "define ",
-        "declare ",
-        "attributes #",
-        "source_filename =",
-        "target datalayout =",
-        "target triple =",
-        "module asm",
-        "uselistorder",
-        "@",
-        "%",
-        "$",
-        "!",
-        "^",
-    ];
-    match line.bytes().next() {
-        None => true,
-        Some(b';') => Banner::parse(line).is_none(),
-        _ if in_body => line.starts_with("  ") || line == "}" || label(line).is_some(),
-        _ => TOP_LEVEL.iter().any(|start| line.starts_with(start)),
+    if line.starts_with(' ') {
+        return in_body && line.starts_with("  ");
+    }
+    match classify(line, 0).0 {
+        LineKind::Blank => Banner::parse(line).is_none(),
+        LineKind::Label => in_body && label(line).is_some(),
+        LineKind::EndOfBody => in_body,
+        LineKind::Instruction | LineKind::DebugRecord => false,
+        // A later LLVM may have more kinds of definition, and a line may be cut short.
+        LineKind::Unknown => !in_body && (line.starts_with(['@', '%', '$', '!']) || line.starts_with("uselistorder")),
+        _ => !in_body,
     }
 }

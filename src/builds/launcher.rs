@@ -1,0 +1,167 @@
+//! `irdiff --launch COMPILER...`: the process that a build runs in place of its compiler.
+
+use std::env;
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Command, ExitStatus, Stdio};
+
+use anyhow::{Context, Result};
+
+use super::compilation::{Call, Compilation, Kind};
+use super::exchange::{Exchange, Passes, Plan, Record, State, Task, VARIABLE};
+use super::objects::Slot;
+use super::{clang, rustc};
+use crate::passes::bisect::trial::PassCount;
+use crate::passes::compiler::driver::is_on;
+use crate::passes::compiler::{Surroundings, options};
+use crate::passes::log::{self, Log};
+
+/// Returns how the compiler ended. Outside a build of irdiff's, the process simply becomes the compiler.
+pub fn launch(command: &[OsString]) -> Result<ExitStatus> {
+    let (program, arguments) = command.split_first().context("--launch needs a compiler's command")?;
+    let mut untouched = Command::new(program);
+    untouched.args(arguments);
+    if let Some(folder) = env::var_os(VARIABLE) {
+        let exchange = Exchange(folder.into());
+        let plan = exchange.plan()?;
+        let surroundings = without_stand_ins(&plan)?;
+        let call = if rustc::is_rustc(command) {
+            rustc::recognize(command, &surroundings)
+        } else {
+            clang::recognize(command, &surroundings, &exchange)?
+        };
+        match call {
+            Call::Compilations(all) if !all.is_empty() => return Launcher { exchange, plan }.run_all(all),
+            Call::Unseen(part) => exchange.note_unseen(&part)?,
+            Call::Compilations(_) | Call::Other => {}
+        }
+        untouched.env_clear().envs(surroundings.variables);
+    }
+    Err(untouched.exec()).with_context(|| format!("cannot run {}", program.display()))
+}
+
+/// A wrapper that runs the next compiler on `PATH` must find the real one.
+fn without_stand_ins(plan: &Plan) -> Result<Surroundings> {
+    let mut variables: Vec<_> = env::vars_os().filter(|(name, _)| name != VARIABLE).collect();
+    if let Some((_, path)) = variables.iter_mut().find(|(name, _)| name == "PATH") {
+        *path = env::join_paths(env::split_paths(path).filter(|folder| *folder != plan.stand_ins))?;
+    }
+    Ok(Surroundings { directory: env::current_dir()?.into(), variables })
+}
+
+struct Launcher {
+    exchange: Exchange,
+    plan: Plan,
+}
+
+impl Launcher {
+    fn run_all(&self, compilations: Vec<Compilation>) -> Result<ExitStatus> {
+        for compilation in compilations {
+            let status = self.run(compilation)?;
+            if !status.success() {
+                return Ok(status);
+            }
+        }
+        Ok(ExitStatus::default())
+    }
+
+    fn run(&self, compilation: Compilation) -> Result<ExitStatus> {
+        let limit = match &self.plan.task {
+            Task::Limit(limits) => limits.get(&compilation.id()).copied(),
+            Task::KeepIr { .. } | Task::Watch => None,
+        };
+        let mut record = Record { compilation, limit, state: State::Started, passes: Passes::default() };
+        self.exchange.record(&record)?;
+        let compilation = &record.compilation;
+        let status = match &self.plan.task {
+            Task::Limit(_) if is_optimized(compilation) => self.count_passes(&mut record)?,
+            Task::KeepIr { root, crates } if is_wanted(compilation, root.as_ref(), crates) => {
+                self.keep_ir(compilation)?
+            }
+            _ => run_with(compilation, &[])?,
+        };
+        record.state = if status.success() { State::Succeeded } else { State::Failed };
+        self.exchange.record(&record)?;
+        Ok(status)
+    }
+
+    fn count_passes(&self, record: &mut Record) -> Result<ExitStatus> {
+        let slot = Slot::of(&record.compilation, record.limit, &self.exchange, self.plan.start);
+        let mut command = record.compilation.compiler().command(&[options::limit(record.limit)]);
+        if let Some(slot) = &slot {
+            if let Some(passes) = slot.restore()? {
+                record.passes = passes;
+                return Ok(ExitStatus::default());
+            }
+            slot.prepare(&mut command)?;
+        }
+        let mut child = command.stderr(Stdio::piped()).spawn().context("cannot run the compiler")?;
+        let mut log = Log::new(child.stderr.take().context("the compiler has no stderr")?);
+        let mut count = PassCount::default();
+        while let Some(line) = log.next_record()? {
+            match line {
+                log::Record::Numbered(pass) => count.add(pass),
+                // cargo acts on what rustc says while it runs.
+                log::Record::Message(message) => io::stderr().write_all(format!("{message}\n").as_bytes())?,
+                _ => {}
+            }
+        }
+        let status = child.wait()?;
+        record.passes = Passes::new(count);
+        if let Some(slot) = slot.filter(|_| status.success()) {
+            slot.keep(&record.passes)?;
+        }
+        Ok(status)
+    }
+
+    fn keep_ir(&self, compilation: &Compilation) -> Result<ExitStatus> {
+        let ir = self.exchange.ir(compilation)?;
+        let status = if matches!(compilation.kind, Kind::Crate { .. }) {
+            let mut emit = OsString::from("--emit=llvm-ir=");
+            emit.push(ir);
+            if !compilation.has_lto {
+                return run_with(compilation, &["-Ccodegen-units=1".into(), emit]);
+            }
+            // After LTO the IR would be that of the whole program, and in several files.
+            let alone = Compilation { command: rustc::without_outputs(&compilation.command), ..compilation.clone() };
+            let arguments = ["-Ccodegen-units=1".into(), "-Clto=off".into(), emit];
+            let ran = alone.compiler().with_arguments(&arguments).output()?;
+            if !ran.status.success() {
+                io::stderr().write_all(&ran.stderr)?;
+            }
+            ran.status
+        } else {
+            // clang writes IR or an object, but not both. It is to warn only once.
+            let arguments = ["-w", "-Qunused-arguments", "-S", "-emit-llvm", "-o"].map(OsString::from);
+            run_with(compilation, &[&arguments[..], &[ir.into()]].concat())?
+        };
+        if status.success() { run_with(compilation, &[]) } else { Ok(status) }
+    }
+}
+
+fn run_with(compilation: &Compilation, arguments: &[OsString]) -> Result<ExitStatus> {
+    let compiler = compilation.compiler();
+    compiler.with_arguments(arguments).status().with_context(|| format!("cannot run {}", compiler.name()))
+}
+
+/// In a release build too, cargo does not optimize the crates that only build scripts and macros use.
+fn is_optimized(compilation: &Compilation) -> bool {
+    match compilation.kind {
+        Kind::Source { .. } => true,
+        Kind::Crate { .. } => {
+            is_on(compilation.compiler().words(), "opt-level") || compilation.command.iter().any(|word| word == "-O")
+        }
+        Kind::Link => compilation.has_lto,
+    }
+}
+
+fn is_wanted(compilation: &Compilation, root: &Path, crates: &[String]) -> bool {
+    match compilation.kind {
+        Kind::Link => false,
+        _ if !crates.is_empty() => crates.iter().any(|name| compilation.is_crate(name)),
+        Kind::Crate { .. } => compilation.source().is_some_and(|source| source.starts_with(root)),
+        Kind::Source { .. } => true,
+    }
+}

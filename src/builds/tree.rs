@@ -1,0 +1,139 @@
+//! Copies the sources of a git revision or of the working tree, and writes nothing in the repository.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+
+/// What a hook inherits. They would lead a git that runs in a submodule or in a copy back to the user's repository.
+pub const GIT_VARIABLES: [&str; 4] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"];
+
+pub struct Repository {
+    pub root: PathBuf,
+}
+
+impl Repository {
+    pub fn around(folder: &Path) -> Result<Repository> {
+        let root = output(git(folder).args(["rev-parse", "--show-toplevel"]))?;
+        Ok(Repository { root: Path::new(OsStr::from_bytes(root.trim_ascii_end())).canonicalize()? })
+    }
+
+    /// The id of a revision's tree.
+    pub fn resolve(&self, revision: &OsStr) -> Result<OsString> {
+        let mut tree = revision.to_owned();
+        tree.push("^{tree}");
+        let id = output(git(&self.root).args(["rev-parse", "--verify", "--quiet", "--end-of-options"]).arg(tree));
+        let id = id.ok().with_context(|| format!("git knows no revision `{}`", revision.display()))?;
+        Ok(OsString::from_vec(id.trim_ascii_end().to_vec()))
+    }
+
+    /// Writes a revision into `copy`, through an index of its own. So do its submodules, if they are checked out.
+    pub fn export(&self, revision: &OsStr, copy: &Path) -> Result<()> {
+        fs::create_dir_all(copy)?;
+        let index = copy.with_added_extension("irdiff-index");
+        let with_index = |arguments: &[&str]| {
+            let mut command = git(&self.root);
+            command.args(["-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", "--work-tree"]).arg(copy);
+            command.env("GIT_INDEX_FILE", &index).args(arguments);
+            command
+        };
+        output(with_index(&["read-tree", "--no-recurse-submodules"]).arg(revision))?;
+        output(&mut with_index(&["checkout-index", "--all"]))?;
+        let entries = output(&mut with_index(&["ls-files", "--stage", "-z"]))?;
+        fs::remove_file(&index)?;
+
+        // A submodule is listed as `160000 COMMIT 0<tab>PATH`.
+        for entry in entries.split(|&byte| byte == 0).filter_map(|entry| entry.strip_prefix(b"160000 ")) {
+            let mut parts = entry.splitn(3, |&byte| byte == b' ' || byte == b'\t').map(OsStr::from_bytes);
+            let (Some(commit), Some(path)) = (parts.next(), parts.nth(1)) else { continue };
+            if let Some(submodule) = self.submodule(path.as_ref()) {
+                let exported = submodule.export(commit, &copy.join(path));
+                exported.with_context(|| format!("cannot check out the submodule {}", path.display()))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Copies the files that are tracked, and those that are neither ignored nor left by an earlier build.
+    pub fn copy_working_tree(&self, copy: &Path) -> Result<()> {
+        fs::create_dir_all(copy)?;
+        let tracked = self.files(&["--cached"])?;
+        let mut untracked = self.files(&["--others", "--exclude-standard"])?;
+        untracked.retain(|path| !self.is_build_output(path));
+        for path in tracked.iter().chain(&untracked) {
+            match self.submodule(path) {
+                Some(submodule) => submodule.copy_working_tree(&copy.join(path))?,
+                None => copy_file(&self.root.join(path), &copy.join(path))
+                    .with_context(|| format!("cannot copy {}", path.display()))?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives a copy the `Cargo.lock` files that it lacks, so that both sides are built with the same dependencies.
+    pub fn lend_lock_files(&self, copy: &Path, folder: &Path) -> Result<()> {
+        for lock in folder.ancestors().map(|folder| folder.join("Cargo.lock")) {
+            if copy.join(&lock).with_file_name("Cargo.toml").exists() {
+                copy_file(&self.root.join(&lock), &copy.join(&lock))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn files(&self, which: &[&str]) -> Result<Vec<PathBuf>> {
+        let listed = output(git(&self.root).args(["ls-files", "-z"]).args(which))?;
+        let paths = listed.split(|&byte| byte == 0).filter(|path| !path.is_empty());
+        Ok(paths.map(|path| OsStr::from_bytes(path).into()).collect())
+    }
+
+    fn submodule(&self, path: &Path) -> Option<Repository> {
+        let root = self.root.join(path);
+        (!root.is_symlink() && root.join(".git").exists()).then_some(Repository { root })
+    }
+
+    /// An object would pass for up to date in the copy, and a configured build folder would lead back to the user's.
+    fn is_build_output(&self, path: &Path) -> bool {
+        const MARKERS: [&str; 3] = ["CACHEDIR.TAG", "CMakeCache.txt", "meson-private"];
+        // ELF, Mach-O, an archive, bitcode and WebAssembly.
+        const MAGIC: [&[u8; 4]; 5] = [b"\x7FELF", b"\xCF\xFA\xED\xFE", b"!<ar", b"BC\xC0\xDE", b"\0asm"];
+        let is_build_folder = |folder: &Path| MARKERS.iter().any(|name| self.root.join(folder).join(name).exists());
+        let (file, mut start) = (self.root.join(path), [0; 4]);
+        let is_read = file.is_file() && File::open(file).and_then(|mut file| file.read_exact(&mut start)).is_ok();
+        path.ancestors().skip(1).any(is_build_folder) || (is_read && MAGIC.contains(&&start))
+    }
+}
+
+/// Does nothing if `from` has been deleted or `to` is there. The copy is as new as a file that git checks out.
+fn copy_file(from: &Path, to: &Path) -> io::Result<()> {
+    let Ok(original) = from.symlink_metadata() else { return Ok(()) };
+    if to.symlink_metadata().is_ok() {
+        return Ok(());
+    }
+    to.parent().map_or(Ok(()), fs::create_dir_all)?;
+    if original.is_symlink() {
+        std::os::unix::fs::symlink(fs::read_link(from)?, to)?;
+    } else if original.is_file() {
+        io::copy(&mut File::open(from)?, &mut File::create_new(to)?)?;
+        fs::set_permissions(to, original.permissions())?;
+    }
+    Ok(())
+}
+
+fn git(folder: &Path) -> Command {
+    let mut command = Command::new("git");
+    command.current_dir(folder).stdin(Stdio::null());
+    for variable in GIT_VARIABLES {
+        command.env_remove(variable);
+    }
+    command
+}
+
+fn output(git: &mut Command) -> Result<Vec<u8>> {
+    let ran = git.output().context("cannot run git")?;
+    ensure!(ran.status.success(), "git: {}", String::from_utf8_lossy(&ran.stderr).trim_end());
+    Ok(ran.stdout)
+}

@@ -1,0 +1,40 @@
+//! Binary search that steps around the points which cannot be tested.
+
+use std::collections::BTreeMap;
+
+use super::trial::{Trial, Verdict};
+
+pub struct Interval {
+    pub good: u64,
+    pub bad: u64,
+    /// Each with the reason.
+    skipped: BTreeMap<u64, String>,
+}
+
+impl Interval {
+    /// 0 is good.
+    pub fn new(bad: u64) -> Interval {
+        Interval { good: 0, bad, skipped: BTreeMap::new() }
+    }
+
+    /// The middle of the widest stretch that has not been tried, so that skipped points are soon left behind.
+    pub fn middle(&self) -> Option<u64> {
+        let between = self.skipped.keys().copied().filter(|&point| self.good < point && point < self.bad);
+        let tried: Vec<u64> = [self.good].into_iter().chain(between).chain([self.bad]).collect();
+        let widest = tried.windows(2).max_by_key(|ends| ends[1] - ends[0])?;
+        Some(widest[0].midpoint(widest[1])).filter(|&middle| middle > widest[0])
+    }
+
+    pub fn record(&mut self, point: u64, trial: Trial) {
+        match trial.verdict {
+            Verdict::Good => self.good = point,
+            Verdict::Bad => self.bad = point,
+            Verdict::Skip => _ = self.skipped.insert(point, trial.account),
+        }
+    }
+
+    /// Once there is no middle: why the two ends are no neighbours, if they are not.
+    pub fn reason_for_gap(&self) -> Option<&str> {
+        self.skipped.get(&(self.good + 1)).map(String::as_str)
+    }
+}

@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.17)
+project(program C)
+add_compile_options(-O2)
+add_library(helpers STATIC grows.c twice.c)
+add_executable(program main.c)
+target_link_libraries(program helpers)

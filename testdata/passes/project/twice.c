@@ -1,0 +1,3 @@
+const char *where = __FILE__ " " __TIME__;
+
+int twice(int x) { return x + x; }
