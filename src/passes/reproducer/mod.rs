@@ -176,7 +176,7 @@ impl<'a> Goal<'a> {
     /// Whether `module` has what the pass made: all of it, or else the functions that it was about.
     fn is_met_by(&self, module: &str, is_whole: bool) -> bool {
         let Some(after) = self.after else { return false };
-        let mut engine = DifferenceEngine::new(self.rules.clone());
+        let mut engine = DifferenceEngine::new(self.rules);
         if !is_whole {
             let names = self.functions.iter().map(|&name| name.to_owned()).collect();
             engine.selection = Selection { names, ..Selection::default() };
