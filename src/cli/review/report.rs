@@ -48,7 +48,7 @@ struct Report<'o> {
 enum Destination<'o> {
     Nowhere,
     Names(&'o Output),
-    Document(Printer<'o>),
+    Document(Box<Printer<'o>>),
     /// The pipe was closed.
     Gone,
 }
@@ -60,7 +60,7 @@ impl ReportOptions {
         } else if self.name_only {
             Destination::Names(output)
         } else {
-            Destination::Document(self.format.printer(output, title))
+            Destination::Document(Box::new(self.format.printer(output, title)))
         };
         Report { destination, totals: Totals::default() }
     }
