@@ -92,7 +92,8 @@ enum Status {
 
 /// Runs irdiff with the process's arguments.
 pub fn main() -> ExitCode {
-    let cli = parse(&build::command_line()).unwrap_or_else(|error| passes::with_tip_about_dashes(error).exit());
+    let cli = parse(&std::env::args_os().collect::<Vec<_>>())
+        .unwrap_or_else(|error| passes::with_tip_about_dashes(error).exit());
     load::exit_on_crash();
     // A bug must not pass for a verdict. The panic has printed its message by now.
     let outcome = std::panic::catch_unwind(|| run(&cli)).unwrap_or(Ok(Status::Trouble));
