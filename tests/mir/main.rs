@@ -1,0 +1,8 @@
+//! Machine IR, as files and as dumps.
+
+mod dumps;
+mod files;
+#[path = "../common/scratch.rs"]
+mod scratch;
+mod support;
+mod targets;
