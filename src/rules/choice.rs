@@ -138,7 +138,7 @@ impl Rules {
     }
 
     /// The rules that are on, and then the exceptions.
-    pub(super) fn topics(self) -> impl Iterator<Item = Topic> {
+    pub(crate) fn topics(self) -> impl Iterator<Item = Topic> {
         let whole = Rule::all().filter(move |&rule| self.ignores(rule)).map(|rule| Topic { rule, name: None });
         whole.chain(self.exceptions.iter().cloned())
     }

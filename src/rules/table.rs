@@ -116,6 +116,12 @@ rules! {
         example: ["\"target-cpu\"=\"x86-64\"", "\"target-cpu\"=\"znver4\""],
         preset: Preset::Off,
     }
+    Registers {
+        name: "registers",
+        summary: "In Machine IR, the names of physical registers, one to one",
+        example: ["$ebx = MOV32ri 1;  PUSH32r $ebx", "$esi = MOV32ri 1;  PUSH32r $esi"],
+        preset: Preset::Off,
+    }
 }
 
 pub struct Description {

@@ -69,7 +69,7 @@ fn the_list_gives_each_rule_its_default_and_an_example() {
     assert_eq!(with_default("on"), ["generated-names", "debug-info", "provenance"]);
     assert_eq!(
         with_default("off"),
-        ["symbol-hashes", "rotate", "flags", "attributes", "metadata", "alignment", "target"]
+        ["symbol-hashes", "rotate", "flags", "attributes", "metadata", "alignment", "target", "registers"]
     );
 }
 

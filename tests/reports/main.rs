@@ -22,7 +22,8 @@ macro_rules! files {
 
         #[test]
         fn every_rule_has_a_file() {
-            assert_eq!(Rule::all().collect::<Vec<_>>(), [$(Rule::$rule),*]);
+            // The rule for Machine IR has its cases among that format's tests.
+            assert_eq!(Rule::all().filter(|&rule| rule != Rule::Registers).collect::<Vec<_>>(), [$(Rule::$rule),*]);
         }
     };
 }
