@@ -1,0 +1,118 @@
+//! The interpreter against what LLVM knows: its constant folder, and its list of library functions.
+
+use std::fmt::Write;
+
+use super::operations::{Operation, on_floats, on_integers, tuples};
+use super::{Loaded, through};
+use crate::ir::Module;
+use crate::prove::interpreter::{
+    Format, Lane, Scalar, Stop, is_known_to_llvm, is_nan, nearest_float, scalars, truncate,
+};
+use crate::syntax::Type;
+
+/// All values of a narrow integer, and otherwise those at the edges.
+fn values_of(ty: &str, arity: usize) -> Vec<u128> {
+    match Scalar::of(&Type::parse(ty).unwrap()).unwrap() {
+        Scalar::Integer(width @ ..=3) => (0..1 << width).collect(),
+        Scalar::Integer(width) => {
+            let (top, irregular) = (1 << (width - 1), 0x9e37_79b9_7f4a_7c15_f39c_c060_5ced_c834);
+            let values = [u128::MAX, irregular, (width - 1).into(), 0, top, top - 1, 3];
+            values[..if arity == 3 { 4 } else { 7 }].iter().map(|&value| truncate(value, width)).collect()
+        }
+        Scalar::Float(format) => {
+            let values =
+                [0.1, -2.5, f64::INFINITY, 0.0, -0.0, f64::NAN, 6e4, 1e-7, -0.7, 127.9, 128.0, -128.9, 255.5, 1e-310];
+            values[..[14, 8, 4][arity - 1]].iter().map(|&value| nearest_float(format, value)).collect()
+        }
+        Scalar::Pointer => unreachable!(),
+    }
+}
+
+/// Has LLVM fold each operation on each list of values, and the interpreter run it. Returns how many it compared.
+fn compare_with_folder(operations: &[Operation]) -> usize {
+    let inputs = |operation: &Operation| tuples(&values_of(&operation.ty, operation.arity()), operation.arity());
+    let (mut functions, mut constants) = (String::new(), String::new());
+    for (number, operation) in operations.iter().enumerate() {
+        functions += &operation.function(&format!("f{number}"));
+        let Operation { ty, result, lines, unflagged } = operation;
+        let width = Scalar::of(&Type::parse(ty).unwrap()).unwrap().width(64);
+        for (row, values) in inputs(operation).iter().enumerate() {
+            writeln!(constants, "define {result} @f{number}.{row}() {{").unwrap();
+            for (name, bits) in ["%a", "%b", "%c"].iter().zip(values) {
+                writeln!(constants, "{name} = bitcast i{width} {bits} to {ty}").unwrap();
+            }
+            writeln!(constants, "{}\nret {result} %r\n}}", unflagged.as_ref().unwrap_or(lines)).unwrap();
+        }
+    }
+    let folded = through("opt-22", &["-S", "-passes=instsimplify"], &constants);
+    let (functions, folded) = (Module::parse(functions).unwrap(), Module::parse(folded).unwrap());
+    let (functions, folded) = (Loaded::new(&functions), Loaded::new(&folded));
+
+    let mut answers = folded.module.items.iter().filter_map(|item| item.body.as_deref()).map(|body| {
+        let only = body.instructions().next().filter(|_| body.size() == 1)?;
+        Some(folded.module.str(body.locals[only].line.span).to_owned())
+    });
+    let mut compared = 0;
+    for (number, operation) in operations.iter().enumerate() {
+        let scalars = scalars(&functions.layout, &Type::parse(&operation.result).unwrap()).unwrap();
+        for (row, values) in inputs(operation).iter().enumerate() {
+            let arguments: Vec<Lane> = values.iter().map(|&bits| Lane::Bits(bits)).collect();
+            let found = functions.evaluate(&format!("f{number}"), &arguments);
+            let Some(answer) = answers.next().unwrap() else { continue };
+            let expected = folded.evaluate(&format!("f{number}.{row}"), &[]).unwrap();
+            let agrees = |((&scalar, found), expected): ((&Scalar, Lane), Lane)| match (scalar, found, expected) {
+                (_, Lane::Poison(_), Lane::Poison(_)) => true,
+                (_, Lane::Unknown, _) => operation.lines.contains("num("),
+                (Scalar::Float(format), Lane::Nan, Lane::Bits(_)) => is_nan(format, expected),
+                _ => found == expected,
+            };
+            let is_right = match &found {
+                // The folder makes poison of a division that is undefined.
+                Err(Stop::Undefined(_)) => matches!(expected[0], Lane::Poison(_)) || operation.ty == "i1",
+                Ok(lanes) => scalars.iter().zip(lanes.iter().copied()).zip(expected).all(agrees),
+                Err(_) => false,
+            };
+            assert!(is_right, "`{}` of {values:x?} is {found:x?}, but LLVM has `{answer}`", operation.lines);
+            compared += 1;
+        }
+    }
+    compared
+}
+
+#[test]
+fn narrow_integers_fold_alike_for_all_values() {
+    assert!(compare_with_folder(&on_integers(3)) > 4_500);
+    assert!(compare_with_folder(&on_integers(1)) > 200);
+}
+
+#[test]
+fn wide_integers_fold_alike_at_their_edges() {
+    assert!(compare_with_folder(&on_integers(32)) > 2_500);
+    assert!(compare_with_folder(&on_integers(128)) > 2_500);
+}
+
+#[test]
+fn floats_fold_alike() {
+    for ty in ["half", "float", "double"] {
+        assert!(compare_with_folder(&on_floats(ty)) > 1_500);
+    }
+}
+
+#[test]
+fn a_float_is_read_as_llvm_prints_it() {
+    let module = "define i32 @snan() { %r = bitcast float 0xFFF0000020000000 to i32  ret i32 %r }
+                  define fp128 @one() { ret fp128 0xL00000000000000003FFF000000000000 }";
+    let module = Module::parse(module).unwrap();
+    let loaded = Loaded::new(&module);
+    assert_eq!(loaded.evaluate("snan", &[]), Ok(vec![Lane::Bits(0xff80_0001)]));
+    assert_eq!(loaded.evaluate("one", &[]), Ok(vec![Lane::Bits(nearest_float(Format::Quad, 1.0))]));
+}
+
+#[test]
+fn every_library_function_of_llvm_is_known() {
+    let listing = through("llvm-tli-checker-22", &["--dump-tli", "--triple=x86_64-linux-gnu"], "");
+    let names: Vec<&str> = listing.lines().skip(1).filter_map(|line| line.split('\'').nth(1)).collect();
+    assert!(names.len() > 400);
+    assert_eq!(names.into_iter().filter(|name| !is_known_to_llvm(name)).collect::<Vec<_>>(), [""; 0]);
+    assert!(!is_known_to_llvm("@report"));
+}

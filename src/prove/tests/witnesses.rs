@@ -1,0 +1,241 @@
+//! What the search finds, and what must keep it from finding anything. `«left|right»` marks where the sides differ.
+
+use regex::Regex;
+
+use super::Loaded;
+use crate::ir::Module;
+use crate::pair::Pair;
+use crate::prove::subject::Subject;
+use crate::prove::witness::{Found, Hints, broken_promise, difference};
+
+type Search = fn(Pair<&Subject>, &Hints, u32) -> Option<Found>;
+
+/// The reason and the witness, with `; ` between their parts.
+fn found_by(search: Search, hints: &Hints, text: &str) -> Option<String> {
+    let choice = Regex::new(r"(?s)«(.*?)\|(.*?)»").unwrap();
+    let modules = Pair::new("$1", "$2").map(|side| Module::parse(&*choice.replace_all(text, side)).unwrap());
+    let loaded = modules.as_ref().map(Loaded::new);
+    let subjects = loaded.as_ref().map(|module| module.subject("f").unwrap());
+    let Found { witness, reason } = search(subjects.as_ref(), hints, 1)?;
+    let outcomes = vec![format!("{} | {}", witness.outcomes.left, witness.outcomes.right)];
+    Some([vec![reason], witness.arguments, witness.memory, witness.calls, outcomes].concat().join("; "))
+}
+
+#[track_caller]
+fn assert_differs(text: &str, expected: &str) {
+    let found = found_by(difference, &Hints::default(), text).expect("there is a witness");
+    assert!(found.contains(expected), "{found}");
+}
+
+/// What is in `[[ ]]` is all that rules a witness out: there is none with it, and there is one without it.
+#[track_caller]
+fn assert_ruled_out(text: &str) {
+    let promise = Regex::new(r"(?s)\[\[(.*?)\]\]").unwrap();
+    assert_eq!(found_by(difference, &Hints::default(), &promise.replace_all(text, "$1")), None);
+    assert!(found_by(difference, &Hints::default(), &promise.replace_all(text, "")).is_some());
+}
+
+#[track_caller]
+fn assert_no_witness(text: &str) {
+    assert_eq!(found_by(difference, &Hints::default(), text), None);
+}
+
+#[test]
+fn a_witness_is_shrunk_and_names_the_flag() {
+    assert_differs(
+        "define i8 @f(i8 %a, i8 %unused) { %r = add «|nsw» i8 %a, 1  ret i8 %r }",
+        "on the right, `%r = add nsw i8 %a, 1` breaks its `nsw`, which gives poison; i8 %a = 127; i8 %unused = 0; \
+         returns i8 -128 | returns i8 poison",
+    );
+}
+
+#[test]
+fn undefined_behaviour_is_traced_to_its_poison() {
+    assert_differs(
+        "define void @f(i8 noundef %a) { %n = sub «|nuw» i8 0, %a  %c = icmp eq i8 %n, 7  br i1 %c, label %x, label %x
+         x: ret void }",
+        "`%n = sub nuw i8 0, %a` breaks its `nuw`, which gives poison, and then `br i1 %c, label %x, label %x` branches",
+    );
+}
+
+#[test]
+fn pointers_may_be_null_aliased_overlapping_misaligned_or_short() {
+    let forwarded = |second: &str| {
+        format!(
+            "define i32 @f(ptr %p, ptr %q) {{ store i32 1, ptr %p, align 1  {second}  %v = load i32, ptr %p, align 1
+                 ret i32 «%v|1» }}"
+        )
+    };
+    assert_differs(&forwarded("store i32 2, ptr %q"), "ptr %p = A; ptr %q = A; returns i32 2 | returns i32 1");
+    let apart = "%c = icmp ne ptr %p, %q  call void @llvm.assume(i1 %c)  store i8 2, ptr %q";
+    assert_differs(&forwarded(apart), "ptr %q = A + ");
+    assert_differs("define «|nonnull» ptr @f(ptr %p) { ret ptr %p }", "ptr %p = null");
+    assert_differs("define void @f(ptr %p) { store i8 0, ptr %p, align «1|2»  ret void }", "ptr %p = A + 1");
+    assert_differs("define void @f(ptr %p) { load «i8|i64», ptr %p, align 1  ret void }", "A is an object of ");
+}
+
+#[test]
+fn memory_is_made_as_it_is_read() {
+    assert_differs(
+        "define i1 @f(ptr %p) { %next = load ptr, ptr %p  %at = getelementptr i8, ptr %next, i64 8
+           %v = load i32, ptr %at  %r = icmp «sgt|sge» i32 %v, 1000  ret i1 %r }",
+        "ptr %p = A; ptr at A = B; i32 at B + 8 = 1000; returns i1 false | returns i1 true",
+    );
+    assert_differs("@g = global i16 0  define void @f() { store i16 «1|2», ptr @g  ret void }", "leaves i16 2 at @g");
+}
+
+#[test]
+fn a_declared_callee_may_read_write_exit_or_unwind() {
+    let around = |before: &str, after: &str| {
+        format!("declare void @g(ptr)  define i8 @f(ptr %p, i8 %a) {{ {before}  call void @g(ptr %p)  {after} }}")
+    };
+    assert_differs(&around("«store i8 1, ptr %p|»", "store i8 2, ptr %p  ret i8 0"), "has i8 1 at A when it calls @g");
+    assert_differs(
+        &around("store i8 1, ptr %p", "%v = load i8, ptr %p  ret i8 «%v|1»"),
+        "@g stores i8 0 at A and returns",
+    );
+    assert_differs(&around("«|%q = udiv i8 1, %a»", "«%q = udiv i8 1, %a|»  ret i8 %q"), "@g does not return");
+    assert_differs(
+        "declare void @g()  define void @f(ptr %p) personality ptr null { invoke void @g() to label %done unwind label %pad
+         done: ret void
+         pad: %e = landingpad { ptr, i32 } cleanup  «store i8 1, ptr %p|»  resume { ptr, i32 } %e }",
+        "@g unwinds; leaves i8 1 at A | leaves i8 0 at A",
+    );
+}
+
+#[test]
+fn a_call_before_one_that_is_not_modelled_is_still_compared() {
+    assert_differs(
+        "declare void @g(i8)  define void @f() { call void @g(i8 «1|2»)  call void asm \"nop\", \"\"()  ret void }",
+        "@g does not return; calls @g(i8 1) | calls @g(i8 2)",
+    );
+}
+
+#[test]
+fn a_hint_is_tried() {
+    let text =
+        "define i1 @f(i64 %a) { %m = mul i64 %a, 6364136223846793005  %r = icmp eq i64 %m, 1  ret i1 «%r|false» }";
+    assert_no_witness(text);
+    let hints = Hints { arguments: vec![Some(vec![13877824140714322085])], values: Vec::new() };
+    assert!(found_by(difference, &hints, text).unwrap().ends_with("returns i1 true | returns i1 false"));
+}
+
+const TYPES: &str = r#"!0 = !{!"root"}  !1 = !{!"char", !0, i64 0}  !2 = !{!"int", !1, i64 0}  !3 = !{!"float", !1, i64 0}
+    !4 = !{!"pair", !2, i64 0, !2, i64 4}  !10 = !{!1, !1, i64 0}  !11 = !{!2, !2, i64 0}  !12 = !{!3, !3, i64 0}
+    !13 = !{!4, !2, i64 0}  !14 = !{!4, !2, i64 4}  !20 = distinct !{!20}  !21 = distinct !{!21, !20}  !22 = !{!21}"#;
+
+/// A store to `%p` that the right forwards over one to `%q`.
+fn forwarding(attribute: &str, first: &str, second: &str) -> String {
+    format!(
+        "define i32 @f(ptr {attribute} %p, ptr %q) {{ store i32 1, ptr %p {first}  store i32 2, ptr %q {second}
+           «%v = load i32, ptr %p {first}|»  ret i32 «%v|1» }}  {TYPES}"
+    )
+}
+
+#[test]
+fn what_is_said_of_aliasing_rules_a_witness_out() {
+    assert_ruled_out(&forwarding("[[noalias]]", "", ""));
+    assert_ruled_out(&forwarding("", ", !tbaa !11", "[[, !tbaa !12]]"));
+    assert_ruled_out(&forwarding("", ", !tbaa !13", "[[, !tbaa !14]]"));
+    assert_ruled_out(&forwarding("", ", !alias.scope !22", "[[, !noalias !22]]"));
+    assert_differs(&forwarding("", ", !tbaa !13", ", !tbaa !10"), "ptr %q = A");
+    assert_differs(&forwarding("", ", !tbaa !14", ", !tbaa !11"), "ptr %q = A");
+}
+
+#[test]
+fn the_promises_of_the_left_rule_a_witness_out() {
+    let reused = |attribute: &str, of_callee: &str, of_load: &str| {
+        format!(
+            "declare void @g(ptr {attribute}) {of_callee}  !0 = !{{}}
+                 define i8 @f(ptr noalias %p) {{ %v = load i8, ptr %p {of_load}  call void @g(ptr %p)
+                   %w = load i8, ptr %p {of_load}  ret i8 «%w|%v» }}"
+        )
+    };
+    assert_ruled_out(&reused("[[readonly]]", "", ""));
+    assert_ruled_out(&reused("", "[[memory(read)]]", ""));
+    assert_ruled_out(&reused("", "", "[[, !invariant.load !0]]"));
+    assert_ruled_out(
+        "declare void @g() [[willreturn nounwind]]
+         define i8 @f(i8 %a) { «call void @g()|»  %q = udiv i8 1, %a  «|call void @g()»  ret i8 %q }",
+    );
+    assert_ruled_out("declare void @g() [[memory(none)]]  define void @f() { «call void @g()|»  ret void }");
+    assert_ruled_out("define void @f(ptr [[dead_on_return]] %p) { «store i8 1, ptr %p|»  ret void }");
+    assert_ruled_out("define void @f(ptr [[byval(i8)]] %p) { «store i8 1, ptr %p|»  ret void }");
+    assert_ruled_out(
+        "declare [[noalias]] ptr @g()  define void @f() { %p = call ptr @g()  «store i8 1, ptr %p|»  ret void }",
+    );
+}
+
+#[test]
+fn a_defined_callee_is_run() {
+    let calling = |result: &str, body: &str| {
+        format!("define i8 @five() {{ ret i8 {body} }}  define i8 @f() {{ %v = call i8 @five()  ret i8 {result} }}")
+    };
+    assert_no_witness(&calling("«%v|5»", "5"));
+    assert_differs(&calling("«%v|6»", "5"), "returns i8 5 | returns i8 6");
+    // The difference is the callee's, and is reported there.
+    assert_no_witness(&calling("%v", "«5|6»"));
+}
+
+#[test]
+fn library_functions_are_not_taken_for_strangers() {
+    assert_ruled_out(
+        "declare i32 @p[[rintf]](ptr, ...)  declare i32 @p[[utchar]]_unlocked(i32)  @s = constant [2 x i8] c\"!\\00\"
+         define void @f() { «call i32 (ptr, ...) @p[[rintf]](ptr @s)|call i32 @p[[utchar]]_unlocked(i32 33)»  ret void }",
+    );
+    let length = |answer: u8| {
+        format!(
+            "declare i64 @strlen(ptr)  @s = constant [3 x i8] c\"hi\\00\"
+                 define i64 @f() {{ «%n = call i64 @strlen(ptr @s)|»  ret i64 «%n|{answer}» }}"
+        )
+    };
+    assert_no_witness(&length(2));
+    assert_differs(&length(3), "returns i64 2 | returns i64 3");
+}
+
+#[test]
+fn the_module_may_know_more_of_what_is_internal() {
+    assert_ruled_out("@g = [[internal]] global i8 7  define i8 @f() { %v = load i8, ptr @g  ret i8 «%v|7» }");
+    assert_ruled_out("@g = [[internal]] global i8 7  define void @f() { «store i8 1, ptr @g|»  ret void }");
+    assert_ruled_out("define [[internal]] i8 @f(i8 %a) { ret i8 «%a|7» }");
+    assert_ruled_out("define [[internal]] i8 @f(i8 «|range(i8 0, 9)» %a) { %r = add «|nuw» i8 %a, 1  ret i8 %r }");
+    assert_ruled_out("define [[internal]] i8 @f() { ret i8 «7|poison» }");
+    assert_differs("define internal i8 @f(i8 %a) { %r = add i8 %a, «1|2»  ret i8 %r }", "returns i8 1 | returns i8 2");
+}
+
+#[test]
+fn what_the_left_leaves_open_is_no_witness() {
+    assert_no_witness("define i8 @f() { ret i8 «undef|1» }");
+    assert_no_witness("define i8 @f() { %p = alloca i8  %v = load i8, ptr %p  ret i8 «%v|1» }");
+    assert_no_witness("define i8 @f() { %v = freeze i8 poison  ret i8 «%v|1» }");
+    assert_no_witness("define i64 @f() { «|alloca i8»  %p = alloca i8  %v = ptrtoint ptr %p to i64  ret i64 %v }");
+    assert_no_witness(
+        "define i32 @f(float %x) { %y = fmul float %x, 1.0  %v = bitcast float «%y|%x» to i32  ret i32 %v }",
+    );
+    assert_ruled_out("define float @f(float %x) { %y = fadd [[nsz]] float %x, 0.0  ret float «%y|%x» }");
+    assert_ruled_out(
+        "define float @f(float %x) { %y = «fdiv [[arcp]] float %x, 3.0|fmul float %x, 0x3FD5555560000000»  ret float %y }",
+    );
+}
+
+#[test]
+fn a_small_copy_may_become_a_load_and_a_store() {
+    assert_no_witness(
+        "define i8 @f(ptr %p, ptr %q, i8 %a) { store i8 %a, ptr %p
+           «call void @llvm.memcpy(ptr %q, ptr %p, i64 8, i1 false)|%v = load i64, ptr %p, align 1  store i64 %v, ptr %q, align 1»
+           %at = getelementptr i8, ptr %q, i64 1  %r = load i8, ptr %at  ret i8 %r }",
+    );
+}
+
+#[test]
+fn a_broken_promise_is_the_lefts() {
+    let broken = |text: &str| found_by(broken_promise, &Hints::default(), text);
+    assert_eq!(
+        broken("define i1 @f(i8 %a) { «%n = add nsw i8 %a, 1  %r = icmp sgt i8 %n, %a|»  ret i1 «%r|true» }").unwrap(),
+        "on the left, `%n = add nsw i8 %a, 1` breaks its `nsw`, which gives poison; i8 %a = 127; \
+         returns i1 poison | returns i1 true"
+    );
+    assert!(broken("define void @f(ptr %p) { «load i8, ptr %p|»  ret void }").unwrap().contains("uses a null pointer"));
+    assert!(broken(&forwarding("", ", !tbaa !11", ", !tbaa !12")).unwrap().contains("breaks its `!tbaa`"));
+    assert_eq!(broken("define i8 @f(i8 %a) { %r = add «|nsw» i8 %a, 1  ret i8 %r }"), None);
+}
