@@ -135,7 +135,9 @@ impl<'a> BuildBisection<'a> {
         let record = built.records.iter().find(|record| Some(record.compilation.id()) == id);
         let last_pass = record.map(|record| record.passes.count().last()).transpose()?.flatten();
         let (ending, failure) = (built.ending, built.failure());
-        self.bisection.judge.judge(Compiled { ending, last_pass, failure, output: Some(built.stdout) })
+        // Without them, a test such as `cargo run` would build a program of its own, with all passes.
+        let variables = self.build.variables();
+        self.bisection.judge.judge(Compiled { ending, last_pass, failure, output: Some(built.stdout), variables })
     }
 }
 

@@ -59,12 +59,21 @@ impl Build {
             command = Command::new(self.path(LAUNCHER));
             command.arg("--launch").arg(program);
         }
-        command.args(&words[1..]).env(VARIABLE, &self.exchange.0).envs(self.stand_ins.variables.iter().cloned());
-        // A cache would answer in the compiler's place, and keep half-optimized objects.
-        command.env("CCACHE_DISABLE", "1").env("CARGO_INCREMENTAL", "0");
-        // There cargo compiles every crate anew, and leaves those of the user's own builds alone.
-        command.env("CARGO_BUILD_BUILD_DIR", self.path("cargo"));
+        command.args(&words[1..]).envs(self.variables());
         Ok(command)
+    }
+
+    /// What a build needs in its environment.
+    pub(super) fn variables(&self) -> Vec<(&'static str, OsString)> {
+        let own = [
+            (VARIABLE, self.exchange.0.clone().into()),
+            // A cache would answer in the compiler's place, and keep half-optimized objects.
+            ("CCACHE_DISABLE", "1".into()),
+            ("CARGO_INCREMENTAL", "0".into()),
+            // There cargo compiles every crate anew, and leaves those of the user's own builds alone.
+            ("CARGO_BUILD_BUILD_DIR", self.path("cargo").into()),
+        ];
+        [&own[..], &self.stand_ins.variables].concat()
     }
 
     /// `command` comes from [`Build::command`].

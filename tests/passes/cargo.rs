@@ -61,3 +61,9 @@ fn diverge_takes_two_builds() {
     diverge("").expect(0);
     diverge("CARGO_PROFILE_RELEASE_DEBUG_ASSERTIONS=true").expect(1).prints("grows::grows");
 }
+
+#[test]
+fn a_test_that_runs_cargo_sees_the_build_under_test() {
+    let ran = workspace().irdiff(&format!("bisect --test 'cargo run --release --offline' -- {BUILD}"));
+    ran.expect(0).prints("\nin crate grows\n");
+}

@@ -1,6 +1,6 @@
 //! One step of a bisection: a compile, and the verdict on it.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{Seek, SeekFrom};
 use std::process::{Command, Stdio};
@@ -29,6 +29,8 @@ pub struct Compiled {
     pub failure: String,
     /// Its stdout, if that was kept.
     pub output: Option<File>,
+    /// What the test needs in its environment to see the result.
+    pub variables: Vec<(&'static str, OsString)>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -63,28 +65,31 @@ impl Judge<'_> {
             }
         }
         let ending = job.wait()?;
-        Ok(Compiled { ending, last_pass: count.last()?, failure: said.account("the compiler failed", ending), output })
+        let failure = said.account("the compiler failed", ending);
+        Ok(Compiled { ending, last_pass: count.last()?, failure, output, variables: Vec::new() })
     }
 
-    pub fn judge(&self, Compiled { ending, last_pass, failure, output }: Compiled) -> Result<Trial> {
+    pub fn judge(&self, compiled: Compiled) -> Result<Trial> {
+        let (ending, last_pass) = (compiled.ending, compiled.last_pass.clone());
         let (verdict, account) = match self.test {
-            Some(test) if ending.is_success() => self.run_test(test, output)?,
+            Some(test) if ending.is_success() => self.run_test(test, compiled)?,
             None if ending.is_success() => (Verdict::Good, "the compiler succeeded".to_owned()),
             // The test would see the output of an earlier run.
-            Some(_) if ending != Ending::TimedOut => (Verdict::Skip, failure),
-            _ => (Verdict::Bad, failure),
+            Some(_) if ending != Ending::TimedOut => (Verdict::Skip, compiled.failure),
+            _ => (Verdict::Bad, compiled.failure),
         };
         Ok(Trial { verdict, account, last_pass })
     }
 
-    fn run_test(&self, test: &OsStr, compiler_output: Option<File>) -> Result<(Verdict, String)> {
-        let stdin = match compiler_output {
+    fn run_test(&self, test: &OsStr, compiled: Compiled) -> Result<(Verdict, String)> {
+        let stdin = match compiled.output {
             Some(mut file) if self.reads_output => file.rewind().map(|()| file.into())?,
             _ => Stdio::null(),
         };
         let said = temporary_file()?;
         let mut command = Command::new("sh");
-        command.arg("-c").arg(test).stdin(stdin).stdout(said.try_clone()?).stderr(said.try_clone()?);
+        command.arg("-c").arg(test).envs(compiled.variables);
+        command.stdin(stdin).stdout(said.try_clone()?).stderr(said.try_clone()?);
         let ending = Job::start(command, self.timeout, false).and_then(Job::wait).context("cannot run the test")?;
         let (verdict, what) = match ending.code() {
             Some(0) => (Verdict::Good, "the test passed"),
