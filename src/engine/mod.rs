@@ -53,6 +53,11 @@ impl DifferenceEngine {
         self.diff_abridged(Pair::new(left, right)).expect("only the loader of a pair of inputs leaves bodies out")
     }
 
+    /// Whether the loader must leave no function's body out.
+    pub(crate) fn needs_whole_modules(&self) -> bool {
+        false
+    }
+
     /// Compares modules that lack the bodies which they share. Fails with the names of those that
     /// are needed after all.
     pub(crate) fn diff_abridged(&self, loaded: Pair<&Module>) -> Result<Diff, Vec<String>> {
@@ -63,7 +68,8 @@ impl DifferenceEngine {
         let map = pairing::pair_modules(modules);
         let classes = check::classify(modules, &map.items);
         let mut findings = check::findings(modules, &map, classes.as_ref());
-        let needed = check::unproven_bodies(modules, &map, classes.as_ref(), &findings);
+        let mut needed = check::unproven_bodies(modules, &map, classes.as_ref(), &findings);
+        needed.extend(sources::choice::needed_after_all(&self.selection, modules, &map, &findings));
         if !needed.is_empty() {
             return Err(needed);
         }
@@ -71,7 +77,8 @@ impl DifferenceEngine {
         let Narrowed { unmatched, excluded, warning } = self.selection.narrow(modules, &map, &mut findings);
         let renames = selection::count_renames(modules, &map, renamed.as_ref().map(Vec::as_slice));
         let hidden = Hidden { symbols: excluded, renames, edits: 0 };
-        let warnings = [&loaded.left.warnings[..], &loaded.right.warnings[..], warning.as_slice()].concat();
+        let losses = sources::losses::warnings(modules, &map, |lost| _ = self.selection.narrow(modules, &map, lost));
+        let warnings = [&loaded.left.warnings[..], &loaded.right.warnings[..], &losses, warning.as_slice()].concat();
         let diff = Explainer { modules, map: &map, classes: classes.as_ref(), detail: self.detail }.explain(&findings);
         Ok(Diff { warnings, unmatched, hidden, ..diff })
     }

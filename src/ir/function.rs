@@ -15,10 +15,21 @@ pub struct Function {
     pub locals: IndexVec<LocalId, Local>,
     /// The label of each block.
     pub blocks: Vec<LocalId>,
-    /// If set, the body above is a stub. The real one is equal to that of the other side's stub
-    /// with the same number, provided that their lists of uses are.
+    /// If set, the body above only stands in for the real one, which was not loaded.
+    pub stub: Option<Stub>,
+    /// For a stub, what the real body is known to use, in order.
     pub shared: Option<Vec<SharedUse>>,
-    pub stub_number: usize,
+}
+
+/// Why a body was not loaded. The other module has an equal value for the function that it was meant to pair with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stub {
+    /// The two bodies are the same if their lists of uses are.
+    SameText { pair: usize },
+    /// What they use is not known. They are the same if each item is paired with the one in its place.
+    SameBitcode,
+    /// They may differ, but nothing that the user chose was expected to depend on them.
+    NotChosen { pair: usize },
 }
 
 /// An item that is used by a body that was not loaded.
@@ -50,6 +61,11 @@ impl Local {
 }
 
 impl Function {
+    pub fn make_stub(&mut self, stub: Stub, uses: Vec<SharedUse>) {
+        self.stub = Some(stub);
+        self.shared = Some(uses);
+    }
+
     pub fn arguments(&self) -> impl Iterator<Item = LocalId> {
         self.locals.indices().take_while(|&local| self.locals[local].opcode == Opcode::Argument)
     }

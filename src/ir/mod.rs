@@ -11,7 +11,7 @@ use index_vec::IndexVec;
 
 use crate::syntax::{Definition, Instruction, Layout};
 pub use crate::syntax::{Opcode, Span, Token, is_name_byte, tokens, unescape, unquote};
-pub use function::{Function, Local, LocalId, SharedUse};
+pub use function::{Function, Local, LocalId, SharedUse, Stub};
 pub use line::{Line, Ref, Slot};
 pub use loss::{Loss, LossKind};
 
@@ -127,9 +127,9 @@ impl Module {
         self.str(self.definition(symbol)).split(' ').next().unwrap_or_default()
     }
 
-    /// For a function whose body was not loaded, the number that it shares with its partner.
-    pub(crate) fn stub_number(&self, function: ItemId) -> Option<usize> {
-        self.items[function].body.as_ref().filter(|body| body.shared.is_some()).map(|body| body.stub_number)
+    /// Why a function's body was not loaded, if it was not.
+    pub(crate) fn stub(&self, function: ItemId) -> Option<Stub> {
+        self.items[function].body.as_ref()?.stub
     }
 
     /// Whether a symbol is defined in some other module.

@@ -21,7 +21,7 @@ const UNABBREVIATED_RECORD: u64 = 3;
 pub struct Block {
     pub id: u64,
     /// The width in bits of the code that starts each of its entries.
-    code_width: u64,
+    pub code_width: u64,
     /// In bytes. A block at the top level has eight more in front.
     pub content: Range<usize>,
 }
@@ -83,6 +83,21 @@ pub fn entries(bytes: &[u8], block: &Block) -> Option<Vec<Entry>> {
     }
 }
 
+/// The content of a block with some records, each a code and its operands, all below 32.
+pub fn block_content(code_width: u64, records: &[&[u8]]) -> Vec<u8> {
+    let mut bits = Vec::new();
+    let mut write = |value: u64, width: u64| bits.extend((0..width).map(|bit| u8::from(value >> bit & 1 == 1)));
+    for (code, operands) in records.iter().filter_map(|record| record.split_first()) {
+        write(UNABBREVIATED_RECORD, code_width);
+        for &field in [*code, operands.len() as u8].iter().chain(operands) {
+            write(field.into(), 6);
+        }
+    }
+    write(END_BLOCK, code_width);
+    bits.resize(bits.len().next_multiple_of(32), 0);
+    bits.chunks(8).map(|byte| byte.iter().rev().fold(0, |byte, bit| byte << 1 | bit)).collect()
+}
+
 /// The major version of the LLVM that wrote some bitcode. Apple's does not say.
 pub fn producer_version(bytes: &[u8]) -> Option<u32> {
     let bytes = unwrapped(bytes)?;
@@ -131,7 +146,7 @@ impl Cursor<'_> {
     }
 
     fn skip_block(&mut self) -> Option<Block> {
-        let (id, code_width) = (self.variable(8)?, self.variable(4)?);
+        let (id, code_width) = (self.variable(8)?, self.variable(4).filter(|width| (2..=32).contains(width))?);
         self.bit = self.bit.next_multiple_of(32);
         let length = 4 * self.fixed(32)? as usize;
         let content = self.bit / 8..self.bit / 8 + length;

@@ -87,6 +87,7 @@ fn about_text(source: &Source, complaint: &str) -> Option<String> {
         _ if has(r"^(; )?\*\*\* IR Dump ") && !is_undefined => {
             "this seems to be a pass log; `irdiff passes` reads those".to_owned()
         }
+        _ if has(r"^body: +\|") => "this seems to be Machine IR, which this command does not read".to_owned(),
         _ if has(r"^<<<<<<< ") => "the file has the markers of a merge conflict".to_owned(),
         _ if has(r"^version https://git-lfs") => {
             "this is a Git LFS pointer; `git lfs pull` fetches the file".to_owned()

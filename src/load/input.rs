@@ -80,8 +80,10 @@ impl<'s> Input<'s> {
 
     fn check_keys(&self) -> Result<(), Refusal> {
         let survey = &self.survey;
-        let lines =
-            survey.extents.iter().filter(|extent| matches!(extent.kind, LineKind::Variable | LineKind::AttributeGroup));
+        let lines = survey
+            .extents
+            .iter()
+            .filter(|extent| matches!(extent.kind, LineKind::Variable | LineKind::AttributeGroup | LineKind::Unknown));
         match lines.map(|extent| survey.text_of(extent)).find_map(keys::first_ambiguous_in_line) {
             Some(key) => Err(Refusal::AmbiguousKey(key)),
             None => Ok(()),

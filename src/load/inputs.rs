@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::input::{Input, read};
 use super::llvm::{Printed, Route};
-use super::shared::{Leniency, Plan};
+use super::shared::{AbridgedBitcode, Choice, Leniency, Plan};
 use super::unparsed::LaidOut;
 use super::{Source, bitstream};
 use crate::ir::Module;
@@ -34,12 +34,12 @@ impl<'s> Inputs<'s> {
         Ok(Pair::new(left?, right?))
     }
 
-    /// The function bodies that the two share.
-    pub fn shared_bodies(&'s self, leniency: Leniency) -> Option<Plan<'s>> {
-        Plan::new(self.0.as_ref().map(|input| &input.survey), leniency)
+    /// Which function bodies to leave out of two texts.
+    pub fn plan(&'s self, leniency: Leniency, choice: Option<&Choice>) -> Option<Plan<'s>> {
+        Plan::new(self.0.as_ref().map(|input| &input.survey), leniency, choice)
     }
 
-    /// Both modules, with stubs for their shared bodies. `None` if that fails for any reason: only the whole text gives
+    /// Both modules, with stubs as planned. `None` if that fails for any reason: only the whole text gives
     /// an error its true position.
     pub fn load_without(&self, plan: &Plan) -> Option<Pair<Module>> {
         let load = |side| {
@@ -51,6 +51,17 @@ impl<'s> Inputs<'s> {
             Some(input.with_losses(module))
         };
         Pair::in_parallel(load).both()
+    }
+
+    /// Both modules, with stubs for the bodies that they share, if both are bitcode and that can be told.
+    pub fn load_without_shared_bitcode(&self) -> Option<Pair<Module>> {
+        let sources = self.0.as_ref().map(|input| Some(input.source).filter(|source| source.is_bitcode())).both()?;
+        let abridged = AbridgedBitcode::new(sources.map(Source::content))?;
+        let load = |side: Side| {
+            let source = Source::verbatim(&sources[side].name, abridged.files[side].clone());
+            self.read(side, self.0[side].print_in_place_of(&source, Route::Direct).ok()?).ok()
+        };
+        abridged.mark_stubs(Pair::in_parallel(load).both()?)
     }
 
     fn read(&self, side: Side, printed: Printed) -> Result<Module> {

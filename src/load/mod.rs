@@ -26,6 +26,6 @@ pub use fuzz::{check_cases, mangled};
 pub use input::{load, print, read};
 pub use inputs::Inputs;
 pub use llvm::{Printed, allow_incomplete_ir, exit_on_crash, version as llvm_version};
-pub use shared::Leniency;
+pub use shared::{Choice, Leniency, Wanted};
 pub use source::{Source, is_stdin};
 pub use unparsed::{Unparsed, read_unparsed};

@@ -39,6 +39,7 @@ fn a_key_that_llvm_prints_without_escapes_is_refused() {
         }
         compare("--no-ignore target", &place.replace("KEY", "\"«a|b»\"")).expect(1);
     }
+    assert_silent(&compare("", "@g = global i8 0\n  !0 = !DIFile(filename: \"\\22\", directory: \"\")"));
     assert_silent(&compare("", r#"@g = global i8 0, section "a\22b" "key"="a\22b""#));
 }
 
@@ -63,6 +64,7 @@ fn a_type_that_only_an_attachment_uses_is_compared() {
 fn pointee_types_get_a_warning_where_they_differ() {
     let run = compare("", "\ndefine void @f(«i8|i64»* %p) {\n  ret void\n}").expect(0);
     run.says("pointee types of typed pointers, which differ in @f (a.ll:2, b.ll:2)");
+    compare("", "  @h = global i8 0\n  declare void @f(«i8|i64»*)").expect(0).says("differ in @f (a.ll:2");
     compare("", "@g = global void («i8|i16») addrspace(1)** null").expect(0).says("differ in @g");
     compare("", "%t = type { «i8|i16» }\n@g = global %t* null").expect(0).says("differ in %t");
     compare("", "define void @«f|g»() {\n  %a = alloca «i8|i16»*\n  ret void\n}").expect(1).says("pointee");

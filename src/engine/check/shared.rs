@@ -1,10 +1,12 @@
-//! Checks the bodies that were not loaded because both sides share their text.
+//! Checks the bodies that were not loaded because both sides share them.
+
+use std::cell::LazyCell;
 
 use rustc_hash::FxHashSet;
 
 use super::{Classes, Finding};
 use crate::engine::map::ModuleMap;
-use crate::ir::{ItemId, ItemKind};
+use crate::ir::{ItemId, ItemKind, Stub};
 use crate::pair::{Pair, Side};
 use crate::rules::NormalModule;
 
@@ -18,16 +20,29 @@ pub fn unproven_bodies(
 ) -> Vec<String> {
     let shown: FxHashSet<ItemId> =
         findings.iter().filter(|finding| finding.has_lines()).filter_map(|finding| finding.items.left).collect();
-    let is_proven = |function: ItemId| {
+    let are_all_in_place = LazyCell::new(|| are_all_in_place(modules, map));
+    let is_proven = |function: ItemId, stub: Stub| {
         let Some(pair) = map.items.pair_of(Side::Left, function) else { return false };
-        let numbers = Pair::from_fn(|side| modules[side].module.stub_number(pair[side]));
         let uses = |side: Side| {
             let uses = modules[side].shared_uses(pair[side]).into_iter().flatten();
             uses.map(move |used| used.map(|item| classes[side][item]))
         };
-        numbers.agrees() && !shown.contains(&function) && uses(Side::Left).eq(uses(Side::Right))
+        match stub {
+            _ if modules.right.module.stub(pair.right) != Some(stub) => false,
+            Stub::SameText { .. } => !shown.contains(&function) && uses(Side::Left).eq(uses(Side::Right)),
+            Stub::SameBitcode => *are_all_in_place,
+            Stub::NotChosen { .. } => true,
+        }
     };
     let module = modules.left.module;
-    let stubs = module.items_of(ItemKind::Function).filter(|&function| module.stub_number(function).is_some());
-    stubs.filter(|&function| !is_proven(function)).map(|function| module.name(function).to_owned()).collect()
+    let is_needed = |&function: &ItemId| module.stub(function).is_some_and(|stub| !is_proven(function, stub));
+    module.items_of(ItemKind::Function).filter(is_needed).map(|function| module.name(function).to_owned()).collect()
+}
+
+/// Whether each entity is paired with the one in its place. That cannot be told of a node, as LLVM numbers those anew.
+fn are_all_in_place(modules: Pair<&NormalModule>, map: &ModuleMap) -> bool {
+    let is_in_place = |side: Side, entity| {
+        modules[side].kind(entity) != ItemKind::Node && map.items.partner(side, entity) == Some(entity)
+    };
+    Side::BOTH.into_iter().all(|side| modules[side].entities().all(|entity| is_in_place(side, entity)))
 }

@@ -8,7 +8,7 @@ use crate::engine::check::Finding;
 use crate::engine::map::ModuleMap;
 use crate::ir::{ItemId, ItemKind, Loss, LossKind};
 use crate::pair::{Pair, Side};
-use crate::rules::{NameChange, NormalModule, Rule};
+use crate::rules::{NormalModule, Rule};
 
 /// One warning for each kind of loss. `narrow` drops the findings that the user did not ask for.
 pub fn warnings(modules: Pair<&NormalModule>, map: &ModuleMap, narrow: impl FnOnce(&mut Vec<Finding>)) -> Vec<String> {
@@ -16,14 +16,7 @@ pub fn warnings(modules: Pair<&NormalModule>, map: &ModuleMap, narrow: impl FnOn
     if hidden.is_empty() {
         return Vec::new();
     }
-    let as_finding = |&Mismatch { items, .. }: &Mismatch| Finding {
-        items,
-        name_change: NameChange::None,
-        line_differs: true,
-        moved: false,
-        verdicts: None,
-    };
-    let mut findings = hidden.iter().map(as_finding).collect();
+    let mut findings = hidden.iter().map(|hidden| super::finding_about(hidden.items)).collect();
     narrow(&mut findings);
     let wanted: BTreeSet<_> = findings.iter().map(|finding| finding.items).collect();
     let hidden = hidden.iter().filter(|hidden| wanted.contains(&hidden.items));

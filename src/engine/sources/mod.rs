@@ -1,21 +1,31 @@
 //! Compares two inputs at once, which lets the loader leave out the function bodies that they share.
 
+pub(super) mod choice;
 pub(super) mod losses;
 
 use anyhow::Result;
 
 use crate::diff::Diff;
 use crate::engine::DifferenceEngine;
-use crate::load::{Inputs, Leniency, Source};
+use crate::engine::check::Finding;
+use crate::ir::ItemId;
+use crate::load::{Choice, Inputs, Leniency, Source};
+use crate::mir;
 use crate::pair::Pair;
-use crate::rules::{self, Rule};
+use crate::rules::{self, NameChange, Rule};
 
 /// How often the plan is corrected before the whole texts are loaded instead.
 const MOST_TRIES: usize = 2;
 
 /// How `sources.right` differs from `sources.left`. It fails if either does not load.
 pub fn compare(engine: &DifferenceEngine, sources: Pair<&Source>) -> Result<Diff> {
+    if mir::is_machine_ir(sources.left.content()) || mir::is_machine_ir(sources.right.content()) {
+        return mir::compare(engine, sources);
+    }
     let inputs = Inputs::new(sources);
+    if engine.needs_whole_modules() {
+        return compare_whole(engine, &inputs);
+    }
     match compare_abridged(engine, &inputs) {
         Some(diff) => Ok(diff),
         None => compare_whole(engine, &inputs),
@@ -29,11 +39,22 @@ fn compare_whole(engine: &DifferenceEngine, inputs: &Inputs) -> Result<Diff> {
 
 /// The same diff, in time that follows the size of the change. `None` if anything is in doubt.
 fn compare_abridged(engine: &DifferenceEngine, inputs: &Inputs) -> Option<Diff> {
-    let mut plan = inputs.shared_bodies(Leniency {
+    let selection = &engine.selection;
+    // What a body in bitcode uses is not known, and a selection follows uses.
+    if selection.is_empty()
+        && selection.excluded.is_empty()
+        && let Some(modules) = inputs.load_without_shared_bitcode()
+    {
+        return engine.diff_abridged(modules.as_ref()).ok();
+    }
+
+    let leniency = Leniency {
         ignores_debug_info: engine.rules.ignores(Rule::DebugInfo),
         name_keys: [rules::base_of, rules::stem_of],
         tbaa_type_name: rules::tbaa_type_name,
-    })?;
+    };
+    let choice = Choice { picks: &|names| choice::picks(selection, names), callees: choice::callees(selection) };
+    let mut plan = inputs.plan(leniency, Some(&choice).filter(|_| !selection.is_empty()))?;
     for _ in 0..MOST_TRIES {
         if !plan.is_worthwhile() {
             break;
@@ -45,6 +66,11 @@ fn compare_abridged(engine: &DifferenceEngine, inputs: &Inputs) -> Option<Diff> 
         }
     }
     None
+}
+
+/// Stands for a difference that was not seen, to ask a selection whether it would want it.
+fn finding_about(items: Pair<Option<ItemId>>) -> Finding {
+    Finding { items, name_change: NameChange::None, line_differs: true, moved: false, verdicts: None }
 }
 
 #[cfg(test)]

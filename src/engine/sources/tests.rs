@@ -1,10 +1,13 @@
 //! Leaving bodies out must save work, and change nothing else.
 
+use std::io::Write;
 use std::process::Command;
+use std::sync::LazyLock;
 
 use regex::Regex;
 
 use super::*;
+use crate::engine::selection::{Callees, Selection};
 use crate::load::{check_cases, mangled};
 
 const VARIED: &str = include_str!("../../../testdata/loader/varied.ll");
@@ -152,27 +155,109 @@ fn mutated(text: &str, sorts: &[Vec<regex::Match>], random: &mut fastrand::Rng) 
     text
 }
 
-#[test]
-fn mutated_output_of_clang_gives_one_report_either_way() {
+/// Compares `text` with mutants of it both ways, and says how many differences that found.
+fn check_mutants(text: &str, trials: usize, both_ways: impl Fn(&str) -> (Option<String>, Option<String>)) -> usize {
     let sorts =
         [r" !\d+\b", r" #\d+\b", r" @[\w.]+", r" %struct[\w.]+", r" %[a-r]\w*\b", r" i\d+ \d+\b", r#"!"\w[^"]*""#];
-    // Debug info that is left out takes its numbers with it.
-    let numbers = Regex::new(r"!\d+").unwrap();
-    let mut random = fastrand::Rng::with_seed(1);
-    for flags in [["-O2", "-fno-discard-value-names"], ["-O1", "-g"]] {
-        let text = compiled(&flags);
-        let sorts = sorts.map(|sort| Regex::new(sort).unwrap().find_iter(&text).collect::<Vec<_>>());
-        let sorts: Vec<_> = sorts.into_iter().filter(|words| !words.is_empty()).collect();
-        let mut differences = 0;
-        for trial in 0..120 {
-            let (Some(whole), Some(abridged)) = both_ways(&text, mutated(&text, &sorts, &mut random)) else { continue };
-            if flags.contains(&"-g") {
-                assert_eq!(numbers.replace_all(&abridged, "!N"), numbers.replace_all(&whole, "!N"), "trial {trial}");
-            } else {
-                assert_eq!(abridged, whole, "trial {trial}");
-            }
+    let sorts = sorts.map(|sort| Regex::new(sort).unwrap().find_iter(text).collect::<Vec<_>>());
+    let sorts: Vec<_> = sorts.into_iter().filter(|words| !words.is_empty()).collect();
+    let (mut random, mut differences) = (fastrand::Rng::with_seed(1), 0);
+    for trial in 0..trials {
+        if let (Some(whole), Some(abridged)) = both_ways(&mutated(text, &sorts, &mut random)) {
+            assert_eq!(abridged, whole, "trial {trial}");
             differences += usize::from(!whole.is_empty());
         }
-        assert!(differences >= 20, "{flags:?}: only {differences} trials had a difference to find");
     }
+    differences
+}
+
+/// Debug info and bitcode that are left out take their numbers with them.
+fn without_numbers((whole, abridged): (Option<String>, Option<String>)) -> (Option<String>, Option<String>) {
+    static NUMBERS: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"([!#])\d+").unwrap());
+    let without_numbers = |report: String| NUMBERS.replace_all(&report, "${1}N").into_owned();
+    (whole.map(without_numbers), abridged.map(without_numbers))
+}
+
+fn optimized() -> String {
+    compiled(&["-O2", "-fno-discard-value-names"])
+}
+
+#[test]
+fn mutated_output_of_clang_gives_one_report_either_way() {
+    let text = optimized();
+    assert!(check_mutants(&text, 120, |mutant| both_ways(&text, mutant)) >= 20);
+}
+
+#[test]
+fn so_it_does_with_debug_info() {
+    let text = compiled(&["-O1", "-g"]);
+    assert!(check_mutants(&text, 120, |mutant| without_numbers(both_ways(&text, mutant))) >= 20);
+}
+
+fn choosing(name: &str, callees: Callees) -> DifferenceEngine {
+    let selection = Selection { functions: vec![name.to_owned()], callees, ..Selection::default() };
+    DifferenceEngine { selection, ..DifferenceEngine::default() }
+}
+
+#[test]
+fn so_it_does_for_a_chosen_function() {
+    // Every function differs from its mutant, so that none is shared.
+    let text = optimized();
+    let other = text.replace("\n  ret ", "\n  fence acquire\n  ret ");
+    for (name, callees) in [("weigh", Callees::Mention), ("describe", Callees::Compare)] {
+        let engine = choosing(name, callees);
+        let both_ways = |mutant: &str| both_ways_with(&engine, Pair::new(padded(&other), padded(mutant)));
+        assert!(check_mutants(&text, 50, both_ways) >= 15, "{name}");
+    }
+}
+
+#[test]
+fn a_body_that_was_not_chosen_is_loaded_only_if_it_matters() {
+    let module = |operands, callee| {
+        let chosen = format!("define i8 @f(i8 %a) {{\n  %r = add i8 {operands}\n  call void @g()\n  ret i8 %r\n}}\n");
+        padded(format!("{chosen}define internal void @g() {{\n  {callee}\n  ret void\n}}\n"))
+    };
+    let report = |callees, operands, callee| {
+        both_ways_with(&choosing("f", callees), Pair::new(module("%a, 1", "fence acquire"), module(operands, callee))).1
+    };
+    assert!(report(Callees::Mention, "%a, 2", "no such instruction").unwrap().contains("%a, 2"));
+    assert!(report(Callees::Compare, "%a, 2", "fence release").unwrap().contains("fence release"));
+    for operands in ["%a, 1", "1, %a"] {
+        assert!(report(Callees::Mention, operands, "fence release").unwrap().contains("changed: @g"));
+    }
+}
+
+/// `None` if it does not parse. Like text, bitcode is padded to be worth abridging.
+fn assembled(text: &str) -> Option<Source> {
+    let padding = format!("define void @padding() {{\n{}  ret void\n}}\n", "  fence acquire\n".repeat(5000));
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    write!(file, "{text}{padding}").unwrap();
+    let mut assembler = Command::new("llvm-as-22");
+    let output = assembler.args(["-disable-verify", "-o", "-"]).arg(file.path()).output().unwrap();
+    output.status.success().then(|| Source::new("input.bc", &output.stdout).unwrap())
+}
+
+#[test]
+fn mutated_bitcode_gives_one_report_either_way() {
+    let text = optimized();
+    let (engine, original) = (DifferenceEngine::default(), assembled(&text).unwrap());
+    let both_ways = |mutant: &str| match assembled(mutant) {
+        Some(mutant) => without_numbers(both_ways_with(&engine, Pair::new(original.clone(), mutant))),
+        None => (None, None),
+    };
+    assert!(check_mutants(&text, 60, both_ways) >= 3);
+}
+
+#[test]
+fn bitcode_is_loaded_whole_if_only_a_shared_body_tells_two_items_apart() {
+    let module = |variable: &str| {
+        let store =
+            |name, variable| format!("define void @{name}() {{\n  store i8 1, ptr {variable}\n  ret void\n}}\n");
+        let text =
+            format!("@a = private global i8 0\n@b = private global i8 0\n{}{}", store("f", "@a"), store("g", variable));
+        assembled(&text).unwrap()
+    };
+    let (whole, abridged) = both_ways_with(&DifferenceEngine::default(), Pair::new(module("@a"), module("@b")));
+    assert!(whole.unwrap().contains("ptr @b"));
+    assert_eq!(abridged, None);
 }

@@ -35,7 +35,7 @@ pub fn first_ambiguous_in_line(line: &[u8]) -> Option<Vec<u8>> {
     let line = as_ascii(line);
     let mut previous = Word::default();
     for word in words(&line) {
-        let is_key = word.text.starts_with('"') && !matches!(previous.text, "=" | "(" | "section" | "partition");
+        let is_key = word.text.starts_with('"') && !matches!(previous.text, "=" | "(" | ":" | "section" | "partition");
         let key = if is_key { unescape(unquote(word.text)) } else { Vec::new() };
         if is_ambiguous(&key) {
             return Some(key);

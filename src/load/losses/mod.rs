@@ -57,9 +57,9 @@ impl<'f> Finder<'f> {
         self.items.get(self.survey.name(extent.name?)).copied()
     }
 
-    /// All but the bodies that both inputs share, and so lose alike.
+    /// All but the functions whose bodies were left out.
     fn loaded_extents(&self) -> impl Iterator<Item = &'f Extent> {
-        let is_stub = |extent| self.item(extent).is_some_and(|item| self.module.stub_number(item).is_some());
+        let is_stub = |extent| self.item(extent).is_some_and(|item| self.module.stub(item).is_some());
         self.survey.extents.iter().filter(move |extent| extent.body.is_empty() || !is_stub(extent))
     }
 

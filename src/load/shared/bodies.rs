@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Stub;
+use super::Skipped;
 use super::digests::Digests;
 use crate::load::survey::{Extent, Mention, Role, Survey};
 use crate::load::words::{Word, words};
@@ -53,22 +53,38 @@ pub fn is_debug_info(survey: &Survey, mention: Mention) -> bool {
 }
 
 impl<'s> Judge<'_, 's> {
-    pub fn stubs_if_shared(&self, functions: Pair<&'s Extent>) -> Option<Pair<Stub<'s>>> {
+    pub fn skipped_if_shared(&self, functions: Pair<&'s Extent>) -> Option<Pair<Skipped<'s>>> {
         let surveys = self.surveys;
         let mentions = Pair::from_fn(|side| surveys[side].mentions_in(functions[side]));
         if mentions.left.len() != mentions.right.len() {
             return None;
         }
-        let mut stubs = functions.map(|function| Stub { function, uses: Vec::new() });
+        let mut skipped = functions.map(|function| Skipped { function, uses: Vec::new(), is_shared: true });
         for (&left, &right) in mentions.left.iter().zip(mentions.right) {
             // The header is loaded as it is.
             let is_in_body = functions.left.body.contains(&(left.start as usize));
             if self.use_of_both(Pair::new(left, right), is_in_body)? == Use::Kept && is_in_body {
-                stubs.left.uses.push(left);
-                stubs.right.uses.push(right);
+                skipped.left.uses.push(left);
+                skipped.right.uses.push(right);
             }
         }
-        self.have_equal_texts(functions).then_some(stubs)
+        self.have_equal_texts(functions).then_some(skipped)
+    }
+
+    /// Two functions that may differ. Their stubs still use what they do, so that all else is numbered and paired alike.
+    pub fn skipped_unseen(&self, functions: Pair<&'s Extent>) -> Pair<Skipped<'s>> {
+        Pair::from_fn(|side| {
+            let (survey, function) = (self.surveys[side], functions[side]);
+            let is_kept = |mention: &Mention| {
+                function.body.contains(&(mention.start as usize))
+                    && use_of(survey, *mention, self.ignores_debug_info) == Use::Kept
+            };
+            Skipped {
+                function,
+                uses: survey.mentions_in(function).iter().copied().filter(is_kept).collect(),
+                is_shared: false,
+            }
+        })
     }
 
     /// `None` if two names in the same place are unlikely to mean the same, or cannot be checked.

@@ -3,7 +3,6 @@
 use index_vec::{IndexVec, index_vec};
 
 use super::Leniency;
-use super::partners::is_private;
 use crate::hash::{hash, hash_in_order};
 use crate::load::survey::{Extent, NameId, Survey};
 use crate::syntax::{LineKind, debug_info, unquote};
@@ -52,7 +51,7 @@ impl<'s> Digests<'s> {
                 None => self.text_around_names(definition),
             },
             LineKind::Type | LineKind::AttributeGroup => self.text_around_names(definition),
-            LineKind::Variable if is_private(survey, definition) => self.text_around_names(definition),
+            LineKind::Variable if survey.linkage(name) == b"private" => self.text_around_names(definition),
             _ => {
                 let ([_, stem], name) = (self.leniency.name_keys, String::from_utf8_lossy(&survey.name(name)[1..]));
                 return hash(stem(unquote(&name)));

@@ -1,13 +1,17 @@
-//! Keeps the function bodies that two texts share away from LLVM, whose parser is most of the cost.
+//! Keeps the function bodies that two inputs share away from LLVM, whose parser is most of the cost.
 //!
 //! Two bodies are shared when their texts are equal but for names. That proves them the same just when the symbols,
 //! types, groups and nodes that they name are the same, pair by pair, and only the engine can tell that. So each body
 //! becomes a stub that uses what the body did, and the engine checks the two lists of uses like any other operands.
 //!
-//! Only [`bodies`] and the survey have to be right. [`digests`] and [`partners`] guess what the engine will find, and a
-//! wrong guess costs a second try.
+//! When only some symbols are chosen, the bodies that those do not depend on become stubs too.
+//!
+//! Only [`bodies`] and the survey have to be right. [`digests`], [`partners`] and [`chosen`] guess what the engine will
+//! find, and a wrong guess costs a second try.
 
+mod bitcode;
 mod bodies;
+mod chosen;
 mod digests;
 mod partners;
 mod stubs;
@@ -20,8 +24,12 @@ use rustc_hash::FxHashSet;
 use super::survey::{Extent, Mention, Survey};
 use crate::pair::{Pair, Side};
 use crate::syntax::LineKind;
+pub use bitcode::AbridgedBitcode;
+use bodies::Judge;
+use chosen::Scope;
+pub use chosen::{Choice, Wanted};
 use digests::Digests;
-pub use stubs::Abridged;
+use stubs::AbridgedText;
 
 /// Below this, skipping saves no time worth having, and errors in the shared text would go unreported.
 const LEAST_SAVED_BYTES: usize = 16 << 10;
@@ -37,22 +45,24 @@ pub struct Leniency {
 }
 
 /// A function whose body is left out on one side.
-pub struct Stub<'s> {
+pub struct Skipped<'s> {
     function: &'s Extent,
     /// What the body uses.
     uses: Vec<Mention>,
+    /// If not, it is left out because it was not chosen.
+    is_shared: bool,
 }
 
 /// The bodies to leave out.
 pub struct Plan<'s> {
     surveys: Pair<&'s Survey<'s>>,
-    stubs: Vec<Pair<Stub<'s>>>,
+    skipped: Vec<Pair<Skipped<'s>>>,
     ignores_debug_info: bool,
 }
 
 impl<'s> Plan<'s> {
     /// `None` if the texts are small, or anything about them is in doubt.
-    pub fn new(surveys: Pair<&'s Survey<'s>>, leniency: Leniency) -> Option<Plan<'s>> {
+    pub fn new(surveys: Pair<&'s Survey<'s>>, leniency: Leniency, choice: Option<&Choice>) -> Option<Plan<'s>> {
         // The data layout decides the alignments that a text leaves out.
         if !is_suitable(surveys.left) || !is_suitable(surveys.right) || !surveys.map(target_lines).agrees() {
             return None;
@@ -61,29 +71,44 @@ impl<'s> Plan<'s> {
             || partners::by_name(surveys, leniency),
             || Pair::in_parallel(|side| Digests::of(surveys[side], leniency)),
         );
+        let (digests, ignores_debug_info) = (digests.as_ref(), leniency.ignores_debug_info);
+        let judge = Judge { surveys, digests, ignores_debug_info };
         let functions = partners::skippable_functions(surveys, &symbols);
-        let judge =
-            bodies::Judge { surveys, digests: digests.as_ref(), ignores_debug_info: leniency.ignores_debug_info };
-        let stubs: Vec<_> =
-            functions.into_par_iter().filter_map(|functions| judge.stubs_if_shared(functions)).collect();
-        Some(Plan { surveys, stubs, ignores_debug_info: leniency.ignores_debug_info })
+        let mut skipped: Vec<_> =
+            functions.par_iter().filter_map(|&functions| judge.skipped_if_shared(functions)).collect();
+
+        if let Some(choice) = choice {
+            let shared: FxHashSet<_> = skipped.iter().filter_map(|skipped| skipped.left.function.name).collect();
+            let partners = Pair::from_fn(|side| symbols.iter().map(|pair| (pair[side], pair[side.other()])).collect());
+            let scope = Scope { surveys, digests, partners, ignores_debug_info };
+            let is_needed = scope.needed(choice, |function| shared.contains(&function));
+            let is_unwanted = |functions: &Pair<&Extent>| {
+                let names = functions.map(|function| function.name).both();
+                names.is_some_and(|Pair { left, right }| {
+                    !shared.contains(&left) && !is_needed.left[left] && !is_needed.right[right]
+                })
+            };
+            skipped.extend(functions.into_iter().filter(is_unwanted).map(|functions| judge.skipped_unseen(functions)));
+        }
+        Some(Plan { surveys, skipped, ignores_debug_info })
     }
 
     pub fn is_worthwhile(&self) -> bool {
-        self.stubs.iter().map(|stubs| stubs.left.function.body.len()).sum::<usize>() >= LEAST_SAVED_BYTES
+        self.skipped.iter().map(|skipped| skipped.left.function.body.len()).sum::<usize>() >= LEAST_SAVED_BYTES
     }
 
     /// Takes functions off the plan, given their names on the left without the `@`.
     pub fn keep(&mut self, names: &[String]) {
-        let (survey, names): (_, FxHashSet<&[u8]>) = (self.surveys.left, names.iter().map(String::as_bytes).collect());
-        self.stubs
-            .retain(|stubs| !stubs.left.function.name.is_some_and(|name| names.contains(&survey.name(name)[1..])));
+        let names: FxHashSet<&[u8]> = names.iter().map(String::as_bytes).collect();
+        let survey = self.surveys.left;
+        let is_kept = |function: &Extent| function.name.is_some_and(|name| names.contains(&survey.name(name)[1..]));
+        self.skipped.retain(|skipped| !is_kept(skipped.left.function));
     }
 
     /// One side's text without the bodies.
-    pub fn abridge(&self, side: Side) -> Abridged<'_> {
-        let stubs = self.stubs.iter().map(|stubs| &stubs[side]).collect();
-        Abridged::new(self.surveys[side], stubs, self.ignores_debug_info)
+    pub fn abridge(&self, side: Side) -> AbridgedText<'_> {
+        let skipped = self.skipped.iter().map(|skipped| &skipped[side]).collect();
+        AbridgedText::new(self.surveys[side], skipped, self.ignores_debug_info)
     }
 }
 

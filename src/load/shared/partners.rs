@@ -37,17 +37,11 @@ fn named_symbols<'t>(survey: &Survey<'t>) -> Vec<(NameId, &'t str)> {
     let named = |extent: &Extent| {
         let symbol = extent.name?;
         let name = str::from_utf8(survey.name(symbol).strip_prefix(b"@")?).ok()?;
-        let is_meaningful = !name.starts_with(|first: char| first.is_ascii_digit()) && !is_private(survey, extent);
+        let is_meaningful =
+            !name.starts_with(|first: char| first.is_ascii_digit()) && survey.linkage(symbol) != b"private";
         is_meaningful.then(|| (symbol, unquote(name)))
     };
     survey.extents.iter().filter(|extent| extent.kind != LineKind::Node).filter_map(named).collect()
-}
-
-pub fn is_private(survey: &Survey, symbol: &Extent) -> bool {
-    match symbol.kind {
-        LineKind::Define => survey.text_of(symbol).starts_with(b"define private "),
-        _ => survey.content_of(symbol).starts_with(b"private "),
-    }
 }
 
 /// The functions among `symbols` whose insides nothing else needs.

@@ -3,13 +3,13 @@
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
 
-use super::Stub;
+use super::Skipped;
 use super::bodies::is_debug_info;
-use crate::ir::{ItemId, Line, Module, SharedUse};
+use crate::ir::{ItemId, Line, Module, SharedUse, Stub};
 use crate::load::survey::{Extent, Mention, NameId, Role, Survey};
 use crate::syntax::{LineKind, Span};
 
-pub struct Abridged<'p> {
+pub struct AbridgedText<'p> {
     pub text: Vec<u8>,
     survey: &'p Survey<'p>,
     /// In the order of the text.
@@ -19,29 +19,28 @@ pub struct Abridged<'p> {
 }
 
 struct WrittenStub<'p> {
-    /// Its place in the plan.
-    number: usize,
+    kind: Stub,
     function: &'p Extent,
-    /// Each use in the body, by its place in [`Abridged::uses`].
+    /// Each use in the body, by its place in [`AbridgedText::uses`].
     uses: Vec<u32>,
     /// How many of those no earlier stub has. LLVM prints only the types, groups and nodes that are used, and numbers
     /// them in the order of their first use, so the stub has an instruction for each.
     new_uses: usize,
 }
 
-impl<'p> Abridged<'p> {
-    pub(super) fn new(survey: &'p Survey, stubs: Vec<&'p Stub>, ignores_debug_info: bool) -> Self {
-        let mut stubs: Vec<(usize, &Stub)> = stubs.into_iter().enumerate().collect();
+impl<'p> AbridgedText<'p> {
+    pub(super) fn new(survey: &'p Survey, stubs: Vec<&'p Skipped>, ignores_debug_info: bool) -> Self {
+        let mut stubs: Vec<(usize, &Skipped)> = stubs.into_iter().enumerate().collect();
         stubs.sort_unstable_by_key(|(_, stub)| stub.function.text.start);
         let mut stubs = stubs.into_iter().peekable();
-        let mut abridged = Abridged { text: Vec::new(), survey, stubs: Vec::new(), uses: Vec::new() };
+        let mut abridged = AbridgedText { text: Vec::new(), survey, stubs: Vec::new(), uses: Vec::new() };
         let (mut places, mut roots) = (FxHashMap::default(), Vec::new());
 
         for extent in survey.extents.iter().filter(|extent| extent.kind != LineKind::Node) {
             match stubs.next_if(|(_, stub)| stub.function.text == extent.text) {
-                Some((number, stub)) => {
+                Some((pair, stub)) => {
                     abridged.write_header(extent, ignores_debug_info, &mut roots);
-                    abridged.write_body(number, stub, &mut places);
+                    abridged.write_body(pair, stub, &mut places);
                 }
                 None => {
                     abridged.write_line(extent);
@@ -77,7 +76,7 @@ impl<'p> Abridged<'p> {
         self.text.extend(&survey.text[copied..function.body.start]);
     }
 
-    fn write_body(&mut self, number: usize, stub: &'p Stub, places: &mut FxHashMap<(NameId, Role), u32>) {
+    fn write_body(&mut self, pair: usize, stub: &'p Skipped, places: &mut FxHashMap<(NameId, Role), u32>) {
         let known = self.uses.len();
         let mut place_of = |&mention: &Mention| {
             *places.entry((mention.name, mention.role)).or_insert_with(|| {
@@ -98,7 +97,8 @@ impl<'p> Abridged<'p> {
             instruction.iter().for_each(|part| self.text.extend(*part));
         }
         self.text.extend(b"\nunreachable\n}\n");
-        self.stubs.push(WrittenStub { number, function: stub.function, uses, new_uses: self.uses.len() - known });
+        let kind = if stub.is_shared { Stub::SameText { pair } } else { Stub::NotChosen { pair } };
+        self.stubs.push(WrittenStub { kind, function: stub.function, uses, new_uses: self.uses.len() - known });
     }
 
     /// LLVM would parse the other nodes only to drop them. Most debug info is among those.
@@ -140,9 +140,10 @@ impl<'p> Abridged<'p> {
             functions.push(function);
         }
         for (stub, function) in self.stubs.iter().zip(functions) {
-            let body = module.items[function].body.as_mut()?;
-            body.shared = Some(stub.uses.iter().map(|&place| resolved[place as usize]).collect());
-            body.stub_number = stub.number;
+            // The engine takes two lists to correspond place by place, which only those of shared bodies do.
+            let uses = if matches!(stub.kind, Stub::SameText { .. }) { &stub.uses[..] } else { &[] };
+            let uses = uses.iter().map(|&place| resolved[place as usize]).collect();
+            module.items[function].body.as_mut()?.make_stub(stub.kind, uses);
         }
         Some(())
     }

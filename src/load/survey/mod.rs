@@ -121,6 +121,16 @@ impl<'t> Survey<'t> {
         rest.strip_prefix(b"=").unwrap_or(rest).trim_ascii_start()
     }
 
+    /// The first word of a symbol's definition, which is its linkage unless that is `external`.
+    pub fn linkage(&self, symbol: NameId) -> &'t [u8] {
+        let words = match self.definition(symbol) {
+            Some(function) if function.kind == LineKind::Define => &self.text_of(function)["define".len()..],
+            Some(other) => self.content_of(other),
+            None => b"",
+        };
+        words.trim_ascii_start().split(|&byte| byte == b' ').next().unwrap_or_default()
+    }
+
     /// The text before, between and after the names in an extent.
     pub fn gaps(&self, extent: &Extent) -> impl Iterator<Item = &'t [u8]> {
         let names = self.mentions_in(extent).iter().map(|&mention| self.range_of(mention));

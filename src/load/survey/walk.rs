@@ -17,6 +17,7 @@ pub fn survey(text: &[u8]) -> Survey<'_> {
             walk.step(position);
         }
     });
+    walk.end_lines_before(text.len());
     walk.end_line(text.len());
     walk.survey
 }
@@ -57,6 +58,7 @@ struct TopLevelLine {
 
 impl<'t> Walk<'t> {
     fn step(&mut self, here: usize) {
+        self.end_lines_before(here);
         self.at = here + 1;
         match &self.survey.text[here..] {
             [b'(' | b'[' | b'{' | b'<', ..] => self.open(here),
@@ -86,6 +88,14 @@ impl<'t> Walk<'t> {
                 self.survey.is_irregular = true;
             }
             _ => {}
+        }
+    }
+
+    /// The line ends that an indented line follows are not among the notable bytes, as nearly all are in bodies.
+    fn end_lines_before(&mut self, here: usize) {
+        if self.depth == 0 {
+            let (text, from) = (self.survey.text, self.at);
+            (from..here).filter(|&at| text[at] == b'\n').for_each(|end| self.end_line(end));
         }
     }
 
@@ -130,7 +140,7 @@ impl<'t> Walk<'t> {
         let id = match self.types.get(name) {
             Some(&id) => id,
             // A type's definition may use later types.
-            None if self.survey.text[self.line.start] == b'%' => {
+            None if self.survey.text[self.line.start..].trim_ascii_start()[0] == b'%' => {
                 let id = self.add_name(name);
                 self.types.insert(name, id);
                 id
@@ -207,8 +217,9 @@ impl<'t> Walk<'t> {
             TopLevelLine { start: end + 1, first_mention: self.survey.mentions.len(), ..TopLevelLine::default() };
         let line = std::mem::replace(&mut self.line, next);
         let survey = &mut self.survey;
-        let text = &survey.text[line.start..end];
-        // An indented line is taken to go on with the one above, so code may follow a comment.
+        let text = survey.text[line.start..end].trim_ascii_start();
+        let start = end - text.len();
+        // A lone carriage return ends a comment too, so code may follow one.
         let code_end = match line.comment {
             Some((start, comment_end)) if survey.text[comment_end..end].trim_ascii().is_empty() => start,
             _ => end,
@@ -222,15 +233,15 @@ impl<'t> Walk<'t> {
         let name = match kind {
             // A struct that a function returns is named before the function is.
             LineKind::Define | LineKind::Declare => names.find(|&name| survey.name(name)[0] == b'@'),
-            LineKind::Type | LineKind::Variable | LineKind::Alias | LineKind::AttributeGroup | LineKind::Node => {
-                names.next()
+            LineKind::AttributeGroup => names.next(),
+            LineKind::Type | LineKind::Variable | LineKind::Alias | LineKind::Node => {
+                names.next().filter(|_| survey.mentions[mentions.start].start as usize == start)
             }
             _ => None,
         };
         let body = line.body_start.zip(line.body_end).map_or(0..0, |(start, end)| start..end);
         let TopLevelLine { has_string, has_inline_node, has_pointee, .. } = line;
-        let extent =
-            Extent { kind, text: line.start..end, mentions, name, body, has_string, has_inline_node, has_pointee };
+        let extent = Extent { kind, text: start..end, mentions, name, body, has_string, has_inline_node, has_pointee };
 
         let is_redefined = name.is_some_and(|name| survey.names[name].definition.is_some());
         // Until a type is defined, its uses pass for values.
