@@ -202,6 +202,9 @@ impl<'t> WordReader<'_, 't> {
             b'%' if !cursor.is_in_ir => return self.read_local(cursor),
             b'!' if is_node(word) => return self.read_node(cursor),
             b'@' => (1, self.surroundings.symbols.get(&word[1..]).map(|&symbol| Meaning::Symbol(symbol))),
+            b'$' if word != "$noreg" && self.surroundings.rules.ignores(Rule::Registers) => {
+                (1, Some(self.name("$", &word[1..])))
+            }
             // What a call preserves is no choice of the register allocator.
             b'<' if cursor.peek(1) == "regmask" => (cursor.through_bracket(0), None),
             // A dump gives the address of a node that the IR does not use.

@@ -83,6 +83,14 @@ fn the_order_of_entries_is_noise_unless_strict() {
 }
 
 #[test]
+fn physical_registers_count_unless_the_rule_is_on() {
+    let body = "bb.0:\n$«ebx|esi» = MOV32ri 1\n$«esi|ebx» = MOV32ri 2\nPUSH32r $«ebx|esi»";
+    bodies(body, "").expect(1);
+    bodies(body, "--ignore registers").expect(0);
+    bodies(&body.replace("PUSH32r $«ebx|esi»", "PUSH32r $ebx"), "--ignore registers").expect(1);
+}
+
+#[test]
 fn flags_alignment_and_metadata_follow_their_rules() {
     let body = "bb.0:\n%0:gr32 = «nsw |»ADD32rm $edi :: (load (s32)«, align 8|»«|, !tbaa !3»)";
     bodies(body, "--ignore flags,alignment,metadata").expect(0);
@@ -183,7 +191,7 @@ fn mangled_bodies_equal_themselves() {
         )
     };
     let text: String = (0..500).map(mangled).collect();
-    compare(&text, &text, "").expect(0);
+    compare(&text, &text, "--ignore registers").expect(0);
     let shifted = &text[text.find("\n---").unwrap()..];
     compare(&text, shifted, "--side-by-side").expect(1);
 }
