@@ -13,6 +13,10 @@ pub fn over_files(count: usize) -> ProgressBar {
     start(ProgressBar::new(count as u64), "comparing {pos}/{len} files {wide_bar}")
 }
 
+pub fn over_proofs(count: usize) -> ProgressBar {
+    start(ProgressBar::new(count as u64), "proving {pos}/{len} functions {wide_bar}")
+}
+
 fn start(bar: ProgressBar, template: &str) -> ProgressBar {
     let style = ProgressStyle::with_template(template).expect("the template is valid");
     let bar = bar.with_style(style).with_finish(ProgressFinish::AndClear);
