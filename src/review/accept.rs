@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 use super::directives;
 use super::files::{replace, shown};
 use super::listing::Content;
+use crate::engine::DifferenceEngine;
 use crate::load::{self, Source};
 use crate::pair::Pair;
 use crate::process::worker::Worker;
@@ -28,7 +29,8 @@ fn checked(worker: &mut Worker, target: &Path, old: Option<&Content>, new: &Cont
         ensure!(!directives::were_dropped(Pair::new(&old, &source)), "it is a lit test, and {name} has no directives");
     }
     for member in load::unpack(source)?.members {
-        worker.load(&member.source)?;
+        // To compare it with nothing is how Machine IR is loaded too.
+        worker.compare(&DifferenceEngine::default(), Pair::new(&Source::new("", b"")?, &member.source))?;
     }
     Ok(bytes)
 }

@@ -12,8 +12,8 @@ use crate::pair::Pair;
 
 /// The files that must hold IR.
 const IR_ENDINGS: [&str; 6] = [".ll", ".bc", ".ll.gz", ".bc.gz", ".ll.zst", ".bc.zst"];
-/// The files that often hold something else.
-const MIXED_ENDINGS: [&str; 4] = [".snap", ".o", ".a", ".rlib"];
+/// The files that often hold something else. A `.mir` file may be rustc's MIR.
+const MIXED_ENDINGS: [&str; 5] = [".snap", ".mir", ".o", ".a", ".rlib"];
 
 fn ends_in(path: &Path, endings: &[&str]) -> bool {
     endings.iter().any(|ending| path.as_os_str().as_encoded_bytes().ends_with(ending.as_bytes()))

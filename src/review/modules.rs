@@ -5,11 +5,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::directories;
 use super::files::{has_known_extension, may_hold_no_ir};
 use super::listing::{Content, PassedOver};
-use super::{directories, snapshots};
+use super::snapshots::holds_ir;
 use crate::ir::Module;
 use crate::load::{self, Member, NoBitcode, Source, Unpacked, is_stdin};
+use crate::mir::is_machine_ir;
 use crate::process::pool;
 use crate::process::worker::{self, Worker};
 
@@ -56,7 +58,7 @@ fn load_input(worker: &mut Worker, input: &Input, is_only_input: bool) -> Result
         }
         unpacked => unpacked?,
     };
-    members.retain(|member| must_hold_ir || snapshots::holds_ir(&member.source));
+    members.retain(|member| must_hold_ir || (holds_ir(&member.source) && !is_machine_ir(member.source.content())));
     // A lone module has no others to take down with it.
     let is_alone = is_only_input && members.len() == 1;
     let load =

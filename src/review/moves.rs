@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::comparison::{FileSettings, Review};
 use super::files::shown;
 use super::listing::FilePair;
-use crate::diff::{Action, Diff, Edit, Entry, Note, Outcome, Row, RowKind, Section};
+use crate::diff::{Action, Diff, Edit, Entry, Note, Outcome, Row, RowKind, Section, SectionKind};
 use crate::engine::{Callees, Selection};
 use crate::pair::{Pair, Side};
 use crate::process::pool;
@@ -96,7 +96,7 @@ fn find(review: &Review, files: &[FilePair], entries: &[Vec<Entry>]) -> Result<V
 }
 
 fn bodies_on_one_side(diff: &Diff) -> Vec<(Side, String)> {
-    let functions = diff.sections.iter().filter(|section| section.kind.is_function());
+    let functions = diff.sections.iter().filter(|section| section.kind == SectionKind::Function);
     let lone_body = |section: &Section| {
         let (side, _) = section.size.map(|size| Some(size).filter(|&size| size > 0)).only()?;
         // A number is no name, and says nothing about a function in another file.
@@ -121,7 +121,8 @@ fn explain(review: &Review, worker: &mut Worker, files: &[FilePair], found: &Mov
     let mut diff = settings.compare(worker, sources)?;
     let origin = shown(&files[found.files.left].paths.left);
     for name in &found.names {
-        let is_it = |section: &Section| section.kind.is_function() && section.name.right.as_ref() == Some(name);
+        let is_it =
+            |section: &Section| section.kind == SectionKind::Function && section.name.right.as_ref() == Some(name);
         let Some(added) = replaced.right.iter().find(|section| is_it(section)) else { continue };
         let index = diff.sections.iter().position(is_it).unwrap_or_else(|| {
             let name = Pair::from_fn(|_| Some(name.clone()));

@@ -35,7 +35,6 @@ pub fn pair_files(files: &mut Vec<FilePair>, workers: &worker::Options) -> Resul
     if lone.left.is_empty() || lone.right.is_empty() {
         return Ok(());
     }
-    // A file that does not load stays on its own.
     let profile = |worker: &mut Worker, &index: &usize| Some((index, Profile::of(worker, &files[index])?));
     let profiles = lone.as_ref().map(|lone| pool::map(workers, lone, profile)).transpose()?;
 
@@ -66,7 +65,10 @@ impl Profile {
         let (content, path) = (hash(source.content()), without_hashes(&shown(&file.paths.right)));
         let mut profile = Profile { defined: Vec::new(), instructions: Vec::new(), content, path };
         for member in load::unpack(source).ok()?.members {
-            profile.add(&worker.load(&member.source).ok()?);
+            // What LLVM does not load, such as Machine IR, pairs only with the same bytes.
+            if let Ok(module) = worker.load(&member.source) {
+                profile.add(&module);
+            }
         }
         profile.defined.sort_unstable();
         profile.instructions.sort_unstable();

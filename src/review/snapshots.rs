@@ -1,11 +1,14 @@
 //! Tells snapshots of IR from snapshots of other things.
 
 use crate::load::Source;
+use crate::mir::is_machine_ir;
 use crate::syntax::{Definition, Instruction, LineKind, classify};
 
 /// One line of IR is enough, so that a damaged snapshot is reported rather than passed over.
 pub fn holds_ir(source: &Source) -> bool {
-    source.is_bitcode() || String::from_utf8_lossy(source.content()).lines().map(str::trim).any(is_line_of_ir)
+    source.is_bitcode()
+        || is_machine_ir(source.content())
+        || String::from_utf8_lossy(source.content()).lines().map(str::trim).any(is_line_of_ir)
 }
 
 fn is_line_of_ir(line: &str) -> bool {

@@ -70,3 +70,19 @@ fn git_does_not_call_them_noise() {
     repository.git("diff").prints("file x.ll\nin lit directives:").prints(">   ; CHECK: b");
     repository.irdiff("git").expect(1).prints(">   ; CHECK: b");
 }
+
+#[test]
+fn machine_ir_is_reviewed_with_its_directives() {
+    let test = |opcode: &str, check: &str| {
+        format!(
+            "# RUN: llc -run-pass=none %s -o - | FileCheck %s\n# CHECK: {check}\n---\nname: f\nbody: |\n  bb.0:\n    \
+            $eax = {opcode} $eax, $ecx, implicit-def $eflags\n    RET64 $eax\n...\n"
+        )
+    };
+    let repository = Scratch::repository(&[("a/x.mir", &test("ADD32rr", "ADD")), ("a/rust.mir", "// WARNING: one")]);
+    repository.write("b/x.mir", test("SUB32rr", "SUB")).write("b/rust.mir", "// WARNING: two");
+    let report = repository.irdiff("a b").expect(1).says("no IR: rust.mir");
+    report.prints(">   # CHECK: SUB").prints(">   $eax = SUB32rr");
+    assert_eq!(repository.irdiff("--accept a b").expect(0).stdout, "updated a/x.mir\n");
+    repository.git("diff").prints("file a/x.mir\n").prints(">   $eax = SUB32rr");
+}

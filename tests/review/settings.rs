@@ -83,7 +83,7 @@ fn rules_shows_what_is_in_force_and_from_where() {
     let scratch = with_settings("ignore = ['flags=nuw', 'target']\n[[override]]\npaths = 'gpu'\nexclude = '^__nv'");
     let list = scratch.irdiff("rules --no-ignore commute").expect(0);
     list.prints("  irdiff.toml:1: ignore flags=nuw\n").prints("  irdiff.toml:4: exclude ^__nv (for gpu)\n");
-    list.prints("  on by irdiff.toml: target\n").prints("  off by the command line: commute\n");
+    list.prints("  on by irdiff.toml: target, flags=nuw\n").prints("  off by the command line: commute\n");
     assert!(!scratch.irdiff("rules --no-config").prints("  on by default: ").stdout.contains("irdiff.toml"));
 }
 

@@ -12,7 +12,7 @@ use crate::cli::rule_options::RuleOptions;
 use crate::render;
 use crate::render::terminal::{Role, Terminal};
 use crate::review::files::shown;
-use crate::rules::{Rule, Rules};
+use crate::rules::{Rule, Rules, Topic};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -52,19 +52,24 @@ fn write_file(out: &mut Terminal, file: &SettingsFile) -> fmt::Result {
     Ok(())
 }
 
-/// Names each rule under the last of the `stages` that switched it.
-fn write_rules(out: &mut Terminal, stages: &[(&str, Rules)]) -> fmt::Result {
+/// Names each rule, and each name within one, under the last of the `stages` that switched it.
+fn write_rules(out: &mut Terminal, stages: &[(&str, Rules); 3]) -> fmt::Result {
     out.write_line(Role::Heading, "Rules in force:")?;
-    let last_switch = |rule: Rule| {
-        let switches = |&index: &usize| stages[index].1.ignores(rule) != stages[index - 1].1.ignores(rule);
-        (1..stages.len()).rfind(switches).unwrap_or(0)
+    let whole = Rule::all().map(|rule| Topic { rule, name: None });
+    let topics: Vec<Topic> = whole.chain(stages[2].1.topics().filter(|topic| topic.name.is_some())).collect();
+    // A name is listed where it is an exception to its rule.
+    let is_on = |topic: &Topic, stage: usize| {
+        let rules = stages[stage].1;
+        rules.ignores(topic.rule) != (topic.name.is_some() && rules.topics().any(|other| other == *topic))
     };
-    for (index, (origin, rules)) in stages.iter().enumerate() {
-        for (state, is_on) in [("on", true), ("off", false)] {
-            let switched = Rule::all().filter(|&rule| last_switch(rule) == index && rules.ignores(rule) == is_on);
-            let names: Vec<&str> = switched.map(Rule::name).collect();
-            if !names.is_empty() && (is_on || index > 0) {
-                out.write_line(Role::Plain, &format!("  {state} {origin}: {}", names.join(", ")))?;
+    let last_switch =
+        |topic: &Topic| (1..stages.len()).rfind(|&stage| is_on(topic, stage) != is_on(topic, stage - 1)).unwrap_or(0);
+    for (stage, (origin, _)) in stages.iter().enumerate() {
+        for (word, state) in [("on", true), ("off", false)] {
+            let switched = topics.iter().filter(|topic| last_switch(topic) == stage && is_on(topic, stage) == state);
+            let names: Vec<String> = switched.map(Topic::to_string).collect();
+            if !names.is_empty() && (state || stage > 0) {
+                out.write_line(Role::Plain, &format!("  {word} {origin}: {}", names.join(", ")))?;
             }
         }
     }

@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 use super::{as_path, ask, fields, git, run};
 use crate::review::files::{replace, shown};
 
-const PATTERNS: [&str; 3] = ["*.ll", "*.bc", "*.snap"];
+const PATTERNS: [&str; 4] = ["*.ll", "*.bc", "*.mir", "*.snap"];
 const ATTRIBUTES_KEY: &str = "core.attributesFile";
 const ATTRIBUTES_FILE: &str = "info/irdiff-attributes";
 
@@ -51,7 +51,7 @@ impl Setup<'_> {
 
         let mut content =
             b"# `irdiff git-setup` writes this file anew. Put your own lines in .gitattributes.\n".to_vec();
-        content.extend(attribute_lines().iter().flat_map(|line| line.bytes().chain(*b"\n")));
+        content.extend(PATTERNS.map(|pattern| format!("{pattern} diff=irdiff\n")).concat().bytes());
         // Git reads one such file only, so the user's own goes on in this one. Later lines win.
         let mut copied = String::new();
         if let Some(file) = users_file
@@ -82,9 +82,10 @@ impl Setup<'_> {
 
     /// Version 0.1.0 put the patterns into `info/attributes`, and made irdiff the difftool for all files.
     fn undo_first_release(&mut self) -> Result<()> {
-        let (file, ours) = (self.git_dir.join("info/attributes"), attribute_lines());
+        const LINES: [&str; 3] = ["*.ll diff=irdiff", "*.bc diff=irdiff", "*.snap diff=irdiff"];
+        let file = self.git_dir.join("info/attributes");
         let content = read_if_present(&file)?.unwrap_or_default();
-        let is_ours = |line: &&[u8]| ours.iter().any(|ours| line.trim_ascii() == ours.as_bytes());
+        let is_ours = |line: &&[u8]| LINES.iter().any(|ours| line.trim_ascii() == ours.as_bytes());
         let (removed, kept): (Vec<&[u8]>, Vec<&[u8]>) =
             content.split_inclusive(|&byte| byte == b'\n').partition(is_ours);
         if removed.is_empty() {
@@ -112,10 +113,6 @@ impl Setup<'_> {
         };
         (self.say)(format!("kept the `diff` or `binary` attribute that you gave {}{more}", shown(first)))
     }
-}
-
-fn attribute_lines() -> [String; 3] {
-    PATTERNS.map(|pattern| format!("{pattern} diff=irdiff"))
 }
 
 /// Git takes a relative path in its configuration from the top of the working tree.
