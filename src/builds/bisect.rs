@@ -90,12 +90,14 @@ impl<'a> BuildBisection<'a> {
             (self.bisection.on_trial)(format!("{} of {} compilations optimized", all.len() - held.len(), all.len()));
             self.judge(self.run(at_zero(held))?, None)
         };
-        self.bisection
-            .check_is_good_with_none(&try_holding(all)?)
-            .with_context(|| format!("irdiff saw only what the build had to compile or link ({} in all)", all.len()))?;
         let mut interval = Interval::new(all.len() as u64);
         while let Some(optimized) = interval.middle() {
             interval.record(optimized, try_holding(&all[optimized as usize..])?);
+        }
+        // This compiles every file once more, so it is tried only if no other step has been good.
+        if interval.good == 0 {
+            let seen = || format!("irdiff saw only what the build had to compile or link ({} in all)", all.len());
+            self.bisection.check_is_good_with_none(&try_holding(all)?).with_context(seen)?;
         }
         let (earlier, later) = all.split_at(interval.bad as usize);
         let suspects = &earlier[interval.good as usize..];

@@ -2,10 +2,10 @@
 
 use std::env;
 use std::ffi::OsString;
-use std::io::{self, Write};
+use std::io::{self, Seek, Write};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::{Command, ExitStatus};
 
 use anyhow::{Context, Result};
 
@@ -13,7 +13,7 @@ use super::compilation::{Call, Compilation, Kind};
 use super::exchange::{Exchange, Passes, Plan, Record, State, Task, VARIABLE};
 use super::objects::Slot;
 use super::{clang, rustc};
-use crate::passes::bisect::trial::PassCount;
+use crate::passes::bisect::trial::{PassCount, temporary_file};
 use crate::passes::compiler::driver::is_on;
 use crate::passes::compiler::{Surroundings, options};
 use crate::passes::log::{self, Log};
@@ -97,18 +97,18 @@ impl Launcher {
             }
             slot.prepare(&mut command)?;
         }
-        let mut child = command.stderr(Stdio::piped()).spawn().context("cannot run the compiler")?;
-        let mut log = Log::new(child.stderr.take().context("the compiler has no stderr")?);
-        let mut count = PassCount::default();
+        // LLVM writes its lines a few bytes at a time, which costs far more through a pipe.
+        let mut said = temporary_file()?;
+        let status = command.stderr(said.try_clone()?).status().context("cannot run the compiler")?;
+        said.rewind()?;
+        let (mut log, mut count) = (Log::new(said), PassCount::default());
         while let Some(line) = log.next_record()? {
             match line {
                 log::Record::Numbered(pass) => count.add(pass),
-                // cargo acts on what rustc says while it runs.
                 log::Record::Message(message) => io::stderr().write_all(format!("{message}\n").as_bytes())?,
                 _ => {}
             }
         }
-        let status = child.wait()?;
         record.passes = Passes::new(count);
         if let Some(slot) = slot.filter(|_| status.success()) {
             slot.keep(&record.passes)?;

@@ -64,11 +64,6 @@ pub fn run(command: &Command, output: &Output) -> Result<Status> {
     }
 }
 
-/// The process's arguments, for clap.
-pub fn command_line() -> Vec<OsString> {
-    std::env::args_os().collect()
-}
-
 fn compare_builds(arguments: &Arguments, output: &Output) -> Result<Status> {
     let (options, versions) = (&arguments.options, arguments.versions()?);
     let settings = options.settings.load(&[], options.format.detail())?;

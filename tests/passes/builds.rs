@@ -137,9 +137,9 @@ fn says_why_nothing_was_compiled() {
 #[test]
 fn an_interrupt_leaves_no_half_optimized_file() {
     let scratch = project();
-    // The second test is that of the build with no passes.
+    // The test first succeeds on a build in which grows.c has no passes.
     let test = "./program && kill -INT $PPID && sleep 60";
     scratch.shell(&format!("$IRDIFF bisect --test '{test}' -- make CC=clang-22; echo status $?")).prints("status 130");
-    assert!(["main.o", "grows.o", "twice.o", "program"].iter().all(|file| !scratch.path(file).exists()));
+    assert!(["grows.o", "program"].iter().all(|file| !scratch.path(file).exists()));
     scratch.assert_no_temporary_file();
 }
