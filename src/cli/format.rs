@@ -111,7 +111,7 @@ impl FormatOptions {
             reports.push(Box::<Stat>::default());
         }
         if self.group {
-            reports.push(Box::<Grouped>::default());
+            reports.push(Box::new(Grouped::new(self.brief)));
         }
         reports
     }
@@ -191,9 +191,9 @@ impl Printer<'_> {
                     _ => Ok(()),
                 }
             }),
-            Document::Page { title, entries } => {
-                output::write_stdout(render::html::page(&title, &entries, self.totals)?.as_bytes())
-            }
+            Document::Page { title, mut entries } => output::write_stdout(
+                render::html::page(&title, &mut entries, self.totals, self.options.unproved)?.as_bytes(),
+            ),
         }
     }
 }

@@ -22,10 +22,13 @@ impl Counts {
     pub fn total(self) -> usize {
         self.added + self.removed + self.changed
     }
+}
 
-    fn of(row: &Row) -> Counts {
-        let is_changed = row.kind == RowKind::Changed || (row.kind == RowKind::Moved && row.lines.right.is_some());
-        let (added, removed) = (row.kind == RowKind::Added, row.kind == RowKind::Removed);
+impl Row {
+    /// A move counts where it ends.
+    pub fn counts(&self) -> Counts {
+        let is_changed = self.kind == RowKind::Changed || (self.kind == RowKind::Moved && self.lines.right.is_some());
+        let (added, removed) = (self.kind == RowKind::Added, self.kind == RowKind::Removed);
         Counts { added: added.into(), removed: removed.into(), changed: is_changed.into() }
     }
 }
@@ -46,10 +49,10 @@ impl Section {
         let body = match self.size.map(|size| Some(size).filter(|&size| size > 0)).only() {
             Some((Side::Left, removed)) => Counts { removed, ..Counts::default() },
             Some((Side::Right, added)) => Counts { added, ..Counts::default() },
-            None => self.blocks.iter().flat_map(|block| &block.rows).map(Counts::of).sum(),
+            None => self.blocks.iter().flat_map(|block| &block.rows).map(Row::counts).sum(),
         };
         let is_whole_function = self.only_in().is_some() && body.total() > 0;
-        self.rows.iter().filter(|_| !is_whole_function).map(Counts::of).chain([body]).sum()
+        self.rows.iter().filter(|_| !is_whole_function).map(Row::counts).chain([body]).sum()
     }
 }
 

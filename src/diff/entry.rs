@@ -16,7 +16,6 @@ pub enum Subject {
     /// A path relative to two directories, or to a repository.
     File(String),
     /// A file's old and new path.
-    #[allow(dead_code, reason = "for reviews that find renames")]
     RenamedFile(Pair<String>),
     Pass(Pass),
 }

@@ -34,7 +34,6 @@ impl AddAssign for Hidden {
 impl Diff {
     /// Hides the edits that have one of these keys. A row that has another edit too stays marked. A function with a
     /// witness that it behaves differently stays whole.
-    #[allow(dead_code, reason = "for --ignore-edit")]
     pub(crate) fn hide_edits(&mut self, keys: &[EditKey]) {
         if keys.is_empty() {
             return;

@@ -13,13 +13,14 @@ const MOST_PLACES: usize = 3;
 
 pub struct Grouped {
     groups: Groups,
+    is_brief: bool,
     /// The headings of entries that have no edits to group.
     ungrouped: Vec<String>,
 }
 
-impl Default for Grouped {
-    fn default() -> Self {
-        Grouped { groups: Groups::keeping(MOST_PLACES), ungrouped: Vec::new() }
+impl Grouped {
+    pub fn new(is_brief: bool) -> Grouped {
+        Grouped { groups: Groups::keeping(MOST_PLACES), is_brief, ungrouped: Vec::new() }
     }
 }
 
@@ -41,7 +42,8 @@ impl Report for Grouped {
         out.write_line(Role::Plain, &format!("{}; {}", totals.describe(), counted(groups.len(), "distinct edit")))?;
         write_rehashed(out, totals.rehashed)?;
         for group in &groups {
-            out.write(Role::Heading, &group.edit.describe(|code| format!("`{code}`")))?;
+            let edit = if self.is_brief { group.edit.with_short_symbols() } else { group.edit.clone() };
+            out.write(Role::Heading, &edit.describe(|code| format!("`{code}`")))?;
             out.write_line(Role::Plain, &format!(": {}", group.frequency(totals)))?;
             write_run(out, &[group.example.excerpt()], "  ")?;
             out.write_line(Role::Comment, &format!("  in {}", places(group)))?;

@@ -13,7 +13,11 @@ use crate::pair::Pair;
 impl Row {
     /// Its notes in words, to be shown right beside it.
     pub fn worded_notes(&self) -> Vec<String> {
-        self.notes.iter().map(|note| describe(note, self)).collect()
+        self.word(&self.notes)
+    }
+
+    pub fn word(&self, notes: &[Note]) -> Vec<String> {
+        notes.iter().map(|note| describe(note, self)).collect()
     }
 }
 

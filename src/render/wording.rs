@@ -152,6 +152,16 @@ impl SectionKind {
         }
     }
 
+    /// What stands before a name in a title; `None` for a kind that has no names.
+    pub(crate) fn sigil(self) -> Option<&'static str> {
+        match self {
+            SectionKind::Directives | SectionKind::Module => None,
+            SectionKind::Function | SectionKind::MachineFunction => Some(""),
+            SectionKind::Global => Some("@"),
+            SectionKind::Type => Some("%"),
+        }
+    }
+
     /// As in `3 functions` or `the settings of 1 module`.
     pub(crate) fn counted(self, count: usize) -> String {
         match self {
@@ -165,14 +175,11 @@ impl SectionKind {
 impl Section {
     /// `function f`, `function old / new`, `global @g`, `type %T` or `module`.
     pub fn title(&self) -> String {
-        let sigil = match self.kind {
-            SectionKind::Directives => return "lit directives".to_owned(),
-            SectionKind::Module => return self.kind.noun().to_owned(),
-            SectionKind::Function | SectionKind::MachineFunction => "",
-            SectionKind::Global => "@",
-            SectionKind::Type => "%",
-        };
-        format!("{} {}", self.kind.noun(), both_names(&self.name, sigil))
+        match (self.kind, self.kind.sigil()) {
+            (kind, Some(sigil)) => format!("{} {}", kind.noun(), both_names(&self.name, sigil)),
+            (SectionKind::Directives, None) => "lit directives".to_owned(),
+            (kind, None) => kind.noun().to_owned(),
+        }
     }
 
     /// Its title, and which side has it if only one does.
@@ -196,7 +203,8 @@ fn only_in(side: Option<Side>) -> String {
     side.map(|side| format!(" (only in {} module)", side.name())).unwrap_or_default()
 }
 
-fn both_names(names: &Pair<Option<String>>, sigil: &str) -> String {
+/// `old / new`, or one name if they agree.
+pub fn both_names(names: &Pair<Option<String>>, sigil: &str) -> String {
     match (&names.left, &names.right) {
         (Some(left), Some(right)) if left != right => format!("{sigil}{left} / {sigil}{right}"),
         (Some(name), _) | (_, Some(name)) => format!("{sigil}{name}"),

@@ -1,7 +1,5 @@
 //! The page as a whole.
 
-use serde_json::json;
-
 use crate::browser::Page;
 use crate::{LEFT, RIGHT, SYMBOLS, open_sample, report, report_on_pair};
 
@@ -71,8 +69,7 @@ fn the_theme_follows_the_system_and_the_button() {
     let mut page = open_sample();
     let is_dark = "getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0] < 128";
     for scheme in ["light", "dark"] {
-        let features = json!({ "features": [{ "name": "prefers-color-scheme", "value": scheme }] });
-        page.call("Emulation.setEmulatedMedia", features);
+        page.browser.prefer(scheme);
         assert_eq!(page.evaluate(is_dark), scheme == "dark");
     }
     page.click("button", "Theme");

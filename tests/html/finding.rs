@@ -3,7 +3,7 @@
 use crate::browser::Page;
 use crate::{SYMBOLS, open_change, open_sample, stores};
 
-const ALL: [&str; 5] = ["function clamp", "function next(int)", "function twice", "global @limit", "function fresh"];
+const ALL: [&str; 5] = ["function clamp", "function next", "function twice", "global @limit", "function fresh"];
 
 fn open_many_functions() -> Page {
     open_change(|is_changed| (0..300).map(|number| stores(&format!("f{number}"), 41, is_changed)).collect())
@@ -15,9 +15,9 @@ fn an_edit_leads_to_its_example_and_its_places() {
     assert_eq!(page.shown("#overview h2"), ["Differences in 4 functions and 1 global"]);
     page.click(".edit summary", "2nsw added to addin 2 functions");
     assert_eq!(page.shown(".edit mark"), ["nsw"]);
-    assert_eq!(page.shown(".places a"), ["next(int)", "twice"]);
+    assert_eq!(page.shown(".places a"), ["next", "twice"]);
     page.click("button", "Show only these");
-    assert_eq!(page.shown(SYMBOLS), ["function next(int)", "function twice"]);
+    assert_eq!(page.shown(SYMBOLS), ["function next", "function twice"]);
     page.click("button", "Show all");
     assert_eq!(page.shown(SYMBOLS), ALL);
 }

@@ -6,6 +6,8 @@ use crate::{open_change, open_sample, stores};
 fn only_the_tokens_that_differ_stand_out() {
     let mut page = open_sample();
     page.search("twice");
+    assert_eq!(page.shown("del"), ["%sum = add i64 %n, %n"]);
+    page.click("button", "Raw");
     assert_eq!(page.shown("del"), ["%2 = add i64 %0, %0"]);
     assert_eq!(page.shown("ins"), ["%sum = add nsw i64 %n, %n"]);
     assert_eq!(page.shown("mark"), ["nsw"]);

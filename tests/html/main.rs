@@ -1,11 +1,14 @@
 //! `--format html`, as a reader meets it in a browser.
 
 mod browser;
+mod chromium;
 mod document;
 mod finding;
+mod firefox;
 mod graphs;
 mod hunks;
 mod many;
+mod reviewing;
 #[path = "../common/scratch.rs"]
 mod scratch;
 
@@ -22,7 +25,9 @@ const SYMBOLS: &str = ".symbol > h3 > a";
 /// What irdiff prints when run among these files.
 fn report(files: &[(&str, &str)], arguments: &[&str], status: i32) -> String {
     let scratch = Scratch::new();
-    files.iter().for_each(|(name, text)| _ = scratch.write(name, text));
+    for (name, text) in files {
+        scratch.write(name, text);
+    }
     run(Command::new(IRDIFF).current_dir(scratch.root()).args(arguments).args(["--format", "html"]))
         .expect(status)
         .stdout

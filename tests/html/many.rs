@@ -44,7 +44,7 @@ fn the_sidebar_and_the_keys_lead_from_file_to_file() {
     page.press("p");
     assert_eq!(page.in_view(PARTS)[0], "sample.ll");
     page.press("j");
-    assert_eq!(page.in_view(SYMBOLS)[0], "function next(int)");
+    assert_eq!(page.in_view(SYMBOLS)[0], "function next");
     page.press("n");
     assert_eq!(page.in_view(PARTS)[0], "sub/stores.ll");
 }

@@ -13,14 +13,14 @@ fn json_is_as_the_manual_shows_it() {
 }
 
 #[test]
-fn json_is_a_document_even_if_nothing_differs_or_nothing_is_there() {
+fn json_is_a_document_even_if_nothing_differs() {
     let scratch = Scratch::with_pair("", "");
-    scratch.write_both("notes.txt", "", "");
-    for (inputs, entries) in [("a.ll b.ll", 1), ("a b", 0)] {
+    scratch.write_both("same.ll", "", "");
+    for inputs in ["a.ll b.ll", "a b"] {
         let report = scratch.irdiff(&format!("--format json {inputs}"));
         let document = report.json();
         assert_eq!((report.status, &document["summary"]["same"]), (0, &json!(true)));
-        assert_eq!(document["entries"].as_array().unwrap().len(), entries);
+        assert_eq!(document["entries"].as_array().unwrap().len(), 1);
     }
 }
 

@@ -5,10 +5,10 @@ mod symbols;
 
 use std::ops::Range;
 
-use crate::diff::{Block, Entry, Line, Note, Respelling, Row, Section, Subject, left_only};
+use crate::diff::{Block, Edit, Entry, Line, Note, Respelling, Row, Section, Subject, left_only};
 use crate::pair::{Pair, Side};
 use crate::syntax::tokens;
-pub use condense::Condensed;
+pub use condense::{Condensed, Replacements, is_left_end_of_move};
 pub use symbols::{Namesakes, ShortNames};
 
 /// Rewrites the names in the entries of one report.
@@ -29,19 +29,13 @@ impl Brief {
         let earlier = if matches!(entry.subject, Subject::Pass(_)) { self.earlier.add(&symbols) } else { Vec::new() };
         symbols.extend(earlier.iter().map(String::as_str));
         for line in entry.sections().iter().flat_map(Section::all_rows).flat_map(Row::each_line) {
-            symbols.extend(names_in(line).filter_map(|(_, name)| ShortNames::symbol_in(name)));
+            symbols.extend(symbols_in(line));
         }
         let names = ShortNames::new(symbols);
 
         let rows = entry.sections_mut().iter_mut().flat_map(Section::all_rows_mut);
         for line in rows.flat_map(|row| row.lines.left.iter_mut().chain(&mut row.lines.right)) {
-            let short = names_in(line).filter_map(|(range, name)| Some(Respelling { range, text: names.token(name)? }));
-            let mut respellings: Vec<Respelling> = short.collect();
-            respellings.append(&mut line.respellings);
-            // The sort is stable, so a short name replaces the long one that the same range had.
-            respellings.sort_by_key(|respelling| respelling.range.start);
-            respellings.dedup_by_key(|respelling| respelling.range.start);
-            line.respellings = respellings;
+            add_short_names(line, &names);
         }
         names
     }
@@ -95,6 +89,20 @@ fn names_in(line: &Line) -> impl Iterator<Item = (Range<usize>, &str)> {
     })
 }
 
+fn symbols_in(line: &Line) -> impl Iterator<Item = &str> {
+    names_in(line).filter_map(|(_, name)| ShortNames::symbol_in(name))
+}
+
+fn add_short_names(line: &mut Line, names: &ShortNames) {
+    let short = names_in(line).filter_map(|(range, name)| Some(Respelling { range, text: names.token(name)? }));
+    let mut respellings: Vec<Respelling> = short.collect();
+    respellings.append(&mut line.respellings);
+    // The sort is stable, so a short name replaces the long one that the same range had.
+    respellings.sort_by_key(|respelling| respelling.range.start);
+    respellings.dedup_by_key(|respelling| respelling.range.start);
+    line.respellings = respellings;
+}
+
 /// Applies a line's respellings to its text.
 fn respell(line: &mut Line) {
     let (mut text, mut copied) = (String::new(), 0);
@@ -114,6 +122,20 @@ fn respell(line: &mut Line) {
     };
     line.emphasis = line.emphasis.iter().map(|range| moved(range.start)..moved(range.end)).collect();
     line.text = text;
+}
+
+impl Edit {
+    /// To be described. It has another key.
+    pub(super) fn with_short_symbols(&self) -> Edit {
+        let Some(texts) = self.tokens() else { return self.clone() };
+        let mut lines = texts.map(|text| Line { text: text.to_owned(), ..Line::default() });
+        let names = ShortNames::new(symbols_in(&lines.left).chain(symbols_in(&lines.right)));
+        for side in Side::BOTH {
+            add_short_names(&mut lines[side], &names);
+            respell(&mut lines[side]);
+        }
+        Edit::replaced(&self.subject, lines.map(|line| line.text))
+    }
 }
 
 impl Section {

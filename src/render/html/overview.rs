@@ -3,11 +3,10 @@
 use askama::Template;
 use askama::filters::{Html, escape};
 
-use super::numbers::EditNumbers;
 use super::part::Part;
-use super::rows::Rows;
+use super::rows::{Rows, Setting};
 use super::symbol::Symbol;
-use crate::diff::{Group, Row, SectionKind, Totals};
+use crate::diff::{EditKey, Group, Row, SectionKind, Totals};
 use crate::render::wording::{counted, grouped};
 
 const EDITS_IN_VIEW: usize = 8;
@@ -26,6 +25,7 @@ pub struct Overview<'a> {
 
 struct ListedEdit<'a> {
     number: usize,
+    key: EditKey,
     count: usize,
     /// Of the most frequent edit's count, in per cent.
     share: usize,
@@ -39,20 +39,21 @@ struct ListedEdit<'a> {
 type Link<'a> = (&'a Part<'a>, &'a Symbol<'a>);
 
 impl<'a> Overview<'a> {
-    pub fn new(parts: &'a [Part<'a>], totals: Totals, groups: &'a [Group], numbers: &EditNumbers) -> Self {
+    pub fn new(parts: &'a [Part<'a>], totals: Totals, groups: &'a [Group], examples: Setting) -> Self {
         let mut places: Vec<Vec<Link>> = vec![Vec::new(); groups.len()];
         for (part, symbol) in parts.iter().flat_map(|part| part.symbols.iter().map(move |symbol| (part, symbol))) {
             symbol.edits.iter().for_each(|&number| places[number].push((part, symbol)));
         }
         let listed = |(number, group): (usize, &'a Group)| ListedEdit {
             number,
+            key: group.edit.key(),
             count: group.count,
             share: 100 * group.count / groups[0].count,
-            description: group.edit.describe(|ir| {
+            description: group.edit.with_short_symbols().describe(|ir| {
                 let Ok(ir) = escape(ir, Html);
                 format!("<code>{ir}</code>")
             }),
-            example: is_brief(&group.example).then(|| Rows::new(std::slice::from_ref(&group.example), numbers)),
+            example: is_short(&group.example).then(|| Rows::new(std::slice::from_ref(&group.example), examples)),
             places: std::mem::take(&mut places[number]),
         };
         Overview {
@@ -70,6 +71,7 @@ impl<'a> Overview<'a> {
         let differences = match (passes, files) {
             (0, 0) => format!("Differences in {symbols}"),
             (0, _) => format!("{} with differences, in {symbols}", counted(different, "file")),
+            _ if different < passes => format!("{} of {} changed the IR", grouped(different), counted_passes(passes)),
             _ => format!("{} changed the IR", counted_passes(different)),
         };
         let clauses = [
@@ -92,7 +94,7 @@ impl<'a> Overview<'a> {
 }
 
 /// A table that changed in hundreds of places would be the example of hundreds of edits, and show none of them well.
-fn is_brief(row: &Row) -> bool {
+fn is_short(row: &Row) -> bool {
     [&row.lines.left, &row.lines.right].into_iter().flatten().all(|line| line.emphasis.len() <= MOST_TOKENS_IN_EXAMPLE)
 }
 

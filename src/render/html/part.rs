@@ -2,11 +2,13 @@
 
 use rayon::prelude::*;
 
+use super::address;
 use super::marks::{Change, Tally};
 use super::numbers::EditNumbers;
 use super::symbol::Symbol;
-use crate::diff::{Diff, Entry, Outcome, Subject};
+use crate::diff::{Diff, Entry, Outcome, Pass, Subject};
 use crate::pair::Pair;
+use crate::render::brief::ShortNames;
 
 pub struct Part<'a> {
     /// Its element's `id`.
@@ -14,36 +16,39 @@ pub struct Part<'a> {
     pub entry: &'a Entry,
     /// The only pair of inputs needs none.
     pub title: Option<String>,
+    /// The title with its symbols as they are printed.
+    pub full_title: String,
     pub symbols: Vec<Symbol<'a>>,
     pub tally: Tally,
 }
 
 impl<'a> Part<'a> {
-    pub fn new(index: usize, entry: &'a Entry, reach: usize, numbers: &'a EditNumbers) -> Self {
-        let id = format!("p{}", index + 1);
-        let sections = entry.sections().par_iter().enumerate();
+    pub fn new(id: String, entry: &'a Entry, reach: usize, numbers: &'a EditNumbers, names: &'a ShortNames) -> Self {
+        let sections = (address::of_sections(&id, entry.sections()), entry.sections()).into_par_iter();
+        let (title, full_title) = match &entry.subject {
+            Subject::Pass(pass) => {
+                (Some(Pass { unit: names.in_unit(&pass.unit), ..pass.clone() }.title()), pass.title())
+            }
+            _ => (entry.name(), entry.name().unwrap_or_default()),
+        };
         Part {
-            symbols: sections
-                .map(|(at, section)| Symbol::new(format!("{id}-{}", at + 1), section, reach, numbers))
-                .collect(),
+            symbols: sections.map(|(id, section)| Symbol::new(id, section, reach, numbers, names)).collect(),
             id,
             entry,
-            title: match &entry.subject {
-                Subject::Pass(pass) => Some(pass.title()),
-                _ => entry.name(),
-            },
+            title,
+            full_title,
             tally: Tally(entry.diff().map(Diff::counts).unwrap_or_default()),
         }
     }
 
-    /// What sets it apart from an ordinary diff, and in which colour.
-    pub fn badge(&self) -> Option<(Change, String)> {
+    /// What sets it apart from an ordinary diff, and its class in the stylesheet.
+    pub fn badge(&self) -> Option<(&'static str, String)> {
         Some(match &self.entry.outcome {
-            Outcome::OnlyIn(side) => (Change::only_in(*side), format!("only in {}", side.name())),
-            Outcome::Trouble(_) => (Change::Removed, "not compared".to_owned()),
-            _ if self.entry.is_same() => (Change::Same, "only noise".to_owned()),
-            Outcome::ComparedAsText(_) => (Change::Same, "text diff: not valid IR".to_owned()),
-            Outcome::Compared(_) => return None,
+            Outcome::OnlyIn(side) => (Change::only_in(*side).class(), format!("only in {}", side.name())),
+            Outcome::Trouble(_) => (Change::Removed.class(), "not compared".to_owned()),
+            _ if self.entry.is_same() => (Change::Same.class(), "only noise".to_owned()),
+            Outcome::ComparedAsText(_) => (Change::Same.class(), "text diff: not valid IR".to_owned()),
+            Outcome::Compared(diff) => diff.overall_verdict().map(|verdict| (verdict, verdict.to_owned()))?,
         })
     }
 

@@ -1,0 +1,219 @@
+//! The jobs of a review, each done in Chromium and in Firefox.
+
+use crate::browser::{Browser, Page};
+use crate::chromium::Chromium;
+use crate::firefox::Firefox;
+use crate::{SYMBOLS, report, report_on_pair, stores};
+
+type AnyPage = Page<dyn Browser>;
+
+/// Firefox takes seconds to start, so one does all the jobs.
+macro_rules! in_both_browsers {
+    ($($job:ident)*) => {
+        mod in_chromium {
+            $(#[test]
+            fn $job() {
+                super::$job(&mut super::Page::blank(super::Chromium::start()));
+            })*
+        }
+
+        #[test]
+        fn in_firefox() {
+            let mut page = Page::blank(Firefox::start());
+            $($job(&mut page);)*
+        }
+    };
+}
+
+in_both_browsers! {
+    a_search_leads_to_each_match_and_stays_there
+    every_changed_line_is_found_by_its_source_location
+    an_exact_name_comes_before_its_callers
+    no_match_gets_a_message
+    a_chosen_edit_is_led_to
+    back_leads_to_where_the_reader_was
+    a_link_outlives_its_report
+    ticks_last_and_count
+    a_ticked_move_fades_at_both_ends
+    the_brief_view_has_one_line_for_many_uses
+    page_down_scrolls_the_page_after_a_click_in_the_sidebar
+    the_timeline_stays_under_the_pointer
+    a_narrow_window_has_the_title_and_the_sidebar
+}
+
+fn change(module: impl Fn(bool) -> String) -> String {
+    report_on_pair(&module(false), &module(true))
+}
+
+fn functions(names: impl Iterator<Item = usize> + Clone) -> String {
+    change(|is_changed| names.clone().map(|number| stores(&format!("f{number}"), 41, is_changed)).collect())
+}
+
+/// Two functions of 200 changed stores. Only the store of 150 in each becomes volatile; the others gain alignment.
+fn long_functions() -> String {
+    change(|is_changed| {
+        let store = |at| match (is_changed, at) {
+            (false, _) => format!("store i32 {at}, ptr %p, align 4\n"),
+            (true, 150) => format!("store volatile i32 {at}, ptr %p, align 4\n"),
+            (true, _) => format!("store i32 {at}, ptr %p, align 8\n"),
+        };
+        let body: String = (0..200).map(store).collect();
+        ["f", "g"].map(|name| format!("define void @{name}(ptr %p) {{\n{body}ret void\n}}\n")).concat()
+    })
+}
+
+const VOLATILE: &str = "store volatile i32 150, ptr %p, align 4";
+
+fn a_search_leads_to_each_match_and_stays_there(page: &mut AnyPage) {
+    page.load(&long_functions());
+    page.search("volatile");
+    for (name, count) in [("f", "1 of 2"), ("g", "2 of 2"), ("f", "1 of 2")] {
+        assert_eq!(page.in_view(".pointed"), [VOLATILE]);
+        assert_eq!(page.shown("#match"), [count]);
+        assert_eq!(page.evaluate("location.hash"), format!("#function:{name}"));
+        page.click("#next-match", "");
+    }
+    page.press("Escape");
+    assert_eq!(page.in_view(".pointed"), [VOLATILE]);
+    assert_eq!(page.in_view(SYMBOLS), ["function g"]);
+}
+
+fn every_changed_line_is_found_by_its_source_location(page: &mut AnyPage) {
+    let body: String =
+        (1..=40).map(|line| format!("store i32 {line}, ptr %p, !dbg !DILocation(line: {line}, scope: !1)\n")).collect();
+    let function = format!(
+        "define void @f(ptr %p) {{\n{body}ret void\n}}\n!0 = !DIFile(filename: \"f.c\", directory: \"\")\n\
+         !1 = distinct !DISubprogram(file: !0)"
+    );
+    page.load(&report_on_pair("", &function));
+    page.search("f.c:37");
+    assert_eq!(page.in_view(".pointed"), ["store i32 37, ptr %p, align 4"]);
+}
+
+fn an_exact_name_comes_before_its_callers(page: &mut AnyPage) {
+    page.load(&change(|is_changed| {
+        let caller = |at| {
+            format!(
+                "define void @caller{at}() {{ {} call void @work(ptr null) ret void }}\n",
+                if is_changed { "tail" } else { "" }
+            )
+        };
+        (0..30).map(caller).collect::<String>() + &stores("work", 1, is_changed)
+    }));
+    page.search("work");
+    assert_eq!(page.in_view(SYMBOLS)[0], "function work");
+}
+
+fn no_match_gets_a_message(page: &mut AnyPage) {
+    page.load(&long_functions());
+    page.click(".edit:nth-of-type(2) input", "");
+    page.click("nav a", "g");
+    page.search("absent");
+    assert_eq!(page.in_view("#no-match"), ["No name or changed line matches."]);
+    page.search("volatile");
+    assert_eq!(page.in_view("#no-match"), ["No name or changed line matches. 2 hidden among the ticked edits."]);
+    page.press("Escape");
+    assert_eq!(page.in_view(SYMBOLS)[0], "function g");
+}
+
+fn a_chosen_edit_is_led_to(page: &mut AnyPage) {
+    page.load(&long_functions());
+    page.click(".edit summary", "volatile");
+    page.click("button", "Show only these");
+    assert!(page.in_view(".symbol ins").contains(&VOLATILE.to_owned()));
+}
+
+fn back_leads_to_where_the_reader_was(page: &mut AnyPage) {
+    page.load(&functions(0..100));
+    page.click("nav a", "f20");
+    page.click("nav a", "f70");
+    page.go_back();
+    assert_eq!(page.in_view(SYMBOLS)[0], "function f20");
+    page.go_back();
+    assert_eq!(page.in_view("#overview h2").len(), 1);
+}
+
+fn a_link_outlives_its_report(page: &mut AnyPage) {
+    page.load(&functions(10..30));
+    page.click("nav a", "f20");
+    let address = page.evaluate("location.hash");
+    page.load_at(&functions(0..30), address.as_str().unwrap());
+    assert_eq!(page.in_view(SYMBOLS)[0], "function f20");
+    page.load_at(&functions(0..30), "#p1-8");
+    assert_eq!(page.in_view(SYMBOLS)[0], "function f7");
+}
+
+fn ticks_last_and_count(page: &mut AnyPage) {
+    page.load(&long_functions());
+    assert_eq!(page.shown("#totals .changed"), ["~400"]);
+    page.click(".edit input", "");
+    page.type_search("store");
+    page.press("Escape");
+    page.evaluate("null");
+    page.browser.reload();
+    assert_eq!(page.shown("#totals .changed"), ["~2"]);
+    assert_eq!(page.shown("nav .tally"), ["~1", "~1"]);
+    let settings = "ignore-edit = [\n  \"KEY\", # align 4 became align 8 in store\n]";
+    let key = page.evaluate("document.querySelector('.edit').dataset.key");
+    assert_eq!(page.shown("#settings pre"), [settings.replace("KEY", key.as_str().unwrap())]);
+}
+
+fn a_ticked_move_fades_at_both_ends(page: &mut AnyPage) {
+    page.load(&change(|is_changed| {
+        let [first, second] = if is_changed { ["", "store i32 1, ptr %p"] } else { ["store i32 1, ptr %p", ""] };
+        let last = u8::from(is_changed);
+        format!("define i8 @f(ptr %p, i1 %c) {{ a: {first} br i1 %c, label %b, label %z  b: {second} br label %z  z: ret i8 {last} }}")
+    }));
+    assert_eq!(page.shown(".symbol .moved").len(), 1);
+    page.click("button", "Raw");
+    assert_eq!(page.shown(".symbol .moved").len(), 2);
+    let number = page.evaluate("document.querySelector('.symbol ins.moved').dataset.edits");
+    page.click(&format!(".edit[data-edit={number}] input"), "");
+    assert!(page.shown(".symbol .moved").is_empty());
+    assert_eq!(page.shown(".graph g.skipped text"), ["%a", "%b"]);
+}
+
+fn the_brief_view_has_one_line_for_many_uses(page: &mut AnyPage) {
+    page.load(&change(|is_changed| {
+        let store = |at| format!("store i32 {at}, ptr {}\n", if is_changed { "%q" } else { "%p" });
+        format!(
+            "define void @_ZN1VIiE4pushEl(ptr %p, ptr %q) {{\n{}ret void\n}}",
+            (0..5).map(store).collect::<String>()
+        )
+    }));
+    assert_eq!(page.shown(SYMBOLS), ["function V::push"]);
+    assert_eq!(page.shown(".summary"), ["%q replaces %p in 5 uses"]);
+    assert!(page.shown(".symbol ins").is_empty());
+    page.press("r");
+    assert_eq!(page.shown(SYMBOLS), ["function V<int>::push(long)"]);
+    assert_eq!((page.shown(".summary").len(), page.shown(".symbol ins").len()), (0, 5));
+}
+
+fn page_down_scrolls_the_page_after_a_click_in_the_sidebar(page: &mut AnyPage) {
+    page.load(&functions(0..100));
+    page.click("nav a", "f5");
+    page.evaluate("window.scrolled = new Promise(done => addEventListener('scrollend', ({ target }) => done(target == document), true)), null");
+    page.press("PageDown");
+    assert_eq!(page.evaluate("window.scrolled"), true);
+    assert_ne!(page.in_view(SYMBOLS)[0], "function f5");
+}
+
+fn the_timeline_stays_under_the_pointer(page: &mut AnyPage) {
+    page.load(&report(&[("passes.log", include_str!("../../testdata/html/passes.log"))], &["passes", "passes.log"], 0));
+    let (x, y) = page.click("#later", "");
+    page.evaluate("null");
+    page.browser.click(x, y);
+    assert_eq!(page.in_view("#step"), ["3 of 3"]);
+    page.search("shl");
+    assert_eq!((page.shown("#step"), page.shown("#shown")), (vec!["1 of 1".to_owned()], vec!["1 of 3".to_owned()]));
+    assert_eq!(page.evaluate("location.hash"), "#pass:InstCombinePass:f/function:f");
+}
+
+fn a_narrow_window_has_the_title_and_the_sidebar(page: &mut AnyPage) {
+    page.browser.set_width(800);
+    page.load(&functions(0..30));
+    assert_eq!(page.in_view("h1"), ["a.ll and b.ll"]);
+    page.click("#menu", "");
+    page.click("nav a", "f20");
+    assert_eq!(page.in_view(SYMBOLS)[0], "function f20");
+}
