@@ -11,7 +11,8 @@ use tempfile::TempDir;
 use crate::browser::Browser;
 
 const FLAGS: &str = "--headless --remote-debugging-pipe --disable-gpu --disable-quic --no-first-run --disable-sync \
-                     --disable-background-networking --disable-component-update --window-size=1400,900";
+                     --disable-background-networking --disable-component-update --disable-smooth-scrolling \
+                     --window-size=1400,900";
 
 pub struct Chromium {
     process: Child,

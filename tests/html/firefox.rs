@@ -50,7 +50,7 @@ impl Firefox {
         let mut firefox = Firefox { process, connection, _profile: profile };
         firefox.receive();
         firefox.call("WebDriver:NewSession", json!({}));
-        firefox.call("WebDriver:SetTimeouts", json!({ "script": null }));
+        firefox.call("WebDriver:SetTimeouts", json!({ "script": 600_000 }));
         firefox.set_width(1400);
         firefox
     }

@@ -84,7 +84,7 @@ fn the_timeline_shows_one_pass_at_a_time() {
     page.press("ArrowLeft");
     assert_eq!(page.in_view("#step"), ["2 of 3"]);
     page.click("#timeline a", "");
-    assert_eq!(page.in_view(".symbol del"), ["%dead = add i32 %x, 1"]);
+    assert_eq!(page.in_view(".symbol del"), ["%old:dead = add i32 %x, 1"]);
 }
 
 #[test]

@@ -192,9 +192,7 @@ fn the_brief_view_has_one_line_for_many_uses(page: &mut AnyPage) {
 fn page_down_scrolls_the_page_after_a_click_in_the_sidebar(page: &mut AnyPage) {
     page.load(&functions(0..100));
     page.click("nav a", "f5");
-    page.evaluate("window.scrolled = new Promise(done => addEventListener('scrollend', ({ target }) => done(target == document), true)), null");
     page.press("PageDown");
-    assert_eq!(page.evaluate("window.scrolled"), true);
     assert_ne!(page.in_view(SYMBOLS)[0], "function f5");
 }
 

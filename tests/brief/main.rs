@@ -1,0 +1,139 @@
+//! `--brief`, and the length of reports on names and constants that are very long.
+
+#[path = "../common/scratch.rs"]
+mod scratch;
+
+use std::process::Command;
+
+use regex::Regex;
+use scratch::{IRDIFF, Run, Scratch, run};
+
+/// Runs irdiff on the two modules that `«left|right»` makes of a template.
+fn irdiff(template: &str, arguments: &str) -> Run {
+    let (scratch, choices) = (Scratch::new(), Regex::new(r"(?s)«(.*?)\|(.*?)»").unwrap());
+    scratch.write("a.ll", choices.replace_all(template, "$1").as_ref());
+    scratch.write("b.ll", choices.replace_all(template, "$2").as_ref());
+    run(Command::new(IRDIFF).current_dir(scratch.root()).args(["a.ll", "b.ll"]).args(arguments.split_whitespace()))
+        .expect(1)
+}
+
+#[test]
+fn both_sides_have_the_names_of_the_right() {
+    let template = r#"
+        «|@.str = private constant [1 x i8] c"a"»
+        «@.str|@.str.1» = private constant [1 x i8] c"b"
+        «|@first = global ptr @.str, !note !{i32 7}»
+        define i32 @f(ptr %«p|0») {
+          «%gone = load volatile i8, ptr %p|»
+          %«x|2» = load i32, ptr «@.str|@.str.1», align «1|2», !range !{i32 0, i32 9}, !dbg !DILocation(scope: !0)
+          store i8 «%gone|0», ptr %«p|0»
+          ret i32 %«x|2»
+        }
+        !0 = distinct !DISubprogram()"#;
+    let expected = "\
+in function f:
+  in block %1:
+    >   %2 = load i32, ptr @.str.1, align 2, !range !
+    >   store i8 0, ptr %0, align 1
+    <   %old:gone = load volatile i8, ptr %0, align 1
+    <   %2 = load i32, ptr @.str.1, align 1, !range !
+    <   store i8 %old:gone, ptr %0, align 1
+";
+    let report = irdiff(template, "--brief f").stdout;
+    let node = Regex::new("!range (![0-9]+)").unwrap().captures(&report).unwrap()[1].to_owned();
+    assert!(report.replace(&node, "!").starts_with(expected), "{report}");
+}
+
+#[test]
+fn a_node_that_changed_has_another_name_on_the_left() {
+    let template = "define i32 @f(ptr %p) { %x = load i32, ptr %p, !range !{i32 0, i32 «9|10»} ret i32 %x }";
+    irdiff(template, "--brief").prints("!range !0\n").prints("!range !old:0\n").prints("i32 9} -> ");
+}
+
+#[test]
+fn symbols_are_short_but_apart_in_every_format() {
+    let template = "declare void @_ZN1VIiE4pushEl()\ndeclare void @_ZN1VIcE4pushEl()
+        define void @_ZN2ns4workERKSt6vectorIiSaIiEE() { call void @_ZN1VI«i|c»E4pushEl() ret void }";
+    for format in ["", "-u", "-y", "--group", "--format=markdown", "--stat -u"] {
+        let report = irdiff(template, &format!("--brief {format}"));
+        report.prints("ns::work").prints("@V<int>::push()").prints("@V<char>::push()");
+        assert!(!report.stdout.contains("_ZN2ns") && !report.stdout.contains("vector"), "{}", report.stdout);
+    }
+    irdiff(template, "--brief --group").prints("`@V<int>::push` became `@V<char>::push`");
+    assert_eq!(irdiff(template, "--brief --format=json").stdout, irdiff(template, "--format=json").stdout);
+}
+
+const CONDENSED: &str = "
+    define internal void @«before|after»(ptr %p) { store i32 1, ptr %p  store i32 2, ptr %p  ret void }
+    define void @f(ptr %p, ptr %q, i1 %c) {
+    entry:
+      «call void @before(ptr null)|»
+      br i1 %c, label %then, label %end
+    then:
+      «|call void @after(ptr null)»
+      store i32 1, ptr «%p|%q»
+      store i32 2, ptr «%p|%q»
+      br label %end
+    end:
+      store i32 3, ptr «%p|%q»
+      store «i32|i64» 4, ptr «%p|%q»
+      ret void
+    }";
+
+#[test]
+fn a_rename_a_move_and_a_replaced_value_are_one_line_each() {
+    let expected = "\
+function after was renamed from before
+
+in function f:
+  %q replaces %p in 3 uses
+  in block %then:
+    >   call void @after(ptr null)  ; moved from block %entry
+  in block %end:
+    >   store i64 4, ptr %q, align 4
+    <   store i32 4, ptr %p, align 4
+";
+    assert_eq!(irdiff(CONDENSED, "--brief").stdout, expected);
+    for format in ["-u", "-y"] {
+        let report = irdiff(CONDENSED, &format!("--brief {format}"));
+        report.prints("renamed from before").prints("%q replaces %p in 3 uses").prints("; moved from block %entry");
+        assert_eq!(report.stdout.matches("call void @after").count(), 1);
+    }
+}
+
+#[test]
+fn summaries_count_the_lines_that_are_condensed() {
+    assert_eq!(irdiff(CONDENSED, "--brief --stat").stdout, irdiff(CONDENSED, "--stat").stdout);
+}
+
+#[test]
+fn exchanged_operands_are_not_called_replaced() {
+    let subtraction = |at| format!("%r{at} = sub i32 «%a, %b|%b, %a»\nstore i32 %r{at}, ptr %p\n");
+    let body: String = (0..4).map(subtraction).collect();
+    let report = irdiff(&format!("define void @f(i32 %a, i32 %b, ptr %p) {{\n{body}ret void }}"), "--brief");
+    assert_eq!(report.lines_starting("    >").len(), 4);
+}
+
+#[test]
+fn a_name_that_demangles_to_megabytes_is_cut() {
+    let digits = "0123456789ABCDEFGHIJKL";
+    let nested: String = digits.chars().map(|digit| format!("S_IS{digit}_S{digit}_E")).collect();
+    let template = format!("define i32 @_Z1f1AIiiE{nested}() {{ ret i32 «0|1» }}");
+    for format in ["", "--brief", "--stat", "--format=json"] {
+        assert!(irdiff(&template, format).stdout.len() < 6000);
+    }
+    irdiff(&template, "").prints("  ; f(A<int, int>, ").prints("...\n");
+}
+
+#[test]
+fn of_a_long_list_that_many_stores_use_only_the_new_scope_is_named() {
+    let scopes: String = (1..=400).map(|at| format!("!{at} = distinct !{{!{at}, !0, !\"scope {at}\"}}\n")).collect();
+    let list = |count: usize| (1..=count).map(|at| format!("!{at}")).collect::<Vec<_>>().join(", ");
+    let stores: String = (0..1000).map(|at| format!("store i32 {at}, ptr %p, !noalias !500\n")).collect();
+    let template = format!(
+        "define void @f(ptr %p) {{\n{stores}ret void\n}}\n!0 = distinct !{{!0}}\n{scopes}!500 = !{{«{}|{}»}}",
+        list(399),
+        list(400)
+    );
+    assert_eq!(irdiff(&template, "").lines_starting("        "), ["        !noalias: gains scope \"scope 400\""]);
+}
