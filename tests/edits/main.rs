@@ -24,7 +24,7 @@ fn templates() -> Vec<String> {
     vec![
         function("%r = «|tail» call «|noundef» i32 (...) «@old|@new»(i32 «1|999», i32 «%a|%b», ptr «|nonnull» %p) «|cold» «|, !range !{i32 0, i32 4}»"),
         function(&format!("%r = call i32 (...) @old({})", arguments.join(", "))),
-        function("%r = «add|sub» «|nsw» i32 %a, «1|2» «|, !note !{}»"),
+        function("%r = «add|sub» «|nsw» i32 %a, «1|2» «|, !note !{}»\nstore i32 %r, ptr %p"),
         function("%r = load «|volatile» «i32|float», ptr %p, align «4|8» «|, !nontemporal !{i32 1}», !note !{i32 «1|2»}"),
         function("switch i32 «%a|%b», label %x [ i32 1, label «%x|%y» i32 «2|3», label %y ], !prof !{!\"branch_weights\", i32 1, i32 «2|20», i32 3}\nx: unreachable\ny:"),
         function("%c = icmp «slt|sge» i32 %a, «1|2»\nbr i1 %c, «label %x, label %y|label %y, label %x» «|, !note !{}»\nx: unreachable\ny:"),

@@ -28,6 +28,13 @@ struct Viewed<'a> {
     view: Instruction<'a>,
 }
 
+/// What an operand is, in terms that hold on both sides.
+#[derive(PartialEq)]
+enum Meaning<'a> {
+    Name(Class),
+    Constant(&'a str),
+}
+
 impl<'a> RowExplainer<'a> {
     pub(super) fn inversions(&self, body: Body<'a>, verdicts: &Verdicts) -> Inversions {
         let (mut inversions, mut inverted) = (Inversions::default(), FxHashSet::default());
@@ -84,13 +91,13 @@ impl<'a> RowExplainer<'a> {
         self.modules[user.side].module.target(line, operand.value.span)
     }
 
-    /// What an operand means on both sides: the class of what it names, or the text of a plain constant.
-    fn meaning(&self, user: &Viewed<'a>, position: usize) -> Option<Result<Class, &'a str>> {
+    /// `None` for a constant that has names in it.
+    fn meaning(&self, user: &Viewed<'a>, position: usize) -> Option<Meaning<'a>> {
         let operand = user.view.operands.get(position)?;
         match self.target(user, operand) {
-            Some(target) => Some(Ok(self.equality.class(user.side, target))),
+            Some(target) => Some(Meaning::Name(self.equality.class(user.side, target))),
             None if operand.value.text.contains(['@', '%']) => None,
-            None => Some(Err(operand.value.text)),
+            None => Some(Meaning::Constant(operand.value.text)),
         }
     }
 

@@ -1,5 +1,7 @@
 //! Spells out what differs behind a `!3`.
 
+use std::hash::Hash;
+
 use super::row::RowExplainer;
 use crate::demangle::demangle;
 use crate::diff::NodeChange;
@@ -19,6 +21,12 @@ const MOST_LEVELS: usize = 16;
 struct Element<'a> {
     text: &'a str,
     operands: &'a [Ref],
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Likeness<'a> {
+    Key((&'a str, Few<Class>)),
+    Label(Option<String>),
 }
 
 /// What one level of two nodes tells.
@@ -74,7 +82,10 @@ impl<'a> RowExplainer<'a> {
         };
         let heads = Pair::from_fn(|side| self.head(side, nodes[side]).filter(|_| is_content(side)));
         let Some(heads) = heads.both() else { return Step::ShowWhole };
-        let differing = self.differing_elements(heads);
+        let mut differing = self.differing_elements(heads, |side, element| self.likeness(side, element));
+        if differing.left.is_empty() && differing.right.is_empty() {
+            differing = self.differing_elements(heads, |side, element| self.key(side, element));
+        }
         if differing.left.is_empty() && differing.right.is_empty() {
             return Step::ShowWhole;
         }
@@ -126,9 +137,29 @@ impl<'a> RowExplainer<'a> {
         (element.text, element.operands.iter().map(|&operand| self.equality.class(side, operand)).collect())
     }
 
-    fn differing_elements(&self, heads: Pair<Term<'a>>) -> Pair<Vec<Element<'a>>> {
+    /// Distinct nodes that only this list uses have no partners once the list has changed. They are told apart by
+    /// their labels, so that one more alias scope is not all of them replaced.
+    fn likeness(&self, side: Side, element: &Element<'a>) -> Likeness<'a> {
+        let normal = self.modules[side];
+        match element.node() {
+            Some(node)
+                if normal.identities[node] == Identity::Entity
+                    && !self.items.is_paired(side, node)
+                    && normal.kind(node) == ItemKind::Node =>
+            {
+                Likeness::Label(scope(normal.module, node))
+            }
+            _ => Likeness::Key(self.key(side, element)),
+        }
+    }
+
+    fn differing_elements<K: Eq + Hash>(
+        &self,
+        heads: Pair<Term<'a>>,
+        key: impl Fn(Side, &Element<'a>) -> K,
+    ) -> Pair<Vec<Element<'a>>> {
         let all = heads.map(elements);
-        let keys = Pair::from_fn(|side| all[side].iter().map(|element| self.key(side, element)).collect::<Vec<_>>());
+        let keys = Pair::from_fn(|side| all[side].iter().map(|element| key(side, element)).collect::<Vec<_>>());
         let common = common_subsequence(keys.as_ref().map(Vec::as_slice));
         Pair::from_fn(|side| {
             let is_own = |position: &usize| common.binary_search_by_key(position, |pair| pair[side]).is_err();

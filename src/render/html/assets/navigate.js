@@ -75,4 +75,4 @@ startBuilding();
 enterPart(hasTimeline && symbols.length > 0 ? parts.indexOf(symbols[0].parentElement) : 0);
 restoreTicks();
 filter();
-followHistory();
+goToStart();

@@ -3,6 +3,8 @@
 
 /** An element's `id`, and how far below the top of the window it is. @typedef {{ id: string, top: number }} Place */
 
+const PLACE = `irdiff place ${location.pathname}`;
+
 /** The index of the file in view, or of the one pass that is shown. */
 let currentPart = -1;
 /** @type {HTMLElement | undefined} */
@@ -142,10 +144,18 @@ function followHistory() {
   else goTo(targetOf(location.hash));
 }
 
+/** A reload stays where the reader was, even if the report was made again. */
+function goToStart() {
+  const isReload = performance.getEntriesByType("navigation")[0]?.type === "reload";
+  const place = isReload && withStorage(() => JSON.parse(sessionStorage.getItem(PLACE)));
+  if (place && !byId(place.id)?.closest("[hidden]")) restorePlace(place);
+  else followHistory();
+}
+
 history.scrollRestoration = "manual";
 addEventListener("popstate", followHistory);
 addEventListener("scroll", followScroll);
-addEventListener("beforeunload", () => history.replaceState(currentPlace(), ""));
+addEventListener("pagehide", () => withStorage(() => sessionStorage.setItem(PLACE, JSON.stringify(currentPlace()))));
 addEventListener("click", (event) => {
   const link = event.target.closest("a");
   const target = link && byId(link.hash.slice(1));
