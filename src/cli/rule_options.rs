@@ -8,18 +8,18 @@ use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
 
 use crate::rules::{Rule, Rules, Topic};
 
-/// `--strict`, `--ignore` and `--no-ignore`. The later of two wins, which clap cannot derive.
+/// `--strict`, `--loose`, `--ignore` and `--no-ignore`. The later of two wins, which clap cannot derive.
 #[derive(Clone, Debug)]
 pub struct RuleOptions {
-    strict: bool,
+    /// What `--strict` or `--loose` asks for.
+    preset: Option<Rules>,
     /// In the order given, each with whether it is turned on.
     switches: Vec<(Topic, bool)>,
 }
 
 impl RuleOptions {
     pub fn applied_to(&self, preset: Rules) -> Rules {
-        let preset = if self.strict { Rules::strict() } else { preset };
-        self.switches.iter().fold(preset, |rules, (topic, on)| rules.with(topic, *on))
+        self.switches.iter().fold(self.preset.unwrap_or(preset), |rules, (topic, on)| rules.with(topic, *on))
     }
 }
 
@@ -29,11 +29,12 @@ impl Args for RuleOptions {
             let list = Arg::new(name).long(name).value_name("RULES").value_delimiter(',').action(ArgAction::Append);
             list.value_parser(TopicParser).hide_possible_values(true).help(help)
         };
-        let strict = Arg::new("strict").long("strict").action(ArgAction::SetTrue);
+        let flag = |name: &'static str| Arg::new(name).long(name).action(ArgAction::SetTrue);
         command
             .arg(rule_list("ignore", "Treat more as noise; `irdiff rules` lists the rules"))
             .arg(rule_list("no-ignore", "Treat less as noise"))
-            .arg(strict.help("Report changes of order and grouping too"))
+            .arg(flag("strict").help("Report changes of order and grouping too"))
+            .arg(flag("loose").conflicts_with("strict").help("Look past what a refactoring or a clean-up pass changes"))
     }
 
     fn augment_args_for_update(command: Command) -> Command {
@@ -54,8 +55,9 @@ impl FromArgMatches for RuleOptions {
         };
         let mut switches: Vec<_> = given("ignore", true).chain(given("no-ignore", false)).collect();
         switches.sort_by_key(|&(position, _)| position);
+        let presets = [("strict", Rules::strict()), ("loose", Rules::loose())];
         Ok(RuleOptions {
-            strict: matches.get_flag("strict"),
+            preset: presets.into_iter().find(|(name, _)| matches.get_flag(name)).map(|(_, rules)| rules),
             switches: switches.into_iter().map(|(_, switch)| switch).collect(),
         })
     }

@@ -11,6 +11,7 @@ pub fn write(out: &mut Terminal) -> fmt::Result {
         let preset = match description.preset {
             Preset::On => "on",
             Preset::OnUnlessStrict => "on, but off under --strict",
+            Preset::OnIfLoose => "off, but on under --loose",
             Preset::Off => "off",
         };
         out.write(Role::Heading, rule.name())?;

@@ -5,6 +5,7 @@ use std::str::FromStr;
 use std::sync::{Mutex, PoisonError};
 
 use super::table::{Preset, Rule};
+use crate::syntax::debug_info;
 
 /// A whole rule, or one name within it: `flags`, or `flags=nuw`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -66,6 +67,11 @@ impl Rules {
         Rules::of(&[Preset::On])
     }
 
+    /// The default rules, and those that see through what a refactoring or a clean-up pass leaves behind.
+    pub fn loose() -> Rules {
+        Rules::of(&[Preset::On, Preset::OnUnlessStrict, Preset::OnIfLoose])
+    }
+
     /// Turns a rule on.
     #[must_use]
     pub fn ignore(self, rule: Rule) -> Rules {
@@ -104,6 +110,11 @@ impl Rules {
         !Rule::all().any(|rule| rule.description().changes_size && self.ignores_some(rule))
     }
 
+    /// Whether a rule is on that removes or moves instructions or blocks, or respells addresses.
+    pub(crate) fn simplifies(self) -> bool {
+        [Rule::BranchSense, Rule::EmptyBlocks, Rule::Addresses, Rule::Placement].into_iter().any(|it| self.ignores(it))
+    }
+
     /// For a poison or fast-math flag, such as `nuw`.
     pub(crate) fn ignores_flag(self, flag: &str) -> bool {
         self.ignores_named(Rule::Flags, flag)
@@ -118,9 +129,8 @@ impl Rules {
 
     /// For a kind of attachment, with or without its `!`.
     pub(crate) fn ignores_attachment(self, kind: &str) -> bool {
-        let kind = kind.strip_prefix('!').unwrap_or(kind);
-        let is_debug_info = matches!(kind, "dbg" | "DIAssignID" | "srcloc" | "heapallocsite");
-        self.ignores_named(Rule::Metadata, kind) || (is_debug_info && self.ignores(Rule::DebugInfo))
+        let Some(name) = kind.strip_prefix('!') else { return self.ignores_attachment(&format!("!{kind}")) };
+        self.ignores_named(Rule::Metadata, name) || (self.ignores(Rule::DebugInfo) && debug_info::is_attachment(kind))
     }
 
     pub(super) fn ignores_named(self, rule: Rule, name: &str) -> bool {

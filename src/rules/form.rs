@@ -4,7 +4,9 @@
 //! equal when their heads are, and their entries are in some order.
 
 use crate::hash::{hash, hash_in_any_order, hash_in_order};
-use crate::ir::{LocalId, Ref, Span};
+use crate::ir::{LocalId, Ref};
+use crate::lists::Few;
+use crate::syntax::{Span, tokens};
 
 /// Stands for a reference in a term's text.
 pub const OPERAND: char = '\0';
@@ -17,7 +19,7 @@ pub const MISPLACED: char = '\x03';
 /// Tag the operands of a comparison with their sides of the `<`.
 pub const LESSER: char = '\x04';
 pub const GREATER: char = '\x05';
-/// Encloses the branch weight in a switch's case, and the default's in its head.
+/// Encloses a branch weight, which follows the successor that it belongs to.
 pub const WEIGHT: char = '\x06';
 
 /// Text with references lifted out of it.
@@ -38,6 +40,25 @@ impl<'a> Term<'a> {
 
     pub fn weight(self) -> Option<&'a str> {
         self.text.split(WEIGHT).nth(1)
+    }
+
+    /// The `i32 7` of a switch's case.
+    pub fn case_value(self) -> &'a str {
+        self.text.split(',').next().unwrap_or_default()
+    }
+
+    /// The integers that stand as words before any alignment, which are nearly all constant operands.
+    pub fn integers(self) -> impl Iterator<Item = i64> {
+        let before_alignment = self.text.split_once(", align ").map_or(self.text, |(before, _)| before);
+        before_alignment.split([' ', ',']).filter_map(|word| word.trim_start_matches([LESSER, GREATER]).parse().ok())
+    }
+
+    /// A hash of its text without numbers and strings.
+    pub fn hash_without_constants(self) -> u64 {
+        let is_constant = |token: &str| {
+            token.starts_with(|first: char| first.is_ascii_digit() || first == '-') || token.starts_with("c\"")
+        };
+        tokens(self.text, 0).filter(|token| !is_constant(token.text)).fold(0, |sum, token| hash((sum, token.text)))
     }
 
     pub fn hash(self, key: impl Fn(Ref) -> u64) -> u64 {
@@ -83,6 +104,19 @@ impl<'a> Form<'a> {
         }
     }
 
+    /// Whether two forms of one body are equal, with the very same operands.
+    pub fn is_identical_to(self, other: Form) -> bool {
+        let is_identical = |one: Term, other: Term| one.text == other.text && one.operands == other.operands;
+        let mut unmatched: Few<Term> = other.entries().collect();
+        for entry in self.entries() {
+            match unmatched.iter().position(|&other| is_identical(entry, other)) {
+                Some(index) if index == 0 || !self.is_ordered() => unmatched.remove(index),
+                _ => return false,
+            };
+        }
+        unmatched.is_empty() && is_identical(self.head(), other.head())
+    }
+
     /// A hash that equal forms share, given a `key` that equal operands share.
     pub fn hash(self, key: impl Fn(Ref) -> u64) -> u64 {
         hash_in_any_order(self.head().hash(&key), self.entries().map(|entry| entry.hash(&key)))
@@ -97,7 +131,7 @@ pub struct FormId {
 
 /// Holds many forms, which are written one after another: text and operands, then the end of a
 /// term, then the end of the form.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Forms {
     text: String,
     operands: Vec<Ref>,

@@ -1,37 +1,32 @@
 //! What counts as noise.
 //!
-//! The rules rewrite each line into a [`Form`] from which the noise is gone. Pairing and comparing
-//! see only forms, so they cannot disagree about a rule.
+//! The rules rewrite each line into a [`Form`] from which the noise is gone. Pairing and comparing see only forms, so
+//! they cannot disagree about a rule. Each folder uses only those above it:
+//!
+//! | Where | What goes there |
+//! |---|---|
+//! | `table.rs` | Each rule's name, summary, example and preset |
+//! | `roles/` | What must be known of a whole module first, such as which nodes are alias scopes |
+//! | `names/` | Rules on the names of symbols |
+//! | `line/` | Rules on one line |
+//! | `body/` | Rules on several instructions; in `simplify/`, those that remove instructions or blocks |
+//! | `module/` | Rules on definitions, and the module that holds all forms |
 
-#![allow(dead_code, unused_imports)]
-
-mod assembly;
 mod body;
-mod bpf;
 pub mod by_names;
 mod choice;
 mod form;
-mod items;
-mod location;
-mod metadata;
-mod mobility;
+mod line;
 mod module;
-mod naming;
-mod noise;
-mod operands;
-mod parameters;
-mod regroup;
-mod rotate;
+mod names;
+mod roles;
 mod table;
-mod writer;
 
-pub use body::{NormalBody, Outline};
+pub use body::{Mobility, NormalBody, Outline};
 pub use choice::{Rules, Topic};
-pub use form::{Form, OPERAND, Term};
-pub use location::RustLocation;
-pub use metadata::{declares_alias_scope, tbaa_type_name};
-pub use mobility::Mobility;
-pub use module::{Identity, NormalModule, Purpose};
-pub use naming::{NameChange, Naming, base_of, stem_of};
-pub use noise::{LineKind, is_flag};
+pub use form::{Form, Forms, OPERAND, Term};
+pub use line::{LineOf as LineKind, Purpose};
+pub use module::{Identity, NormalModule};
+pub use names::{NameChange, base_of, stem_of};
+pub use roles::{RustLocation, declares_alias_scope, sections_of, tbaa_type_name};
 pub use table::{Preset, Rule};

@@ -1,6 +1,6 @@
 //! The table of rules. The command line, `irdiff rules` and the presets all read it.
 
-use super::noise::is_flag;
+use crate::syntax::is_flag;
 
 macro_rules! rules {
     ($($rule:ident { name: $name:literal, summary: $summary:literal, $($field:ident: $value:expr,)* })*) => {
@@ -70,7 +70,7 @@ rules! {
         name: "symbol-hashes",
         summary: "Rust hashes and LTO suffixes in the names of symbols",
         example: ["@_ZN4demo3run17h0123456789abcdefE", "@_ZN4demo3run17hfedcba9876543210E"],
-        preset: Preset::Off,
+        preset: Preset::OnIfLoose,
     }
     Rotate {
         name: "rotate",
@@ -79,7 +79,7 @@ rules! {
             "%hi = shl i32 %x, 5;  %lo = lshr i32 %x, 27;  or i32 %hi, %lo",
             "call i32 @llvm.fshl.i32(i32 %x, i32 %x, i32 5)",
         ],
-        preset: Preset::Off,
+        preset: Preset::OnIfLoose,
         changes_size: true,
     }
     Flags {
@@ -115,6 +115,58 @@ rules! {
         summary: "The triple, the data layout, module flags, and CPU and feature attributes",
         example: ["\"target-cpu\"=\"x86-64\"", "\"target-cpu\"=\"znver4\""],
         preset: Preset::Off,
+    }
+    BranchSense {
+        name: "branch-sense",
+        summary: "A branch or select on a negated condition, with its arms exchanged",
+        example: [
+            "%c = icmp slt i32 %a, %b;  br i1 %c, label %x, label %y",
+            "%c = icmp sge i32 %a, %b;  br i1 %c, label %y, label %x",
+        ],
+        preset: Preset::OnIfLoose,
+        changes_size: true,
+    }
+    EmptyBlocks {
+        name: "empty-blocks",
+        summary: "Blocks that only branch on, blocks that are cut in two, and phis with one value",
+        example: ["br label %next;  next: %r = phi i32 [ %x, %entry ];  ret i32 %r", "ret i32 %x"],
+        preset: Preset::OnIfLoose,
+        changes_size: true,
+    }
+    Addresses {
+        name: "addresses",
+        summary: "The types of a getelementptr that comes to the same offset in bytes",
+        example: ["getelementptr { i32, i32 }, ptr %p, i64 0, i32 1", "getelementptr i8, ptr %p, i64 4"],
+        preset: Preset::OnIfLoose,
+    }
+    Placement {
+        name: "placement",
+        summary: "Where an instruction that may move freely stands, and how often it is repeated",
+        example: ["%s = add i32 %a, 1;  %t = add i32 %a, 1;  mul i32 %s, %t", "%s = add i32 %a, 1;  mul i32 %s, %s"],
+        preset: Preset::OnIfLoose,
+        changes_size: true,
+    }
+    SourceLocations {
+        name: "source-locations",
+        summary: "Files, lines, columns and function names that are stored for messages",
+        example: [
+            "call void @__assert_fail(ptr @text, ptr @file, i32 12, ptr @name)",
+            "call void @__assert_fail(ptr @text, ptr @file, i32 15, ptr @name)",
+        ],
+        preset: Preset::OnIfLoose,
+    }
+    Renames {
+        name: "renames",
+        summary: "The names of internal symbols and of the types in !tbaa",
+        example: ["define internal void @helper()", "define internal void @assistant()"],
+        preset: Preset::OnIfLoose,
+    }
+    Lifetimes {
+        name: "lifetimes",
+        summary: "Calls of llvm.lifetime.start and llvm.lifetime.end",
+        example: ["call void @llvm.lifetime.end.p0(ptr %x);  ret void", "ret void"],
+        preset: Preset::Off,
+        changes_size: true,
     }
     Registers {
         name: "registers",
@@ -152,6 +204,7 @@ pub enum Preset {
     /// It hides something that the optimizer can react to.
     OnUnlessStrict,
     On,
+    OnIfLoose,
     Off,
 }
 

@@ -30,6 +30,15 @@ fn strict_applies_first_wherever_it_stands() {
 }
 
 #[test]
+fn loose_applies_first_and_not_with_strict() {
+    let function = |name: &str| format!("define internal void @{name}() {{ ret void }}");
+    let folder = Folder::new().with("a.ll", function("old")).with("b.ll", function("new"));
+    folder.irdiff("a.ll b.ll --loose").is_same();
+    folder.irdiff("--no-ignore renames --loose a.ll b.ll").differs();
+    assert_mentions(&folder.irdiff("--loose --strict a.ll b.ll").is_trouble(), &["--loose", "--strict"]);
+}
+
+#[test]
 fn an_unknown_rule_is_trouble() {
     let message = swapped_and_flagged().irdiff("--ignore flags,comute a.ll b.ll").is_trouble();
     assert_mentions(&message, &["comute", "commute"]);
@@ -68,9 +77,10 @@ fn the_list_gives_each_rule_its_default_and_an_example() {
     );
     assert_eq!(with_default("on"), ["generated-names", "debug-info", "provenance"]);
     assert_eq!(
-        with_default("off"),
-        ["symbol-hashes", "rotate", "flags", "attributes", "metadata", "alignment", "target", "registers"]
+        with_default("off, but on under --loose").join(" "),
+        "symbol-hashes rotate branch-sense empty-blocks addresses placement source-locations renames"
     );
+    assert_eq!(with_default("off").join(" "), "flags attributes metadata alignment target lifetimes registers");
 }
 
 #[test]

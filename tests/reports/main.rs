@@ -40,6 +40,9 @@ files! {
         printed_text
         shared_text
         combinations
+        hidden_behaviour
+        named_rules
+        loose
         selection;
     rules:
         rule_commute = Commute
@@ -56,5 +59,12 @@ files! {
         rule_attributes = Attributes
         rule_metadata = Metadata
         rule_alignment = Alignment
-        rule_target = Target;
+        rule_target = Target
+        rule_branch_sense = BranchSense
+        rule_empty_blocks = EmptyBlocks
+        rule_addresses = Addresses
+        rule_placement = Placement
+        rule_source_locations = SourceLocations
+        rule_renames = Renames
+        rule_lifetimes = Lifetimes;
 }

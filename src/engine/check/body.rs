@@ -47,7 +47,7 @@ impl Verdicts {
         }
 
         let blocks: Vec<_> =
-            functions.left.blocks.iter().filter_map(|&block| map.locals.pair_of(Side::Left, block)).collect();
+            outlines.left.blocks().iter().filter_map(|&block| map.locals.pair_of(Side::Left, block)).collect();
         for &block in &blocks {
             let instructions = Pair::from_fn(|side| map.instructions_in(side, outlines[side], block[side]));
             let is_same = |local| verdicts.0.left[local] == Verdict::Same;
@@ -59,6 +59,10 @@ impl Verdicts {
         if !rules.ignores(Rule::BlockOrder) {
             verdicts.mark_moved_blocks(outlines, map, &blocks);
         }
+        if map.is_simplified {
+            verdicts.mark_inverted_comparisons(outlines, map, equality);
+            verdicts.part_changed_floaters(outlines, map);
+        }
         verdicts
     }
 
@@ -68,7 +72,46 @@ impl Verdicts {
     }
 
     fn set(&mut self, pair: Pair<LocalId>, verdict: Verdict) {
-        (self.0.left[pair.left], self.0.right[pair.right]) = (verdict, verdict);
+        self.0.left[pair.left] = verdict;
+        self.0.right[pair.right] = verdict;
+    }
+
+    /// A comparison that was inverted on one side only is judged as printed, with its users, once any of them differs.
+    /// Otherwise a new predicate would mark a branch that reads the same on both sides, and not itself.
+    fn mark_inverted_comparisons(&mut self, outlines: Pair<&Outline>, map: &BodyMap, equality: Equality) {
+        let with_condition = |users: Pair<LocalId>| {
+            let first_local =
+                |side: Side| outlines[side].form(users[side])?.operands().iter().find_map(|it| it.local());
+            let conditions = Pair::from_fn(first_local).both()?;
+            let are_inverted = Pair::from_fn(|side| outlines[side].is_inverted(conditions[side]));
+            (!are_inverted.agrees() && map.locals.contains(conditions)).then_some((users, conditions))
+        };
+        let users: Vec<_> = map.locals.pairs().filter_map(with_condition).collect();
+        for &(users, conditions) in &users {
+            if self.0.left[users.left] == Verdict::Changed && self.0.left[conditions.left] == Verdict::Same {
+                self.set(conditions, Verdict::Changed);
+            }
+        }
+        let printed = outlines.map(|outline| outline.body.outline(|_| false));
+        for (users, conditions) in users {
+            let is_in_place = matches!(self.0.left[users.left], Verdict::Same | Verdict::Changed);
+            if is_in_place && self.0.left[conditions.left] != Verdict::Same {
+                let forms = Pair::from_fn(|side| printed[side].form(users[side])).both();
+                let are_equal = forms.is_some_and(|forms| equality.forms(forms));
+                self.set(users, if are_equal { Verdict::Same } else { Verdict::Changed });
+            }
+        }
+    }
+
+    /// Two instructions that belong to no block can be shown as one change only if they are printed in one.
+    fn part_changed_floaters(&mut self, outlines: Pair<&Outline>, map: &BodyMap) {
+        for pair in map.locals.pairs() {
+            let printed_block = |side: Side| outlines[side].function().locals[pair[side]].block;
+            let blocks = Pair::from_fn(|side| outlines[side].block_of(printed_block(side)));
+            if self.0.left[pair.left] == Verdict::Changed && !map.have_one_place(blocks) {
+                self.set(pair, Verdict::Unpaired);
+            }
+        }
     }
 
     /// A split is itself a difference, which the branch between its pieces shows.
@@ -76,7 +119,7 @@ impl Verdicts {
         for side in Side::BOTH {
             let left_early =
                 |&&block: &&LocalId| map.place(side, block).is_some() && map.exit_place(side, block).is_none();
-            for &block in outlines[side].function().blocks.iter().filter(left_early) {
+            for &block in outlines[side].blocks().iter().filter(left_early) {
                 self.mark_terminator(outlines, map, side, block, Verdict::Moved);
             }
         }

@@ -45,7 +45,7 @@ impl<'a> Equality<'a> {
         };
         let shared = self.body.and_then(|(functions, map)| match functions[side].locals[local].opcode {
             Opcode::Label if self.in_phi => map.exit_place(side, local),
-            _ => map.locals.shared_id(side, local),
+            _ => map.locals.shared_id(side, map.stand_in(side, local)),
         });
         shared.map_or(Class::Unpaired(side, local), Class::Paired)
     }

@@ -8,7 +8,7 @@ use crate::engine::map::ModuleMap;
 use crate::ir::{ItemId, ItemKind};
 use crate::lists::{common_subsequence, longest_increasing};
 use crate::pair::{Pair, Side};
-use crate::rules::{NameChange, NormalModule};
+use crate::rules::{Forms, NameChange, NormalModule, sections_of};
 
 /// An item, or a pair of them, that differs in some way.
 pub struct Finding {
@@ -29,6 +29,12 @@ impl Finding {
 
     fn one_sided(side: Side, item: ItemId) -> Finding {
         Finding::new(Pair::oriented(side, Some(item), None), true)
+    }
+
+    /// About how many lines a report marks for it.
+    pub fn marked(&self) -> usize {
+        let definitions = usize::from(self.items.left.is_some()) + usize::from(self.items.right.is_some());
+        usize::from(self.line_differs) * definitions + self.verdicts.as_ref().map_or(0, Verdicts::marked)
     }
 
     /// Whether anything but a hash in the name differs.
@@ -68,13 +74,21 @@ pub fn judge(
     pair: Pair<ItemId>,
 ) -> Option<Finding> {
     let equality = Equality::new(classes);
-    let line_differs = !equality.forms(Pair::from_fn(|side| modules[side].form(pair[side])).both()?);
+    let line_differs = !equality.forms(Pair::from_fn(|side| modules[side].form(pair[side])).both()?)
+        && !are_leniently_equal(modules, equality, pair);
     let verdicts = Pair::from_fn(|side| modules[side].body(pair[side])).both().map(|bodies| {
         let body_map = &map.bodies[&pair.left];
         Verdicts::of(body_map.outlines(bodies).as_ref(), body_map, equality, modules.left.rules)
     });
     let verdicts = verdicts.filter(|verdicts| verdicts.marked() > 0);
     (line_differs || verdicts.is_some()).then(|| Finding { verdicts, ..Finding::new(pair.map(Some), line_differs) })
+}
+
+fn are_leniently_equal(modules: Pair<&NormalModule>, equality: Equality, pair: Pair<ItemId>) -> bool {
+    let (mut left, mut right) = (Forms::default(), Forms::default());
+    let forms =
+        Pair::new(modules.left.lenient_form(pair.left, &mut left), modules.right.lenient_form(pair.right, &mut right));
+    forms.both().is_some_and(|forms| equality.forms(forms))
 }
 
 fn name_change(modules: Pair<&NormalModule>, map: &ModuleMap, pair: Pair<ItemId>) -> NameChange {
@@ -139,14 +153,13 @@ fn changed_settings(modules: Pair<&NormalModule>, classes: Pair<&Classes>) -> Ve
 
 /// A table such as `.init_array` is read in order, so variables keep their order within a section.
 fn moved_within_sections(modules: Pair<&NormalModule>, map: &ModuleMap) -> FxHashSet<ItemId> {
-    let mut sections: FxHashMap<&str, Vec<Pair<ItemId>>> = FxHashMap::default();
+    let mut sections: FxHashMap<String, Vec<Pair<ItemId>>> = FxHashMap::default();
     for pair in
         modules.left.module.items_of(ItemKind::Variable).filter_map(|variable| map.items.pair_of(Side::Left, variable))
     {
-        if let Some(section) =
-            Pair::from_fn(|side| modules[side].module.section(pair[side])).both().filter(Pair::agrees)
-        {
-            sections.entry(section.left).or_default().push(pair);
+        let Pair { left, right } = Pair::from_fn(|side| sections_of(modules[side].module, pair[side]));
+        for section in left.into_iter().filter(|section| right.contains(section)) {
+            sections.entry(section).or_default().push(pair);
         }
     }
     let moved_in = |pairs: Vec<Pair<ItemId>>| {

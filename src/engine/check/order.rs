@@ -21,8 +21,7 @@ pub fn out_of_order(
     instructions: Pair<&Vec<LocalId>>,
     is_same: impl Fn(LocalId) -> bool,
 ) -> Vec<Pair<LocalId>> {
-    let mobility =
-        |pair: Pair<LocalId>| outlines.left.body.mobility[pair.left].max(outlines.right.body.mobility[pair.right]);
+    let mobility = |pair: Pair<LocalId>| outlines.left.mobility(pair.left).max(outlines.right.mobility(pair.right));
     let constrained = |side: Side| {
         let pairs = instructions[side].iter().filter_map(move |&local| locals.pair_of(side, local));
         pairs.filter(|&pair| is_same(pair.left) && mobility(pair) != Mobility::Free)

@@ -4,8 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::identity;
 use crate::engine::check::{Classes, Classifier, Equality, Finding, judge};
-use crate::engine::map::Bijection;
-use crate::engine::map::{BodyMap, ModuleMap};
+use crate::engine::map::{Bijection, BodyMap, ModuleMap};
 use crate::engine::pairing::{Keys, fingerprint, pair_bodies, votes};
 use crate::hash::hash;
 use crate::ir::ItemId;

@@ -49,7 +49,7 @@ impl Alignment<'_> {
 
         let mut pieces = Vec::new();
         for (rank, &labels) in blocks.iter().enumerate() {
-            let mut instructions = Pair::from_fn(|side| {
+            let instructions = Pair::from_fn(|side| {
                 let first = labels[side].filter(|&label| !map.splits[side].is_later_piece(label));
                 first.map_or_else(Vec::new, |label| map.instructions_in(side, self.unfolded[side], label))
             });
@@ -59,9 +59,6 @@ impl Alignment<'_> {
                 instructions[side].iter().any(is_shown)
             };
             if Side::BOTH.into_iter().any(is_shown) {
-                instructions
-                    .left
-                    .retain(|local| self.outlines.left.form(*local).is_some() || inner_nodes.contains_key(local));
                 let ranked = |piece: AlignedBlock| (piece.labels.right.map_or(rank, |label| ranks[&label]), piece);
                 pieces.extend(self.cut(labels, interleave(instructions, partner)).into_iter().map(ranked));
             }
@@ -73,8 +70,7 @@ impl Alignment<'_> {
     /// The inner nodes of equal folds are context. Each on the left is shown beside one on the right.
     fn inner_nodes(&self) -> FxHashMap<LocalId, LocalId> {
         let folds = Pair::from_fn(|side| {
-            let applied =
-                self.outlines[side].body.folds.iter().filter(|fold| self.map.folded[side].contains(&fold.root));
+            let applied = self.outlines[side].folds().iter().filter(|fold| self.map.folded[side].contains(&fold.root));
             applied.map(|fold| (fold.root, &fold.inner)).collect::<FxHashMap<_, _>>()
         });
         let roots = folds.left.keys().filter_map(|&root| self.map.locals.pair_of(Side::Left, root));
@@ -114,7 +110,7 @@ impl Alignment<'_> {
         });
         let on_side = |piece: &AlignedBlock, side: Side| match (piece.labels[side], piece.next) {
             (label, Some(next)) if next[side] == label => vec![by_labels[&next]],
-            (Some(label), _) => targets(self.outlines[side], label, &starts[side]),
+            (Some(label), _) => targets(self.unfolded[side], label, &starts[side]),
             (None, _) => Vec::new(),
         };
         pieces.iter().map(|piece| Pair::from_fn(|side| on_side(piece, side))).collect()

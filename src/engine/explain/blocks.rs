@@ -88,6 +88,10 @@ impl Layout<'_> {
             else {
                 continue;
             };
+            // What a rule took out of the left, or let stand elsewhere, is no context for the right.
+            if verdict == Verdict::Same && entry.right.is_none() {
+                continue;
+            }
             if verdict != Verdict::Same || self.detail == Detail::Context {
                 let spots = Pair::from_fn(|side| {
                     Spot::of_instruction(self.explainer.modules[side], self.alignment.unfolded[side], entry[side]?)
@@ -128,14 +132,14 @@ impl Layout<'_> {
 
     /// Whether an instruction and its partner elsewhere are equal. If not, one replaces the other.
     fn is_one_instruction(&self, side: Side, local: LocalId, spot: Spot) -> bool {
-        let Alignment { outlines, map, .. } = self.alignment;
+        let Alignment { unfolded: outlines, map, .. } = self.alignment;
         let partner = map.locals.partner(side, local).and_then(|partner| outlines[side.other()].form(partner));
         let equality = self.explainer.equality.at(outlines[side].opcode(local));
         partner.is_some_and(|partner| equality.forms(Pair::oriented(side, spot.form, partner)))
     }
 
     fn whereabouts(&self, side: Side, local: LocalId) -> Option<Note> {
-        let Alignment { outlines, map, .. } = self.alignment;
+        let Alignment { unfolded: outlines, map, .. } = self.alignment;
         let pair = map.locals.pair_of(side, local)?;
         let blocks = Pair::from_fn(|side| outlines[side].block_of(pair[side]));
         if map.have_one_place(blocks) {

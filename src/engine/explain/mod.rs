@@ -79,10 +79,9 @@ impl Explainer<'_> {
             _ => SectionKind::Module,
         };
         let bodies = Pair::from_fn(|side| self.modules[side].body(items[side]?));
-        let body = bodies.both().zip(items.left).map(|(bodies, function)| Body {
-            functions: bodies.map(|body| body.function),
-            map: &self.map.bodies[&function],
-        });
+        let map = bodies.both().zip(items.left).map(|(bodies, function)| self.map.bodies[&function].as_printed(bodies));
+        let functions = bodies.both().map(|bodies| bodies.map(|body| body.function));
+        let body = functions.zip(map.as_deref()).map(|(functions, map)| Body { functions, map });
         let rows = match body {
             Some(body) => {
                 RowExplainer { equality: rows.equality.within(body.functions, body.map), body: Some(body), ..rows }

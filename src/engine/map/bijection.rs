@@ -44,6 +44,13 @@ impl<I: Idx> Bijection<I> {
         is_free
     }
 
+    /// Passes over those in which either has a partner.
+    pub fn insert_all(&mut self, pairs: impl IntoIterator<Item = Pair<I>>) {
+        for pair in pairs {
+            self.insert(pair);
+        }
+    }
+
     pub fn remove(&mut self, side: Side, id: I) {
         if let Some(partner) = self.0[side][id].take() {
             self.0[side.other()][partner] = None;

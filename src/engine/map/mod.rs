@@ -2,6 +2,8 @@
 
 mod bijection;
 
+use std::borrow::Cow;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::{ItemId, LocalId};
@@ -19,18 +21,55 @@ pub struct ModuleMap {
 pub struct BodyMap {
     pub locals: Bijection<LocalId>,
     pub splits: Pair<Splits>,
+    /// Whether it pairs the simplified bodies, and not the printed ones.
+    pub is_simplified: bool,
     /// The roots of the folds that are applied.
     pub folded: Pair<FxHashSet<LocalId>>,
+    /// What printed lines name that was simplified away, with what stands in for it. See [`BodyMap::as_printed`].
+    stand_ins: Pair<FxHashMap<LocalId, LocalId>>,
 }
 
 impl BodyMap {
-    pub fn new(bodies: Pair<&NormalBody>) -> BodyMap {
-        let locals = Bijection::new(bodies.map(|body| body.function.locals.len()));
-        BodyMap { locals, splits: Pair::default(), folded: Pair::default() }
+    pub fn new(outlines: Pair<&Outline>) -> BodyMap {
+        BodyMap {
+            locals: Bijection::new(outlines.map(|outline| outline.function().locals.len())),
+            splits: Pair::default(),
+            is_simplified: outlines.left.is_simplified(),
+            folded: Pair::default(),
+            stand_ins: Pair::default(),
+        }
     }
 
+    /// The two bodies as they are compared.
     pub fn outlines<'b>(&self, bodies: Pair<&'b NormalBody>) -> Pair<Outline<'b>> {
-        Pair::from_fn(|side| bodies[side].outline(|root| self.folded[side].contains(&root)))
+        Pair::from_fn(|side| {
+            let is_folded = |root| self.folded[side].contains(&root);
+            let simplified = if self.is_simplified { bodies[side].simplified() } else { None };
+            simplified.map_or_else(|| bodies[side].outline(is_folded), |outline| outline.folded(is_folded))
+        })
+    }
+
+    /// The same pairing, for showing the printed lines. Blocks that were joined are pieces of a split block.
+    pub fn as_printed(&self, bodies: Pair<&NormalBody>) -> Cow<'_, BodyMap> {
+        if !self.is_simplified {
+            return Cow::Borrowed(self);
+        }
+        let outlines = self.outlines(bodies);
+        let splits = Pair::from_fn(|side| {
+            let mut splits = Splits::default();
+            for &first in outlines[side].blocks().iter().filter(|&&block| self.locals.is_paired(side, block)) {
+                let with_joined = |piece| std::iter::once(piece).chain(outlines[side].joined_to(piece).iter().copied());
+                self.splits[side].pieces(first).flat_map(with_joined).skip(1).for_each(|it| splits.append(first, it));
+            }
+            splits
+        });
+        let stand_ins = outlines.as_ref().map(|outline| outline.stand_ins().collect());
+        Cow::Owned(BodyMap { splits, stand_ins, ..self.clone() })
+    }
+
+    /// The local itself, unless it was simplified away.
+    pub fn stand_in(&self, side: Side, local: LocalId) -> LocalId {
+        self.stand_ins[side].get(&local).copied().unwrap_or(local)
     }
 
     /// The pair of blocks that a block is, or is a piece of, named by its left label.

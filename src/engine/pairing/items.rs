@@ -3,22 +3,39 @@
 use rustc_hash::FxHashSet;
 
 use super::pairer::{Assumption, ItemPairer};
-use super::renames;
-use crate::engine::check::Classes;
+use super::{lookalikes, renames};
+use crate::engine::check::{Classes, Finding, classify, findings};
 use crate::engine::map::ModuleMap;
 use crate::ir::{ItemId, ItemKind, Ref};
 use crate::lists::{for_each_group, unique_matches};
 use crate::pair::{Pair, Side};
-use crate::rules::NormalModule;
+use crate::rules::{NormalModule, Rule, sections_of};
 
 /// Each round can tell apart items whose difference lies two references deeper.
 const CONTENT_ROUNDS: usize = 6;
 
 pub fn pair_modules(modules: Pair<&NormalModule>) -> ModuleMap {
+    let by_names = pair_items(modules, Vec::new());
+    let exchanged = lookalikes::symbols_with_exchanged_names(modules);
+    if exchanged.is_empty() {
+        return by_names;
+    }
+    let marked = |map: &ModuleMap| {
+        let classes = classify(modules, &map.items);
+        findings(modules, map, classes.as_ref()).iter().map(Finding::marked).sum::<usize>()
+    };
+    std::cmp::min_by_key(by_names, pair_items(modules, exchanged), marked)
+}
+
+fn pair_items(modules: Pair<&NormalModule>, given: Vec<Pair<ItemId>>) -> ModuleMap {
     let mut pairer = ItemPairer::new(modules);
+    pairer.insert_all(given);
     pairer.by_name();
+    pairer.blur_lookalikes();
     pairer.by_content();
+    pairer.by_content_under_any_name();
     pairer.despite_changes();
+    pairer.unmoved_locations();
     pairer.despite_renames();
     pairer.revise_bodies();
     pairer.block_addresses();
@@ -38,6 +55,40 @@ impl<'a> ItemPairer<'a> {
         let access_types = modules.map(|module| module.access_types().collect::<Vec<_>>());
         let same_name = unique_matches(access_types.as_ref().map(Vec::as_slice), |_, (_, name)| name);
         self.insert_all(same_name.into_iter().map(|pair| pair.map(|(node, _)| node)));
+    }
+
+    /// Makes renamed `!tbaa` types and moved source locations look alike, so that they pair by their uses.
+    fn blur_lookalikes(&mut self) {
+        let (types, locations) =
+            (lookalikes::renamed_access_types(self.modules), lookalikes::moved_locations(self.modules));
+        for side in Side::BOTH {
+            self.keys[side].blurred.extend(types[side].iter().chain(&locations[side]).copied());
+        }
+    }
+
+    /// The locations that no paired lines use.
+    fn unmoved_locations(&mut self) {
+        self.insert_all(self.unique_by(|side, item| {
+            let is_blurred = self.keys[side].blurred.contains_key(&item);
+            let head = self.modules[side].form(item).filter(|_| is_blurred)?.head();
+            Some((head.text, self.keys[side].exact[item]))
+        }));
+    }
+
+    /// Under the rule `renames`, pairs what is equal but for the names of internal symbols.
+    fn by_content_under_any_name(&mut self) {
+        let rules = self.modules.left.rules;
+        let is_renamable = |side: Side, item| {
+            let naming = self.modules[side].naming(item);
+            naming.is_arbitrary(rules) && !naming.stem.is_empty()
+        };
+        if self.unpaired(is_renamable).map(|items| items.is_empty()) != Pair::new(false, false) {
+            return;
+        }
+        Side::BOTH.into_iter().for_each(|side| self.keys[side].forgets_names = true);
+        self.by_content();
+        Side::BOTH.into_iter().for_each(|side| self.keys[side].forgets_names = false);
+        self.refresh_keys();
     }
 
     fn by_unique_stem(&mut self) {
@@ -64,11 +115,14 @@ impl<'a> ItemPairer<'a> {
         }
     }
 
-    /// The key under which an item may pair by content. A distinct node pairs by use alone.
+    /// The key under which an item may pair by content. A distinct node or a blurred item pairs by use.
     fn content(&self, side: Side, item: ItemId, digests: &Classes) -> Option<(&'a str, u64)> {
         let module = self.modules[side];
         let pairs_by_content = module.kind(item).is_symbol() || module.kind(item) == ItemKind::Type;
-        pairs_by_content.then(|| (&*module.naming(item).stem, digests[item]))
+        if !pairs_by_content || self.keys[side].blurred.contains_key(&item) {
+            return None;
+        }
+        Some((self.keys[side].stem(module, item), digests[item]))
     }
 
     fn despite_changes(&mut self) {
@@ -80,7 +134,7 @@ impl<'a> ItemPairer<'a> {
         // Twins that nothing tells apart are interchangeable, but what they use has to follow.
         let same_name = self.unique_by(|side, item| {
             Some((modules[side].naming(item).full, self.content(side, item, &self.keys[side].exact)?))
-                .filter(|_| unused[side].contains(&item) && modules[side].module.section(item).is_none())
+                .filter(|_| unused[side].contains(&item) && sections_of(modules[side].module, item).is_empty())
         });
         self.insert_all(same_name);
         self.follow_uses(Self::are_twins);
@@ -97,6 +151,10 @@ impl<'a> ItemPairer<'a> {
         let name = |side: Side, item| Some(modules[side].naming(item).full).filter(|name| !name.is_empty());
         let mut same_name = self.unique_by(name);
         same_name.retain(|pair| !is_numbered_data(Side::Left, pair.left) || !is_numbered_data(Side::Right, pair.right));
+        // A type that only addresses use does not count under that rule, so there it takes a use to pair two.
+        if modules.left.rules.ignores(Rule::Addresses) {
+            same_name.retain(|pair| modules.left.kind(pair.left) != ItemKind::Type);
+        }
         self.insert_all(same_name);
         self.by_unique_stem();
         self.follow_uses(Self::have_one_stem);
@@ -145,15 +203,17 @@ impl<'a> ItemPairer<'a> {
         self.follow_uses(Self::may_be_renamed);
     }
 
-    /// Pairs a body anew if the items that it uses came to be paired otherwise than it voted, or despite changes.
+    /// A body is paired before all the items that it uses are. It is paired anew if one of those found another partner
+    /// than its instructions suggested, or one that differs from it.
     fn revise_bodies(&mut self) {
         if self.assumptions.is_empty() {
             return;
         }
         self.refresh_keys();
         for Assumption { function, pairs, had_equal_keys } in std::mem::take(&mut self.assumptions) {
-            let stands = had_equal_keys && self.have_equal_keys(&pairs);
-            self.unread.extend(self.map.items.pair_of(Side::Left, function).filter(|_| !stands));
+            if !had_equal_keys || !self.have_equal_keys(&pairs) {
+                self.unread.extend(self.map.items.pair_of(Side::Left, function));
+            }
         }
         self.follow_uses(Self::may_be_renamed);
     }
@@ -176,7 +236,7 @@ impl<'a> ItemPairer<'a> {
 
     fn have_one_stem(&self, pair: Pair<ItemId>) -> bool {
         let sorts = Pair::from_fn(|side| renames::sort_of(self.modules[side], pair[side]));
-        let stems = Pair::from_fn(|side| &self.modules[side].naming(pair[side]).stem);
+        let stems = Pair::from_fn(|side| self.keys[side].stem(self.modules[side], pair[side]));
         sorts.left.is_some()
             && sorts.agrees()
             && (stems.agrees() || self.modules.left.kind(pair.left) == ItemKind::Comdat)

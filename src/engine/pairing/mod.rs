@@ -1,14 +1,17 @@
 //! Guesses which things on the two sides correspond. Nothing here can make a difference vanish:
-//! [`compare`](super::compare) checks every pair.
+//! [`check`](super::check) judges every pair.
 
 mod body;
+mod fingerprint;
 mod items;
 mod keys;
+mod lookalikes;
 mod pairer;
 mod renames;
 mod uses;
 
-pub use body::{fingerprint, pair_bodies};
+pub use body::pair_bodies;
+pub use fingerprint::fingerprint;
 pub use items::pair_modules;
 pub use keys::Keys;
 pub use uses::votes;

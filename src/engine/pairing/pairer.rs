@@ -8,8 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::body::pair_bodies;
 use super::keys::Keys;
 use super::uses;
-use crate::engine::map::Bijection;
-use crate::engine::map::{BodyMap, ModuleMap};
+use crate::engine::map::{Bijection, BodyMap, ModuleMap};
 use crate::hash::hash;
 use crate::ir::{ItemId, ItemKind};
 use crate::lists::{tally, unique_matches};
@@ -29,10 +28,10 @@ pub struct ItemPairer<'a> {
     descended: FxHashSet<Pair<ItemId>>,
 }
 
-/// What the pairing of a function's body took for granted.
+/// The items that a function's body uses and that were unpaired when the body was paired.
 pub struct Assumption {
     pub function: ItemId,
-    /// The items that it voted for.
+    /// The pairs that its instructions suggested for them.
     pub pairs: Vec<Pair<ItemId>>,
     /// Whether their keys agreed then. If not, their users passed for changed.
     pub had_equal_keys: bool,
@@ -79,7 +78,11 @@ impl<'a> ItemPairer<'a> {
             if Side::BOTH.into_iter().any(|side| self.map.items.is_paired(side, pair[side])) {
                 continue;
             }
-            if accepts(self, pair) { self.insert_all([pair]) } else { self.votes.push((pair, sum)) }
+            if accepts(self, pair) {
+                self.insert_all([pair]);
+            } else {
+                self.votes.push((pair, sum));
+            }
         }
     }
 
@@ -98,7 +101,9 @@ impl<'a> ItemPairer<'a> {
                 let pairs: Vec<_> = votes.iter().map(|&(pair, _)| pair).collect();
                 self.assumptions.push(Assumption { function, had_equal_keys: self.have_equal_keys(&pairs), pairs });
             }
-            self.map.bodies.extend(body_map.map(|body_map| (function, body_map)));
+            if let Some(body_map) = body_map {
+                self.map.bodies.insert(function, body_map);
+            }
             self.cast(votes);
         }
     }
@@ -111,6 +116,11 @@ impl<'a> ItemPairer<'a> {
                 (Identity::Entity, Identity::Entity) => self.votes.push((pair, weight)),
                 (Identity::Content, Identity::Content) if self.descended.insert(pair) => {
                     pending.extend(uses::votes(self.modules, self.keys.as_ref(), pair, None));
+                    let are_blurred =
+                        Side::BOTH.into_iter().all(|side| self.keys[side].blurred.contains_key(&pair[side]));
+                    if are_blurred && self.have_equal_keys(&[pair]) {
+                        self.votes.push((pair, weight));
+                    }
                 }
                 _ => {}
             }

@@ -3,11 +3,11 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::keys::Keys;
-use crate::hash::{hash, hash_in_any_order};
+use crate::hash::hash_in_any_order;
 use crate::ir::{ItemId, ItemKind};
 use crate::lists::{Features, for_each_group, tally};
 use crate::pair::{Pair, Side};
-use crate::rules::{Form, NormalModule};
+use crate::rules::{Form, NormalBody, NormalModule};
 
 /// A feature that more functions than this share says nothing about any of them.
 const MOST_SHARERS: usize = 6;
@@ -82,7 +82,10 @@ pub fn most_alike(modules: Pair<&NormalModule>, keys: Pair<&Keys>, functions: Pa
             let portraits = Pair::from_fn(|side| &portraits[side][&pair[side]]);
             let related = Pair::from_fn(|side| &modules[side].naming(pair[side]).stem).agrees();
             let least = if related || portraits.map(|portrait| portrait.skeleton).agrees() { 50 } else { 75 };
-            scores.extend(Some((pair, likeness(portraits))).filter(|&(_, likeness)| likeness >= least));
+            let likeness = likeness(portraits);
+            if likeness >= least {
+                scores.push((pair, likeness));
+            }
         }
     }
     let mut taken = Pair::<FxHashSet<ItemId>>::default();
@@ -102,11 +105,11 @@ struct Portrait {
 
 impl Portrait {
     fn of(module: &NormalModule, keys: &Keys, item: ItemId) -> Portrait {
-        let outline = module.body(item).map(|body| body.outline(|_| true));
+        let outline = module.body(item).map(NormalBody::canonical);
         let body = outline.iter().flat_map(|outline| outline.instructions().map(|(_, form)| form));
         let forms: Vec<Form> = module.form(item).into_iter().chain(body).collect();
         let exact = forms.iter().map(|form| form.hash(|operand| operand.item().map_or(0, |item| keys.exact[item])));
-        let bare: Vec<u64> = forms.iter().map(|form| without_constants(form.head().text)).collect();
+        let bare: Vec<u64> = forms.iter().map(|form| form.head().hash_without_constants()).collect();
         Portrait {
             skeleton: hash_in_any_order(0, bare.iter().copied()),
             features: exact.chain(bare).collect(),
@@ -119,11 +122,4 @@ impl Portrait {
 fn likeness(portraits: Pair<&Portrait>) -> u32 {
     let (left, right) = (&portraits.left.features, &portraits.right.features);
     (200 * left.common(right) / (left.count() + right.count()).max(1)) as u32
-}
-
-fn without_constants(text: &str) -> u64 {
-    let is_constant = |token: &str| {
-        token.starts_with(|first: char| first.is_ascii_digit() || first == '-') || token.starts_with("c\"")
-    };
-    crate::ir::tokens(text, 0).filter(|token| !is_constant(token.text)).fold(0, |sum, token| hash((sum, token.text)))
 }

@@ -25,7 +25,7 @@ pub fn votes(
             form.operands().iter().any(|operand| operand.item().is_some_and(|item| keys.left.is_open[item]))
         };
         let voter = |(local, form): (LocalId, Form)| {
-            let can_move = bodies.left.mobility[local] != Mobility::Ordered;
+            let can_move = outlines.left.mobility(local) != Mobility::Ordered;
             let look = form.hash(|operand| operand.item().map_or(0, |item| keys.left.exact[item]));
             Some((can_move.then(|| (outlines.left.block_of(local), look)), map.locals.pair_of(Side::Left, local)?))
         };

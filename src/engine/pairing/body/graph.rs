@@ -6,12 +6,12 @@
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashSet;
 
+use crate::engine::pairing::fingerprint::{Hashes, deepen};
 use crate::engine::pairing::keys::Keys;
-use crate::hash::{hash, hash_in_any_order, hash_in_order};
-use crate::ir::{ItemId, LocalId, Opcode, Ref};
-use crate::rules::{Form, Mobility, NormalBody, Outline};
-
-type Hashes = IndexVec<LocalId, u64>;
+use crate::hash::{hash, hash_in_any_order};
+use crate::ir::{LocalId, Ref};
+use crate::rules::{Form, Mobility, Outline, Term};
+use crate::syntax::Opcode;
 
 pub struct Graph<'b> {
     pub outline: Outline<'b>,
@@ -48,16 +48,19 @@ impl<'b> Graph<'b> {
 
         let (mut keyword, mut gist) = (blank.clone(), blank);
         let mut barriers: IndexVec<LocalId, LocalId> = locals.indices().collect();
-        let mut barrier = LocalId::new(0);
+        let mut barrier = None;
         let mut terminators: IndexVec<LocalId, LocalId> = locals.indices().collect();
         let mut uses: Vec<(LocalId, LocalId)> = Vec::with_capacity(2 * locals.len());
         for (local, form) in outline.instructions() {
             keyword[local] = hash(Opcode::keyword(module.str(locals[local].line.span)));
             let symbols = form.head().operands.iter().filter_map(|operand| keys.paired_symbol(module, operand.item()?));
             gist[local] = hash_in_any_order(keyword[local], symbols.chain(constants(form, locals[local].opcode)));
-            terminators[locals[local].block] = local;
-            barriers[local] = barrier.max(locals[local].block);
-            barrier = if outline.body.mobility[local] == Mobility::Ordered { local } else { barrier };
+            let block = outline.block_of(local);
+            terminators[block] = local;
+            barriers[local] = barrier.filter(|&barrier| outline.block_of(barrier) == block).unwrap_or(block);
+            if outline.mobility(local) == Mobility::Ordered {
+                barrier = Some(local);
+            }
             uses.extend(form.operands().iter().filter_map(|operand| Some((operand.local()?, local))));
         }
         uses.sort_unstable();
@@ -70,7 +73,7 @@ impl<'b> Graph<'b> {
     }
 
     pub fn blocks(&self) -> &'b [LocalId] {
-        &self.outline.function().blocks
+        self.outline.blocks()
     }
 
     pub fn users(&self, local: LocalId) -> &[LocalId] {
@@ -86,7 +89,7 @@ impl<'b> Graph<'b> {
     }
 
     pub fn has_only_terminator(&self, block: LocalId) -> bool {
-        self.terminator(block) == block + 1
+        self.outline.lines_in(block).nth(1).is_none()
     }
 
     pub fn successors(&self, block: LocalId) -> impl Iterator<Item = LocalId> {
@@ -101,6 +104,10 @@ impl<'b> Graph<'b> {
     /// The block that one with nothing but phis and a branch hands over to.
     pub fn forwards_to(&self, block: LocalId) -> Option<LocalId> {
         self.only_successor(block).filter(|_| self.first_after_phis(block) == Some(self.terminator(block)))
+    }
+
+    pub fn starts_with_phi(&self, block: LocalId) -> bool {
+        self.outline.lines_in(block).next().is_some_and(|first| self.outline.opcode(first) == Opcode::Phi)
     }
 
     /// Whether only unwinding leads to a block.
@@ -141,51 +148,14 @@ impl<'b> Graph<'b> {
         let count = if is_call { 1 } else { labels(form.head().operands).count() };
         let in_head =
             labels(form.head().operands).enumerate().map(|(position, label)| (hash((position, count)), label));
-        // A case's weight follows its label, and may change.
-        let cases = form
-            .entries()
-            .flat_map(|case| labels(case.operands).map(move |label| (hash(case.text.split(',').next()), label)));
+        let cases =
+            form.entries().flat_map(|case| labels(case.operands).map(move |label| (hash(case.case_value()), label)));
         in_head.chain(cases).collect()
     }
 }
 
-/// A hash that bodies which are the same share, given a `key` that their items share.
-pub fn fingerprint(body: &NormalBody, key: impl Fn(ItemId) -> u64) -> u64 {
-    let outline = body.outline(|_| true);
-    let mut arguments: Hashes = index_vec![0; outline.function().locals.len()];
-    outline.function().arguments().for_each(|argument| arguments[argument] = hash(argument));
-    let mut hashes = arguments.clone();
-    for _ in 0..2 {
-        hashes = deepen(&outline, &key, &hashes, &arguments);
-        // A label stands for its block, so that the next round takes in where branches lead.
-        for &block in &outline.function().blocks {
-            let is_ordered = |local: &LocalId| body.mobility[*local] == Mobility::Ordered;
-            let ordered =
-                hash_in_order(0, outline.instructions_in(block).filter(is_ordered).map(|local| hashes[local]));
-            hashes[block] = hash_in_any_order(ordered, outline.instructions_in(block).map(|local| hashes[local]));
-        }
-    }
-    hash_in_any_order(0, outline.function().blocks.iter().map(|&block| hashes[block]))
-}
-
-/// Hashes each instruction with the hashes of its `operands`, and mixes in each local's `own`.
-fn deepen(outline: &Outline, key: impl Fn(ItemId) -> u64, operands: &Hashes, own: &Hashes) -> Hashes {
-    let mut hashes = own.clone();
-    for (local, form) in outline.instructions() {
-        hashes[local] ^= form.hash(|operand| match operand {
-            Ref::Local(local) => operands[local],
-            Ref::Item(item) => key(item),
-        });
-    }
-    hashes
-}
-
-/// The integer operands, which are the numbers that follow an integer type or a comma.
+/// The integer operands. A phi or a switch has too many for them to outlast an edit.
 fn constants(form: Form<'_>, opcode: Opcode) -> impl Iterator<Item = u64> {
     let has_many_entries = matches!(opcode, Opcode::Phi | Opcode::Switch);
-    form.terms().filter(move |_| !has_many_entries).flat_map(|term| {
-        let before_alignment = term.text.split_once(", align ").map_or(term.text, |(before, _)| before);
-        let words = before_alignment.split([' ', ',']).map(|word| word.trim_start_matches(char::is_control));
-        words.filter_map(|word| word.parse::<i64>().ok()).map(hash)
-    })
+    form.terms().filter(move |_| !has_many_entries).flat_map(Term::integers).map(hash)
 }

@@ -7,32 +7,42 @@ use crate::engine::pairing::keys::Keys;
 use crate::ir::{LocalId, Opcode, Ref};
 use crate::lists::zip;
 use crate::pair::{Pair, Side};
-use crate::rules::{Form, NormalBody, Outline};
+use crate::rules::{Form, Outline};
 
-pub fn pair(bodies: Pair<&NormalBody>, keys: Pair<&Keys>) -> Option<BodyMap> {
-    let outlines = bodies.map(|body| body.outline(|_| false));
-    let compared = outlines.as_ref().map(|outline| {
+pub struct InStep {
+    pub map: BodyMap,
+    /// Whether no instruction changed.
+    pub is_equal: bool,
+}
+
+pub fn pair(outlines: Pair<&Outline>, keys: Pair<&Keys>) -> Option<InStep> {
+    let compared = outlines.map(|outline| {
         let is_compared = |&local: &LocalId| !outline.opcode(local).is_instruction() || outline.form(local).is_some();
-        outline.function().locals.indices().filter(is_compared).collect::<Vec<_>>()
+        outline.locals().filter(is_compared).collect::<Vec<_>>()
     });
     if !compared.as_ref().map(Vec::len).agrees() {
         return None;
     }
-    let mut map = BodyMap::new(bodies);
-    zip(compared).for_each(|pair| _ = map.locals.insert(pair));
+    let mut map = BodyMap::new(outlines);
+    map.locals.insert_all(zip(compared));
 
     let mut changed = Vec::new();
     for pair in map.locals.pairs() {
-        Pair::from_fn(|side| outlines[side].opcode(pair[side])).agrees().then_some(())?;
+        if outlines.left.opcode(pair.left) != outlines.right.opcode(pair.right) {
+            return None;
+        }
         let Some(forms) = Pair::from_fn(|side| outlines[side].form(pair[side])).both() else { continue };
         let locals = |side: Side| forms[side].operands().iter().filter_map(|operand| operand.local());
-        locals(Side::Left)
-            .map(|local| map.locals.partner(Side::Left, local))
-            .eq(locals(Side::Right).map(Some))
-            .then_some(())?;
-        changed.extend((!are_equal_but_for_locals(forms, keys)).then_some(pair));
+        let partners = locals(Side::Left).map(|local| map.locals.partner(Side::Left, local));
+        if !partners.eq(locals(Side::Right).map(Some)) {
+            return None;
+        }
+        if !are_equal_but_for_locals(forms, keys) {
+            changed.push(pair);
+        }
     }
-    (changed.is_empty() || are_marked_in_any_pairing(outlines.as_ref(), keys, &changed)).then_some(map)
+    let is_equal = changed.is_empty();
+    (is_equal || are_marked_in_any_pairing(outlines, keys, &changed)).then_some(InStep { map, is_equal })
 }
 
 fn are_equal_but_for_locals(forms: Pair<Form>, keys: Pair<&Keys>) -> bool {
@@ -49,8 +59,9 @@ fn are_marked_in_any_pairing(outlines: Pair<&Outline>, keys: Pair<&Keys>, change
     });
     // In a fold, a constant may merely have gone to another node.
     let is_in_a_fold = |side: Side| {
-        let mut members = outlines[side].body.folds.iter().flat_map(|fold| fold.inner.iter().chain([&fold.root]));
-        members.any(|member| changed.binary_search_by_key(member, |pair| pair[side]).is_ok())
+        let mut members = outlines[side].folds().iter().flat_map(|fold| fold.inner.iter().chain([&fold.root]));
+        let changed: FxHashSet<LocalId> = changed.iter().map(|pair| pair[side]).collect();
+        members.any(|member| changed.contains(member))
     };
     // A switch or a phi with the same entries for other blocks may be a sign of reordered blocks.
     let has_many_entries =

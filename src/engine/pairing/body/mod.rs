@@ -5,6 +5,7 @@ mod graph;
 mod in_step;
 mod instructions;
 mod neighbours;
+mod pairer;
 mod solution;
 mod swaps;
 
@@ -15,18 +16,35 @@ use crate::lists::{unique_matches, zip};
 use crate::pair::{Pair, Side};
 use crate::rules::{NormalBody, Rules};
 use blocks::{Blocks, Start};
-pub use graph::fingerprint;
-use solution::{Problem, broken_edges};
+use solution::{Problem, Solution, broken_edges};
+
+/// Pairs the bodies as they are printed. If they differ so, it pairs them as the rules simplify them too, and keeps
+/// that only if it marks fewer lines. So those rules never lengthen a report.
+pub fn pair_bodies(bodies: Pair<&NormalBody>, keys: Pair<&Keys>, rules: Rules) -> BodyMap {
+    let outlines = bodies.map(|body| body.outline(|_| false));
+    let problem = Problem { outlines: outlines.as_ref(), keys, rules };
+    let printed = match in_step::pair(outlines.as_ref(), keys) {
+        Some(paired) if paired.is_equal || !rules.simplifies() => return paired.map,
+        Some(paired) => problem.judge(paired.map),
+        None => search(problem),
+    };
+    if printed.verdicts.marked() == 0 {
+        return printed.map;
+    }
+    let Some(outlines) = bodies.map(NormalBody::simplified).both() else { return printed.map };
+    let problem = Problem { outlines: outlines.as_ref(), keys, rules };
+    let simplified = match in_step::pair(outlines.as_ref(), keys) {
+        Some(paired) => problem.judge(paired.map),
+        None => search(problem),
+    };
+    if simplified.verdicts.marked() < printed.verdicts.marked() { simplified.map } else { printed.map }
+}
 
 /// Pairs the blocks in up to three ways, since each is misled by other edits, and keeps the best.
-pub fn pair_bodies(bodies: Pair<&NormalBody>, keys: Pair<&Keys>, rules: Rules) -> BodyMap {
-    if let Some(map) = in_step::pair(bodies, keys) {
-        return map;
-    }
-    let mut given = BodyMap::new(bodies);
-    given.folded = bodies.map(|body| body.folds.iter().map(|fold| fold.root).collect());
-    known_arguments(bodies).into_iter().for_each(|pair| _ = given.locals.insert(pair));
-    let problem = Problem { bodies, keys, rules };
+fn search(problem: Problem<'_>) -> Solution<'_> {
+    let mut given = BodyMap::new(problem.outlines);
+    given.folded = problem.outlines.map(|outline| outline.folds().iter().map(|fold| fold.root).collect());
+    given.locals.insert_all(known_arguments(problem.outlines.map(|outline| outline.body)));
     let graphs = problem.graphs(&given, &given);
     let graphs = graphs.as_ref();
     let blocks = Blocks::of(graphs);
@@ -35,7 +53,7 @@ pub fn pair_bodies(bodies: Pair<&NormalBody>, keys: Pair<&Keys>, rules: Rules) -
     // Look-alike blocks are told apart by the way to them, and by which variables they use.
     if best.has_doubtful_blocks() {
         let mut given = given.clone();
-        best.unchanged_variables().for_each(|pair| _ = given.locals.insert(pair));
+        given.locals.insert_all(best.unchanged_variables());
         let graphs = problem.graphs(&given, &given);
         let paired = Blocks::of(graphs.as_ref()).pair(&given, Start::FromEntry);
         if !best.has_blocks_of(&paired) {
@@ -53,7 +71,7 @@ pub fn pair_bodies(bodies: Pair<&NormalBody>, keys: Pair<&Keys>, rules: Rules) -
             best = std::cmp::min_by_key(third, best, |solution| (solution.edits(), solution.verdicts.marked()));
         }
     }
-    best.map
+    best
 }
 
 /// By position. If their number changed, those that a programmer named alike; the rest pair by use.

@@ -1,6 +1,6 @@
 //! Spreads pairs along def-use edges: to the operands in the same slots, and to equal users.
 
-use super::instructions::Pairer;
+use super::pairer::Pairer;
 use crate::hash::{hash, hash_in_any_order};
 use crate::ir::{LocalId, Opcode};
 use crate::lists::{Few, tally, unique_matches};
@@ -23,6 +23,29 @@ pub enum Leniency {
     SameOpcode,
     Any,
 }
+
+/// What can single out an operand of one user as the partner of an operand of the other.
+#[derive(Clone, Copy)]
+enum Clue {
+    /// The same slot, block and form, and the same forms three operands deep.
+    SlotAndTree,
+    SlotAndForm,
+    Form,
+    Slot,
+    /// The same slot, and operands of its own that are paired.
+    SlotAndInputs,
+    /// It is the only one left.
+    Elimination,
+}
+
+impl Clue {
+    const SUREST_FIRST: [Clue; 6] =
+        [Clue::SlotAndTree, Clue::SlotAndForm, Clue::Form, Clue::Slot, Clue::SlotAndInputs, Clue::Elimination];
+}
+
+/// The weights of the two kinds of vote.
+const EQUAL_USER: u32 = 3;
+const OPERAND_IN_SLOT: u32 = 2;
 
 type Votes = Vec<(Pair<LocalId>, u32)>;
 
@@ -78,40 +101,41 @@ impl Pairer<'_> {
             self.graphs[side].users(pair[side]).iter().copied().filter(is_open).collect()
         });
         let key = |side, user| (self.place(side, user), self.known(side, user));
-        votes.extend(unique_matches(users.as_ref().map(|users| &users[..]), key).into_iter().map(|users| (users, 3)));
+        votes.extend(
+            unique_matches(users.as_ref().map(|users| &users[..]), key).into_iter().map(|users| (users, EQUAL_USER)),
+        );
     }
 
     fn vote_for_operands(&self, users: Pair<LocalId>, leniency: Leniency, votes: &mut Votes) {
         let Some(forms) = Pair::from_fn(|side| self.graphs[side].outline.form(users[side])).both() else { return };
-        if !forms
-            .left
-            .operands()
-            .iter()
-            .any(|operand| operand.local().is_some_and(|local| !self.is_paired(Side::Left, local)))
-        {
+        let mut left_operands = forms.left.operands().iter().filter_map(|operand| operand.local());
+        if left_operands.all(|local| self.is_paired(Side::Left, local)) {
             return;
         }
         let by_position = forms.map(|form| form.head().operands.len()).agrees();
         let mut open = Pair::from_fn(|side| self.open_operands(side, forms[side], by_position));
-        let graphs = self.graphs;
-        let keys: [&dyn Fn(Side, u64, LocalId) -> u64; 6] = [
-            &|side, slot, local| hash((slot, graphs[side].far[local], self.place(side, local))),
-            &|side, slot, local| hash((slot, graphs[side].exact[local])),
-            &|side, _, local| graphs[side].exact[local],
-            &|_, slot, _| slot,
-            &|side, slot, local| hash((slot, self.inputs(side, local))),
-            &|_, _, _| 0,
-        ];
-        for key in keys {
-            let matches =
-                unique_matches(open.as_ref().map(|open| &open[..]), |side, (slot, local)| key(side, slot, local));
+        for clue in Clue::SUREST_FIRST {
+            let key = |side, (slot, local)| self.key(clue, side, slot, local);
+            let matches = unique_matches(open.as_ref().map(|open| &open[..]), key);
             for side in Side::BOTH {
                 let mut matched: Few<_> = matches.iter().map(|pair| pair[side]).collect();
                 matched.sort_unstable();
                 open[side].retain(|operand| matched.binary_search(operand).is_err());
             }
             let pairs = matches.into_iter().map(|pair| pair.map(|(_, local)| local));
-            votes.extend(pairs.filter(|&pair| self.accepts(pair, leniency)).map(|pair| (pair, 2)));
+            votes.extend(pairs.filter(|&pair| self.accepts(pair, leniency)).map(|pair| (pair, OPERAND_IN_SLOT)));
+        }
+    }
+
+    fn key(&self, clue: Clue, side: Side, slot: u64, operand: LocalId) -> u64 {
+        let graph = self.graphs[side];
+        match clue {
+            Clue::SlotAndTree => hash((slot, graph.far[operand], self.place(side, operand))),
+            Clue::SlotAndForm => hash((slot, graph.exact[operand])),
+            Clue::Form => graph.exact[operand],
+            Clue::Slot => slot,
+            Clue::SlotAndInputs => hash((slot, self.inputs(side, operand))),
+            Clue::Elimination => 0,
         }
     }
 
@@ -160,7 +184,7 @@ impl Pairer<'_> {
         }
         let blocks = Pair::from_fn(|side| graphs[side].outline.block_of(pair[side]));
         let barriers = Pair::from_fn(|side| self.map.place(side, graphs[side].barriers[pair[side]])).both();
-        let has_crossed = graphs.left.outline.body.mobility[pair.left] != Mobility::Free
+        let has_crossed = graphs.left.outline.mobility(pair.left) != Mobility::Free
             && barriers.is_some_and(|barriers| !barriers.agrees());
         let same_place = self.map.have_one_place(blocks) && !has_crossed;
         let same_form = graphs.left.exact[pair.left] == graphs.right.exact[pair.right];

@@ -8,11 +8,12 @@ use crate::engine::pairing::keys::Keys;
 use crate::ir::{LocalId, Opcode};
 use crate::lists::Few;
 use crate::pair::{Pair, Side};
-use crate::rules::{Mobility, NormalBody, Rules};
+use crate::rules::{Mobility, Outline, Rules};
 
 #[derive(Clone, Copy)]
 pub struct Problem<'a> {
-    pub bodies: Pair<&'a NormalBody<'a>>,
+    /// With nothing folded.
+    pub outlines: Pair<&'a Outline<'a>>,
     pub keys: Pair<&'a Keys>,
     pub rules: Rules,
 }
@@ -26,7 +27,7 @@ pub struct Solution<'a> {
 impl<'a> Problem<'a> {
     /// With the pairs that are `given`, and the folds of `folding`.
     pub fn graphs(self, given: &BodyMap, folding: &BodyMap) -> Pair<Graph<'a>> {
-        let Pair { left, right } = folding.outlines(self.bodies);
+        let Pair { left, right } = self.folded_as(folding);
         let graph = |side, outline| Graph::new(outline, self.keys[side], |local| given.locals.shared_id(side, local));
         Pair::new(graph(Side::Left, left), graph(Side::Right, right))
     }
@@ -40,9 +41,10 @@ impl<'a> Problem<'a> {
         for side in Side::BOTH {
             best.map.folded[side].retain(|&root| best.verdicts.0[side][root] == Verdict::Same);
         }
-        let unfolded = (best.map.folded != given.folded).then(|| self.graphs(given, &best.map));
+        let has_unfolded = best.map.folded != given.folded;
+        let unfolded = if has_unfolded { Some(self.graphs(given, &best.map)) } else { None };
         let graphs = unfolded.as_ref().map_or(graphs, Pair::as_ref);
-        if unfolded.is_some() {
+        if has_unfolded {
             pair_anew(graphs, &mut best.map, &best.verdicts);
             best = self.judge(best.map);
         }
@@ -57,19 +59,22 @@ impl<'a> Problem<'a> {
         best
     }
 
-    fn judge(self, map: BodyMap) -> Solution<'a> {
+    fn folded_as(self, map: &BodyMap) -> Pair<Outline<'a>> {
+        Pair::from_fn(|side| self.outlines[side].folded(|root| map.folded[side].contains(&root)))
+    }
+
+    pub fn judge(self, map: BodyMap) -> Solution<'a> {
         let equality = Equality::new(self.keys.map(|keys| &keys.exact));
-        let verdicts = Verdicts::of(map.outlines(self.bodies).as_ref(), &map, equality, self.rules);
+        let verdicts = Verdicts::of(self.folded_as(&map).as_ref(), &map, equality, self.rules);
         Solution { problem: self, map, verdicts }
     }
 }
 
 impl Solution<'_> {
-    /// Whether lines are marked for where they are or what they use, as those of blocks that are
-    /// paired crosswise would be.
+    /// Whether two look-alike blocks may each have the other's partner. Their lines would then be marked only for
+    /// where they are or what they use.
     pub fn has_doubtful_blocks(&self) -> bool {
-        let Problem { bodies, keys, .. } = self.problem;
-        let outlines = self.map.outlines(bodies);
+        let (outlines, keys) = (self.problem.folded_as(&self.map), self.problem.keys);
         let is_doubtful = |pair: &Pair<LocalId>| {
             let shape = |side: Side| {
                 let form = outlines[side].form(pair[side])?;
@@ -78,18 +83,18 @@ impl Solution<'_> {
             self.verdicts.0.left[pair.left] != Verdict::Same && Pair::from_fn(shape).agrees()
         };
         let has_unpaired_blocks =
-            |side: Side| bodies[side].function.blocks.iter().any(|&block| self.map.is_free(side, block));
+            |side: Side| outlines[side].blocks().iter().any(|&block| self.map.is_free(side, block));
         self.map.locals.pairs().filter(is_doubtful).count() > 1 || Side::BOTH.into_iter().all(has_unpaired_blocks)
     }
 
-    /// If so, the rest would come out the same too.
+    /// Whether another map pairs the blocks as this one does, so that solving it would give nothing new.
     pub fn has_blocks_of(&self, other: &BodyMap) -> bool {
-        let mut blocks = self.problem.bodies.left.function.blocks.iter();
+        let mut blocks = self.problem.outlines.left.blocks().iter();
         blocks.all(|&block| self.map.locals.partner(Side::Left, block) == other.locals.partner(Side::Left, block))
     }
 
     pub fn unchanged_variables(&self) -> impl Iterator<Item = Pair<LocalId>> {
-        let function = self.problem.bodies.left.function;
+        let function = self.problem.outlines.left.function();
         let is_wanted = |&local: &LocalId| {
             matches!(function.locals[local].opcode, Opcode::Argument | Opcode::Alloca)
                 && self.verdicts.0.left[local] == Verdict::Same
@@ -101,16 +106,16 @@ impl Solution<'_> {
     /// The marked lines and the blocks that came or went. All that was hoisted or sunk from one block
     /// to another counts as one move, or enough of it would make rewired branches the cheaper story.
     pub fn edits(&self) -> usize {
-        let bodies = self.problem.bodies;
+        let outlines = self.problem.outlines;
         let is_hoisted = |pair: &Pair<LocalId>| {
-            self.verdicts.0.left[pair.left] == Verdict::Moved && bodies.left.mobility[pair.left] != Mobility::Ordered
+            self.verdicts.0.left[pair.left] == Verdict::Moved && outlines.left.mobility(pair.left) != Mobility::Ordered
         };
-        let blocks_of = |pair: Pair<LocalId>| Pair::from_fn(|side| bodies[side].function.locals[pair[side]].block);
+        let blocks_of = |pair: Pair<LocalId>| Pair::from_fn(|side| outlines[side].block_of(pair[side]));
         let mut moves: Vec<_> = self.map.locals.pairs().filter(is_hoisted).map(blocks_of).collect();
         moves.sort_unstable();
         let repeated_moves = moves.windows(2).filter(|moves| moves[0] == moves[1]).count();
         let lone_blocks = Pair::from_fn(|side| {
-            bodies[side].function.blocks.iter().filter(|&&block| !self.map.locals.is_paired(side, block)).count()
+            outlines[side].blocks().iter().filter(|&&block| !self.map.locals.is_paired(side, block)).count()
         });
         self.verdicts.marked() - 2 * repeated_moves + lone_blocks.left + lone_blocks.right
     }

@@ -47,11 +47,11 @@ impl Search<'_> {
         }
         for (pair, old) in self.undo.split_off(best.1).into_iter().rev() {
             self.map.locals.remove(Side::Left, pair.left);
-            old.right.into_iter().for_each(|left| self.map.locals.remove(Side::Left, left));
+            if let Some(displaced) = old.right {
+                self.map.locals.remove(Side::Left, displaced);
+            }
             for side in Side::BOTH {
-                old[side]
-                    .into_iter()
-                    .for_each(|partner| _ = self.map.locals.insert(Pair::oriented(side, pair[side], partner)));
+                self.map.locals.insert_all(old[side].map(|partner| Pair::oriented(side, pair[side], partner)));
             }
         }
         self.undo.clear();
@@ -77,7 +77,7 @@ impl Search<'_> {
         let before = self.cost(&affected)?;
         Side::BOTH.into_iter().for_each(|side| self.map.locals.remove(side, pair[side]));
         self.map.locals.insert(pair);
-        Pair::new(old.right, old.left).both().map(|displaced| self.map.locals.insert(displaced));
+        self.map.locals.insert_all(Pair::new(old.right, old.left).both());
         self.undo.push((pair, old));
         Some(self.cost(&affected)? - before)
     }
@@ -94,7 +94,9 @@ impl Search<'_> {
     fn cost(&self, instructions: &[(Side, LocalId)]) -> Option<isize> {
         let mut marked = 0;
         for &(side, local) in instructions {
-            self.graphs[side].outline.form(local).filter(|form| form.operands().len() <= 2 * MOST_NEIGHBOURS)?;
+            if self.graphs[side].outline.form(local)?.operands().len() > 2 * MOST_NEIGHBOURS {
+                return None;
+            }
             marked += isize::from(!self.map.locals.pair_of(side, local).is_some_and(|pair| self.is_same(pair)));
         }
         Some(marked)
@@ -155,10 +157,7 @@ impl Search<'_> {
 
     fn equality(&self, users: Pair<LocalId>) -> Equality<'_> {
         let equality = Equality::new(self.graphs.map(|graph| &graph.keys.exact));
-        equality.within(self.graphs.map(|graph| graph.outline.function()), self.map).at(self
-            .graphs
-            .left
-            .outline
-            .opcode(users.left))
+        let functions = self.graphs.map(|graph| graph.outline.function());
+        equality.within(functions, self.map).at(self.graphs.left.outline.opcode(users.left))
     }
 }

@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
+use super::pairer::{BlockPairer, Reason, Tier};
 use super::profiles::neighbourhoods;
-use super::{BlockPairer, Reason, Tier};
 use crate::engine::pairing::body::graph::Graph;
 use crate::ir::LocalId;
 use crate::lists::{Few, for_each_group, matches_in_order, tally, unique_matches};

@@ -1,7 +1,7 @@
 //! Finds pairs of blocks among the neighbours of a pair.
 
-use super::{BlockPairer, Reason, Start, Tier};
-use crate::ir::{LocalId, Opcode};
+use super::pairer::{BlockPairer, Reason, Start, Tier};
+use crate::ir::LocalId;
 use crate::lists::{Few, unique_matches};
 use crate::pair::{Pair, Side};
 
@@ -58,8 +58,9 @@ impl BlockPairer<'_> {
             let exits_agree = degrees(pair).map(|(_, exits)| exits).agrees();
             (degrees(pair).agrees() || (exits_agree && forwarded[side.other()].is_none())).then_some(pair)
         };
-        let direct = degrees(targets).agrees().then_some(targets);
-        if let Some(pair) = direct.or_else(|| Side::BOTH.into_iter().find_map(beyond)) {
+        if degrees(targets).agrees() {
+            self.propose(targets, Reason::SameShape);
+        } else if let Some(pair) = Side::BOTH.into_iter().find_map(beyond) {
             self.propose(pair, Reason::SameShape);
         }
     }
@@ -74,7 +75,7 @@ impl BlockPairer<'_> {
     /// If only one way into a phi is unpaired on each side, pairing the two keeps the phi unmarked.
     pub(super) fn pair_last_predecessors(&mut self) {
         let graph = self.graphs.left;
-        for &block in graph.blocks().iter().filter(|&&block| graph.outline.opcode(block + 1) == Opcode::Phi) {
+        for &block in graph.blocks().iter().filter(|&&block| graph.starts_with_phi(block)) {
             let Some(pair) = self.map.locals.pair_of(Side::Left, block) else { continue };
             let free = Pair::from_fn(|side| {
                 self.graphs[side]

@@ -1,72 +1,6 @@
-//! How much of a name counts: the rules `generated-names` and `symbol-hashes`.
+//! The parts of a name that a compiler makes up.
 
 use std::borrow::Cow;
-
-use super::assembly::AssemblyWords;
-use super::{Rule, Rules};
-use crate::ir::{ItemId, ItemKind, Module, unquote};
-
-#[derive(Clone, Debug)]
-pub struct Naming<'m> {
-    pub full: &'m str,
-    /// Whether the full name alone says which symbol this is.
-    pub is_fixed: bool,
-    /// The name less what a compiler invented; empty if it invented all of it.
-    pub base: Cow<'m, str>,
-    /// The base less any hash.
-    pub stem: Cow<'m, str>,
-}
-
-/// How the names of two paired items relate.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum NameChange {
-    None,
-    Rehashed,
-    Renamed,
-}
-
-impl<'m> Naming<'m> {
-    pub(super) const NAMELESS: Naming<'m> =
-        Naming { full: "", is_fixed: false, base: Cow::Borrowed(""), stem: Cow::Borrowed("") };
-
-    pub(super) fn of(module: &'m Module, item: ItemId, rules: Rules, assembly: &AssemblyWords) -> Naming<'m> {
-        let (kind, full) = (module.items[item].kind, unquote(module.name(item)));
-        let fixed = |stem| Naming { full, is_fixed: true, base: full.into(), stem };
-        let invented = Naming { full, ..Naming::NAMELESS };
-        let forgives = rules.ignores(Rule::GeneratedNames);
-        let linkage = module.linkage(item);
-        let is_numbered = module.name(item).starts_with(|first: char| first.is_ascii_digit());
-        match kind {
-            ItemKind::Type if forgives => invented,
-            ItemKind::Type | ItemKind::Comdat | ItemKind::NamedMetadata => fixed(full.into()),
-            _ if !kind.is_symbol() => Naming::NAMELESS,
-            _ if !is_numbered && assembly.name(full, linkage == "private") => fixed(full.into()),
-            _ if forgives && (linkage == "private" || is_numbered) => invented,
-            _ if forgives && linkage == "internal" => {
-                let base = base_of(full);
-                Naming { full, is_fixed: false, stem: without_rust_hash(base.clone()), base }
-            }
-            _ if linkage == "internal" || linkage == "private" => fixed(without_rust_hash(full.into())),
-            _ => fixed(without_rust_hash(without_suffixes(full, false))),
-        }
-    }
-
-    /// The same symbol, as if a compiler had invented all of its name but `base`.
-    pub(super) fn with_base(&self, base: String) -> Naming<'m> {
-        let base = Cow::<str>::Owned(base);
-        Naming { full: self.full, is_fixed: false, stem: without_rust_hash(base.clone()), base }
-    }
-
-    pub fn change_to(&self, other: &Naming, rules: Rules) -> NameChange {
-        if self.full == other.full || self.base == other.base {
-            NameChange::None
-        } else if self.stem == other.stem {
-            if rules.ignores(Rule::SymbolHashes) { NameChange::None } else { NameChange::Rehashed }
-        } else {
-            NameChange::Renamed
-        }
-    }
-}
 
 /// An unquoted name less all that a rule may forgive. Symbols with one stem may pair crosswise.
 pub fn stem_of(name: &str) -> Cow<'_, str> {
@@ -74,9 +8,12 @@ pub fn stem_of(name: &str) -> Cow<'_, str> {
 }
 
 /// The name of an internal symbol less the numbers that a compiler gives out in order: LLVM's `.N`, `.llvm.N` and
-/// `.__uniq.N`, the `$_N` of clang's lambdas and unnamed types, and the `__anon_N` of Zig.
+/// `.__uniq.N`, the `$_N` of clang's lambdas and unnamed types, and the `__anon_N` of Zig. Also less HIP's hashes.
 pub fn base_of(name: &str) -> Cow<'_, str> {
     const MARKERS: [&str; 6] = ["$_", "__anon_", "__struct_", "__enum_", "__union_", "__opaque_"];
+    if let Some(prefix) = hip_prefix(name) {
+        return prefix.into();
+    }
     let mut name = without_suffixes(name, true);
     for marker in MARKERS {
         if name.contains(marker) {
@@ -107,7 +44,7 @@ fn without_numbers_after(marker: &str, name: &str) -> String {
 }
 
 /// Drops `.llvm.N` and `.__uniq.N` anywhere in a name and, if `counters`, each trailing `.N`.
-fn without_suffixes(name: &str, counters: bool) -> Cow<'_, str> {
+pub fn without_suffixes(name: &str, counters: bool) -> Cow<'_, str> {
     if !name.contains('.') {
         return name.into();
     }
@@ -127,7 +64,7 @@ fn without_suffixes(name: &str, counters: bool) -> Cow<'_, str> {
     Some(kept.join(".")).filter(|base| !base.is_empty()).map_or(name.into(), Cow::Owned)
 }
 
-fn without_rust_hash(name: Cow<'_, str>) -> Cow<'_, str> {
+pub fn without_rust_hash(name: Cow<'_, str>) -> Cow<'_, str> {
     const DIGITS: usize = 16;
     // A v0 hash has no fixed length, and the back-references after it shift with it.
     if name.starts_with("_R")
@@ -140,5 +77,52 @@ fn without_rust_hash(name: Cow<'_, str>) -> Cow<'_, str> {
     match starts.find(|&start| is_hash(&name.as_bytes()[start..])).filter(|_| name.starts_with("_ZN")) {
         Some(start) => [&name[..start], &name[start + DIGITS..]].concat().into(),
         None => name,
+    }
+}
+
+/// The start of a name that HIP ends with a hash of the compiler's command line, to keep each unit's apart.
+pub fn hip_prefix(name: &str) -> Option<&'static str> {
+    let is_hash = |rest: &str| rest.bytes().all(|byte| byte.is_ascii_hexdigit());
+    ["__hip_cuid_", "__hip_gpubin_handle_", "__hip_fatbin_"]
+        .into_iter()
+        .find(|prefix| name.strip_prefix(prefix).is_some_and(is_hash))
+}
+
+/// The `s_`, `s0_`, ... in a v0 name that tell items with one path apart. A demangled name does not show them.
+pub fn v0_disambiguators(name: &str) -> Vec<&str> {
+    let mut found = Vec::new();
+    let mut rest = name.strip_prefix("_R").unwrap_or_default();
+    while let Some(start) = rest.find(['B', 'C', 's']) {
+        rest = &rest[start..];
+        let number = rest.find(|c: char| !c.is_ascii_alphanumeric()).filter(|&end| rest[end..].starts_with('_'));
+        let length = match number {
+            // A back-reference and a crate's hash are passed over.
+            Some(end) if rest.starts_with('B') || rest.starts_with("Cs") => end,
+            Some(end @ ..=3) if rest.starts_with('s') => {
+                found.push(&rest[..end]);
+                end
+            }
+            _ => 1,
+        };
+        rest = &rest[length..];
+    }
+    found
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_lambda_loses_its_number_and_its_length() {
+        assert_eq!(base_of("_ZZ1gvENK3$_9clEv"), base_of("_ZZ1gvENK4$_10clEv"));
+        assert_eq!(base_of("_ZN3$_04nextEv"), "_ZN$_4nextEv");
+        assert_eq!(base_of("price$_12"), "price$_12");
+    }
+
+    #[test]
+    fn a_crate_hash_is_no_disambiguator() {
+        assert_eq!(v0_disambiguators("_RNvNvCs1s_4demo1fs0_5inner"), ["s0"]);
+        assert!(v0_disambiguators("_RNvNvCsAb3s_4demo1f5inner").is_empty());
     }
 }

@@ -1,16 +1,23 @@
 //! A module under the rules: a form for each item, and what makes each item the one that it is.
 
+mod items;
+
+use std::sync::Arc;
+
 use index_vec::{IndexVec, index_vec};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::assembly::AssemblyWords;
+use super::body::NormalBody;
+use super::choice::Rules;
 use super::form::{Form, FormId, Forms};
-use super::items::identity;
-use super::metadata::{self, Roles};
-use super::parameters::possible_parameters;
-use super::{Naming, NormalBody, Rules};
-use crate::ir::{Function, ItemId, ItemKind, LocalId, Module, SharedUse, Span};
+use super::line::{LineOf, Purpose, Sieve, Sifted, possible_parameters};
+use super::names::{Mentions, Naming};
+use super::roles::{Roles, is_reporter};
+use super::table::Rule;
+use crate::ir::{Function, ItemId, ItemKind, Line, LocalId, Module, SharedUse};
+use crate::syntax::Span;
+pub use items::Identity;
 
 pub struct NormalModule<'m> {
     pub module: &'m Module,
@@ -20,68 +27,80 @@ pub struct NormalModule<'m> {
     /// The items that have [`Identity::Content`], each after those that it refers to.
     pub contents: Vec<ItemId>,
     content_ranks: IndexVec<ItemId, u32>,
+    sieve: Arc<Sieve<'m>>,
     forms: Forms,
     form_ids: IndexVec<ItemId, Option<FormId>>,
     namings: Vec<Naming<'m>>,
     bodies: Vec<Option<NormalBody<'m>>>,
-    pub(super) roles: Roles,
     comdat_namesakes: FxHashMap<ItemId, ItemId>,
-}
-
-/// What the forms are going to be compared for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Purpose {
-    Diff,
-    /// To find equal functions. Their linkage is noise too.
-    Merge,
-    /// And so are the constants that could be passed in.
-    MergeWithParameters,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Identity {
-    /// It pairs with one item on the other side. A change in it is shown once, not at its users.
-    Entity,
-    /// It is equal to any item with equal content.
-    Content,
-    Ignored,
 }
 
 impl<'m> NormalModule<'m> {
     pub fn new(module: &'m Module, rules: Rules, purpose: Purpose) -> Self {
-        let (roles, assembly) = (Roles::of(module, rules), AssemblyWords::of(module));
+        let needs_layout = rules.ignores(Rule::Addresses) || purpose == Purpose::MergeWithParameters;
+        let layout = if needs_layout { module.layout() } else { None };
+        let roles = Roles::of(module, rules);
+        let mut identities: IndexVec<ItemId, Identity> =
+            module.items.indices().map(|item| items::identity(module, item, rules, &roles)).collect();
+        let is_compared = identities.iter().map(|&identity| identity != Identity::Ignored).collect();
+        let mut sieve = Sieve { module, rules, purpose, roles, layout, is_compared };
+
+        // Backwards, since symbols leave out the groups and nodes that turn out to be empty.
+        let (mut forms, mut form_ids) = (Forms::default(), index_vec![None; module.items.len()]);
+        for item in module.items.indices().rev() {
+            if sieve.is_compared[item] {
+                form_ids[item] = items::write(&sieve, item, identities[item], &mut forms);
+            }
+            if form_ids[item].is_none() {
+                identities[item] = Identity::Ignored;
+                sieve.is_compared[item] = false;
+            }
+        }
+
         // Metadata nodes are printed last and have no names; with debug info they are most of the items.
         let named = module.items.indices().take_while(|&item| module.items[item].kind != ItemKind::Node);
+        let mentions = Mentions::of(module);
+        let namings: Vec<Naming> = named.map(|item| Naming::of(module, item, rules, &mentions)).collect();
+        let sieve = Arc::new(sieve);
+        let bodies = module.items.raw[..namings.len()]
+            .par_iter()
+            .map(|item| Some(NormalBody::new(&sieve, item.body.as_ref().filter(|body| body.shared.is_none())?)))
+            .collect();
         let mut normal = NormalModule {
             module,
             rules,
             purpose,
-            identities: module.items.indices().map(|item| identity(module, item, rules, &roles)).collect(),
+            identities,
             contents: Vec::new(),
             content_ranks: index_vec![0; module.items.len()],
-            forms: Forms::default(),
-            form_ids: index_vec![None; module.items.len()],
-            namings: named.map(|item| Naming::of(module, item, rules, &assembly)).collect(),
-            bodies: Vec::new(),
-            roles,
+            sieve,
+            forms,
+            form_ids,
+            namings,
+            bodies,
             comdat_namesakes: FxHashMap::default(),
         };
         normal.comdat_namesakes = normal.find_comdat_namesakes();
-        // Backwards, since symbols leave out the groups and nodes that turn out to be empty.
-        let mut forms = Forms::default();
-        for item in module.items.indices().rev() {
-            normal.form_ids[item] = normal.is_compared(item).then(|| normal.write_item(item, &mut forms)).flatten();
-            if normal.form_ids[item].is_none() {
-                normal.identities[item] = Identity::Ignored;
-            }
-        }
-        normal.forms = forms;
         normal.sort_contents();
-        let functions = module.items.raw[..normal.namings.len()].par_iter();
-        normal.bodies = functions
-            .map(|item| Some(NormalBody::new(&normal, item.body.as_ref().filter(|body| body.shared.is_none())?)))
-            .collect();
         normal
+    }
+
+    /// Sorts a line into what is compared and what is not.
+    pub fn sift(&self, line: Line, kind: LineOf) -> Sifted<'m> {
+        self.sieve.sift(line, kind)
+    }
+
+    /// A form for an item that forgives more than its usual one: the name of a `!tbaa` type, or the types in an
+    /// initializer's addresses. Two items are the same if either kind of form is.
+    pub fn lenient_form<'f>(&self, item: ItemId, forms: &'f mut Forms) -> Option<Form<'f>> {
+        let id = items::write_leniently(&self.sieve, item, forms)?;
+        Some(forms.get(id))
+    }
+
+    /// Whether a body that was not loaded may be all that shows some variables to be source locations.
+    pub fn may_hide_locations(&self, function: ItemId) -> bool {
+        let mut uses = self.shared_uses(function).into_iter().flatten().flatten();
+        self.rules.ignores(Rule::SourceLocations) && uses.any(|used| is_reporter(self.module, used))
     }
 
     pub fn is_compared(&self, item: ItemId) -> bool {
@@ -104,7 +123,7 @@ impl<'m> NormalModule<'m> {
     pub fn shared_uses(&self, function: ItemId) -> Option<impl Iterator<Item = Option<ItemId>>> {
         let is_compared = |used: &SharedUse| {
             let kind = self.module.str(used.attachment);
-            self.is_compared(used.item) && (kind.is_empty() || !metadata::ignores_attachment(self.rules, kind))
+            self.is_compared(used.item) && (kind.is_empty() || !self.rules.ignores_attachment(kind))
         };
         let uses = self.module.items[function].body.as_ref()?.shared.as_ref()?;
         Some(uses.iter().map(move |used| is_compared(used).then_some(used.item)))
@@ -138,9 +157,8 @@ impl<'m> NormalModule<'m> {
     /// The constants that are left out of a function's forms, each with its instruction.
     pub fn parameters_in(&self, function: &Function) -> Vec<(Span, LocalId)> {
         let instructions = function.instructions().filter(|_| self.purpose == Purpose::MergeWithParameters);
-        let of = |local: LocalId| {
-            possible_parameters(self.module, function.locals[local].line, function.locals[local].opcode)
-        };
+        let of =
+            |local: LocalId| possible_parameters(self.module, self.sieve.layout.as_ref(), function.locals[local].line);
         instructions.flat_map(|local| of(local).into_iter().map(move |constant| (constant, local))).collect()
     }
 
@@ -167,8 +185,12 @@ impl<'m> NormalModule<'m> {
             else {
                 continue;
             };
-            namesakes.extend((module.str(slot.span) == "comdat").then_some((comdat, symbol)));
-            linked_by_name.extend((!self.is_local(symbol)).then_some(comdat));
+            if module.str(slot.span) == "comdat" {
+                namesakes.insert(comdat, symbol);
+            }
+            if !self.is_local(symbol) {
+                linked_by_name.insert(comdat);
+            }
         }
         // The linker picks among the copies of a member that other modules see by the comdat's name.
         namesakes.retain(|comdat, &mut symbol| !self.is_local(symbol) || !linked_by_name.contains(comdat));
@@ -182,13 +204,14 @@ impl<'m> NormalModule<'m> {
     /// The type descriptors of `!tbaa`, with their names. Each is part of every access to its type,
     /// so one that changes is best paired by name and shown once.
     pub fn access_types(&self) -> impl Iterator<Item = (ItemId, &'m str)> {
-        self.contents.iter().filter_map(|node| Some((*node, self.module.str(*self.roles.access_types.get(node)?))))
+        self.contents
+            .iter()
+            .filter_map(|node| Some((*node, self.module.str(*self.sieve.roles.access_types.get(node)?))))
     }
 
     /// The items that an item's form and body refer to, with repeats.
     pub fn references(&self, item: ItemId) -> impl Iterator<Item = ItemId> {
-        let body =
-            self.body(item).into_iter().flat_map(|body| body.form_ids.iter().flatten().map(|&id| body.forms.get(id)));
+        let body = self.body(item).into_iter().flat_map(NormalBody::printed_forms);
         let loaded =
             self.form(item).into_iter().chain(body).flat_map(Form::operands).filter_map(|operand| operand.item());
         loaded.chain(self.shared_uses(item).into_iter().flatten().flatten())
@@ -226,7 +249,9 @@ impl<'m> NormalModule<'m> {
             let first_use = uses.partition_point(|&(used, _)| used < ready);
             for &(_, user) in uses[first_use..].iter().take_while(|&&(used, _)| used == ready) {
                 waiting_for[user] -= 1;
-                sorted.extend((waiting_for[user] == 0).then_some(user));
+                if waiting_for[user] == 0 {
+                    sorted.push(user);
+                }
             }
         }
         self.contents = sorted;
