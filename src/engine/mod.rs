@@ -8,6 +8,7 @@ mod map;
 mod pairing;
 #[allow(dead_code)]
 mod partners;
+mod proofs;
 mod selection;
 mod sources;
 
@@ -16,8 +17,11 @@ use serde::{Deserialize, Serialize};
 use crate::diff::{Detail, Diff, Hidden};
 use crate::ir::Module;
 use crate::pair::Pair;
+use crate::prove::Prover;
 use crate::rules::{NormalModule, Purpose, Rules};
+use check::{Classes, Finding};
 use explain::Explainer;
+use map::ModuleMap;
 use selection::Narrowed;
 pub use selection::{Callees, Rename, Selection};
 pub use sources::compare;
@@ -30,6 +34,7 @@ pub struct DifferenceEngine {
     pub(crate) rules: Rules,
     pub(crate) selection: Selection,
     pub(crate) detail: Detail,
+    pub(crate) prover: Option<Prover>,
 }
 
 /// Carries an engine to a worker process, without making its layout part of the library's API.
@@ -40,6 +45,7 @@ pub struct EngineLayout {
     rules: Rules,
     selection: Selection,
     detail: Detail,
+    prover: Option<Prover>,
 }
 
 impl DifferenceEngine {
@@ -56,6 +62,20 @@ impl DifferenceEngine {
     /// Whether the loader must leave no function's body out.
     pub(crate) fn needs_whole_modules(&self) -> bool {
         false
+    }
+
+    fn explain(
+        &self,
+        modules: Pair<&NormalModule>,
+        map: &ModuleMap,
+        classes: Pair<&Classes>,
+        findings: &[Finding],
+    ) -> Diff {
+        let mut diff = Explainer { modules, map, classes, detail: self.detail }.explain(findings);
+        if let Some(prover) = &self.prover {
+            proofs::add(prover, modules, classes, findings, &mut diff);
+        }
+        diff
     }
 
     /// Compares modules that lack the bodies which they share. Fails with the names of those that
@@ -79,7 +99,7 @@ impl DifferenceEngine {
         let hidden = Hidden { symbols: excluded, renames, edits: 0 };
         let losses = sources::losses::warnings(modules, &map, |lost| _ = self.selection.narrow(modules, &map, lost));
         let warnings = [&loaded.left.warnings[..], &loaded.right.warnings[..], &losses, warning.as_slice()].concat();
-        let diff = Explainer { modules, map: &map, classes: classes.as_ref(), detail: self.detail }.explain(&findings);
-        Ok(Diff { warnings, unmatched, hidden, ..diff })
+        let diff = self.explain(modules, &map, classes.as_ref(), &findings);
+        Ok(Diff { warnings: [warnings, diff.warnings].concat(), unmatched, hidden, ..diff })
     }
 }

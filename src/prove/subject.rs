@@ -3,11 +3,12 @@
 //! Nothing here says what a line means, so the two share no belief about that.
 
 use index_vec::IndexSlice;
+use rustc_hash::FxHashMap;
 
 use crate::ir::{Function, ItemId, ItemKind, Line, LocalId, Module, Ref};
 use crate::rules::{Rule, Rules};
 use crate::syntax::{Attachment, Attribute, Attributes, Definition, Details, Header, Instruction, Layout, Metadata};
-use crate::syntax::{MetadataKind, Opcode, Span, is_flag};
+use crate::syntax::{MetadataKind, Opcode, Span, debug_info, is_flag};
 
 #[derive(Clone, Copy)]
 pub struct Subject<'m> {
@@ -20,12 +21,36 @@ pub struct Subject<'m> {
     pub body: &'m Function,
 }
 
+/// The functions of the left module, by class. A proof relies on their promises alone, so that two new promises on the
+/// right cannot vouch for each other.
+pub struct Callees<'m> {
+    left: Subject<'m>,
+    by_class: FxHashMap<u64, ItemId>,
+}
+
+impl<'m> Callees<'m> {
+    pub fn of(left: Subject<'m>) -> Self {
+        Callees {
+            left,
+            by_class: left.module.items_of(ItemKind::Function).map(|item| (left.classes[item], item)).collect(),
+        }
+    }
+
+    /// The header that holds the promises about a callee of either side. Those about an intrinsic are LLVM's own.
+    pub fn header(&self, caller: &Subject<'m>, callee: ItemId) -> Option<Header<'m>> {
+        if caller.module.name(callee).starts_with("llvm.") {
+            return caller.header(callee);
+        }
+        self.left.header(*self.by_class.get(&caller.classes[callee])?)
+    }
+}
+
 impl<'m> Subject<'m> {
     /// An instruction, with the attribute groups of a call written out. `None` if its syntax is not known.
     pub fn instruction(&self, local: LocalId) -> Option<Instruction<'m>> {
         let local = &self.body.locals[local];
         let mut instruction = self.module.view(local)?;
-        instruction.flags.retain(|flag| !(is_flag(flag.name) && self.rules.ignores(Rule::Flags)));
+        instruction.flags.retain(|flag| !(is_flag(flag.name) && self.rules.ignores_flag(flag.name)));
         instruction.qualifiers.retain(|word| !(word.name == "align" && self.rules.ignores(Rule::Alignment)));
         self.keep_compared_attachments(&mut instruction.attachments);
         if let Details::Call(call) = &mut instruction.details {
@@ -91,12 +116,13 @@ impl<'m> Subject<'m> {
     }
 
     fn keep_compared_attributes(&self, attributes: &mut Attributes) {
-        attributes.retain(|_| !self.rules.ignores(Rule::Attributes));
+        attributes.retain(|attribute| !self.rules.ignores_attribute(attribute.name));
     }
 
     fn keep_compared_attachments(&self, attachments: &mut Vec<Attachment>) {
         attachments.retain(|attachment| {
-            !self.rules.ignores(Rule::Metadata) && !crate::syntax::debug_info::is_attachment(attachment.kind.text)
+            let kind = attachment.kind.text;
+            !self.rules.ignores_attachment(kind) && !debug_info::is_attachment(kind)
         });
     }
 }

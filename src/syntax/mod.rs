@@ -27,4 +27,4 @@ pub use view::instruction::{Details, Instruction};
 pub use view::metadata::{Attachment, Field, Metadata, MetadataKind};
 pub use view::types::{Float, Type};
 pub use view::value::{Operand, Value, ValueKind};
-pub use words::{is_cast, is_fast_math_flag, is_flag, is_parameter_attribute};
+pub use words::{is_cast, is_fast_math_flag, is_flag, is_linkage, is_parameter_attribute};

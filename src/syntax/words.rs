@@ -15,6 +15,12 @@ pub fn is_cast(word: &str) -> bool {
         || matches!(word, "ptrtoint" | "ptrtoaddr" | "inttoptr" | "bitcast" | "addrspacecast")
 }
 
+/// A word that says how a symbol is linked, as opposed to what it is.
+pub fn is_linkage(word: &str) -> bool {
+    matches!(word, "private" | "internal" | "linkonce" | "linkonce_odr" | "weak" | "weak_odr" | "available_externally")
+        || matches!(word, "dso_local" | "hidden" | "protected" | "dllexport" | "unnamed_addr" | "local_unnamed_addr")
+}
+
 /// An attribute of a parameter or a result. Those of functions are printed as a group, such as `#0`.
 pub fn is_parameter_attribute(word: &str) -> bool {
     let is_about_passing = matches!(

@@ -13,7 +13,6 @@ use rustc_hash::FxHashSet;
 
 use super::DifferenceEngine;
 use super::check::Finding;
-use super::explain::Explainer;
 use super::selection::Selection;
 use crate::diff::{Diff, Duplicates};
 use crate::ir::{ItemId, ItemKind, Module};
@@ -50,9 +49,10 @@ impl DifferenceEngine {
         let functions = functions.transpose()?;
 
         let diff = Program::new(&normal).compare(functions, |modules, map, classes, finding: Option<Finding>| {
-            Explainer { modules, map, classes, detail: self.detail }.explain(finding.as_slice())
+            self.explain(modules, map, classes, finding.as_slice())
         });
-        Ok(Diff { warnings: distinct.iter().flat_map(|module| module.warnings.clone()).collect(), ..diff })
+        let of_loading = distinct.iter().flat_map(|module| module.warnings.clone());
+        Ok(Diff { warnings: of_loading.chain(diff.warnings).collect(), ..diff })
     }
 }
 

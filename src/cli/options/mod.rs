@@ -1,5 +1,7 @@
 //! The options that every comparing command takes.
 
+mod proving;
+
 use clap::Args;
 
 use super::rule_options::RuleOptions;
@@ -7,12 +9,15 @@ use crate::diff::Detail;
 use crate::engine::{DifferenceEngine, Selection};
 use crate::load;
 use crate::rules::Rules;
+use proving::Proving;
 
 #[derive(Args, Clone, Debug)]
 #[command(next_help_heading = "What to compare")]
 pub struct Comparison {
     #[command(flatten)]
     pub rules: RuleOptions,
+    #[command(flatten)]
+    pub proving: Proving,
     /// Only the function of this name, or those that match; mangled or demangled
     #[arg(long = "function", value_name = "REGEX")]
     pub functions: Vec<String>,
@@ -28,6 +33,6 @@ impl Comparison {
             load::allow_incomplete_ir();
         }
         let selection = Selection { functions: self.functions.clone(), ..Selection::default() };
-        DifferenceEngine { rules: self.rules.applied_to(preset), selection, detail }
+        DifferenceEngine { rules: self.rules.applied_to(preset), selection, detail, prover: self.proving.0.clone() }
     }
 }

@@ -1,0 +1,62 @@
+//! The steps that the source takes, filed so that the target finds those that it may be taking too.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::access::Access;
+use super::calls::Performed;
+use super::loops::{Entry, Turn};
+use crate::prove::meaning::Scalar;
+use crate::prove::memory::Memory;
+use crate::prove::terms::Term;
+
+#[derive(Default)]
+pub struct Trace<'m> {
+    /// Also by address.
+    pub accesses: Steps<Access>,
+    /// Also by what is called.
+    pub calls: Steps<Performed<'m>>,
+    /// Also by the unknowns in them.
+    pub comparisons: Steps<Term>,
+    pub loop_entries: Steps<Entry>,
+    pub turns: Steps<Turn>,
+    pub returns: Steps<Vec<Scalar>>,
+}
+
+pub struct Step<T> {
+    /// Its place among the steps of its kind.
+    pub number: usize,
+    pub path: Term,
+    /// Before the step.
+    pub memory: Memory,
+    pub what: T,
+}
+
+/// Filed under each event that can be the last before them, and under any other terms that were given.
+pub struct Steps<T> {
+    count: usize,
+    by_key: FxHashMap<Term, Vec<Rc<Step<T>>>>,
+}
+
+impl<T> Default for Steps<T> {
+    fn default() -> Self {
+        Steps { count: 0, by_key: FxHashMap::default() }
+    }
+}
+
+impl<T> Steps<T> {
+    pub fn add(&mut self, keys: impl IntoIterator<Item = Term>, path: Term, memory: Memory, what: T) {
+        let step = Rc::new(Step { number: self.count, path, memory, what });
+        self.count += 1;
+        keys.into_iter().for_each(|key| self.by_key.entry(key).or_default().push(step.clone()));
+    }
+
+    /// In the order in which they were taken.
+    pub fn under(&self, keys: &[Term]) -> Vec<Rc<Step<T>>> {
+        let mut steps: Vec<_> = keys.iter().filter_map(|key| self.by_key.get(key)).flatten().cloned().collect();
+        steps.sort_by_key(|step| step.number);
+        steps.dedup_by_key(|step| step.number);
+        steps
+    }
+}
