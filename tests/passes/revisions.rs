@@ -71,6 +71,7 @@ fn cargo_compares_the_crates_of_the_repository() {
     // The panic in `pick` holds its line.
     edit(&scratch, "grows/src/lib.rs", "\n\n", "\n\n// A comment.\n");
     scratch.irdiff(&format!("build HEAD -- {BUILD}")).expect(1).prints("file grows.ll");
+    scratch.irdiff(&format!("build --loose HEAD -- {BUILD}")).expect(0);
     scratch.irdiff(&format!("build --crate program HEAD -- {BUILD}")).expect(0);
     scratch.irdiff(&format!("build --crate absent HEAD -- {BUILD}")).expect(2).says("`absent`");
     commit(&scratch);
