@@ -31,6 +31,7 @@ Examples:
   irdiff git main...                          what this branch did to its IR files
   irdiff --group old/ new/                    each distinct edit once
   irdiff --format html old/ new/ > diff.html  a page to review
+  irdiff build HEAD -- cargo build --release  what your edits do to the IR
   irdiff passes --function f -- clang -O2 -c f.c
 
 Exit status: 0 the same, 1 different, 2 trouble.";
@@ -58,9 +59,6 @@ struct PlainCli {
     #[command(flatten)]
     output: Output,
 }
-
-/// The commands whose names are common names of directories.
-const ALSO_PATHS: [&str; 2] = ["git", "build"];
 
 #[derive(Subcommand)]
 enum Command {
@@ -118,7 +116,13 @@ fn parse(words: &[OsString]) -> Result<Cli, clap::Error> {
 /// `irdiff build build2` compares two directories if both are there, although `build` is a command too.
 fn as_comparison_of_paths(words: &[OsString]) -> Option<Cli> {
     let [_, first, second, ..] = words else { return None };
-    if !ALSO_PATHS.iter().any(|name| first == name) || second == "--" {
+    let may_be_path = match first.to_str()? {
+        "git" => second != "--",
+        // In `irdiff build main -- make`, the branch may well be the name of a file too.
+        "build" => !words.iter().any(|word| word == "--"),
+        _ => false,
+    };
+    if !may_be_path {
         return None;
     }
     let PlainCli { diff, output } = PlainCli::try_parse_from(words).ok()?;

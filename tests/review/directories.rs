@@ -222,3 +222,11 @@ fn a_link_into_an_unreadable_folder_is_trouble() {
         report.expect(2).says("cannot read b/link: Permission denied");
     }
 }
+
+#[test]
+fn a_directory_may_be_called_build() {
+    let scratch = Scratch::new();
+    scratch.write("build/x.ll", function("f", "add")).write("main/x.ll", function("f", "sub"));
+    scratch.irdiff("build main").expect(1).prints("file x.ll");
+    scratch.irdiff("build main -- true").expect(2).says("git");
+}
