@@ -20,10 +20,11 @@ use crate::review::listing::Listing;
 use crate::review::members::{self, Opened};
 
 /// What makes no sense when whole files are copied and no report is printed.
-const NOT_WITH_ACCEPT: [&str; 11] = [
+const NOT_WITH_ACCEPT: [&str; 12] = [
     "names",
     "functions",
     "pair",
+    "prove",
     "find_renames",
     "name_only",
     "format",

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
-use clap::{Args, ValueEnum};
+use anyhow::{Result, ensure};
+use clap::{Arg, Args, ValueEnum};
 
 use super::Status;
 use super::options::Comparison;
@@ -16,6 +16,7 @@ use crate::review::modules::{self, Loaded};
 use crate::rules::Rules;
 
 #[derive(Args)]
+#[command(mut_args = hide_proving)]
 pub struct Arguments {
     /// Modules, objects, archives, or directories of them
     #[arg(required = true, value_name = "FILE|DIR")]
@@ -39,7 +40,12 @@ enum Format {
     Json,
 }
 
+fn hide_proving(option: Arg) -> Arg {
+    if ["prove", "effort", "solver"].contains(&option.get_id().as_str()) { option.hide(true) } else { option }
+}
+
 pub fn run(arguments: &Arguments, output: &Output) -> Result<Status> {
+    ensure!(arguments.comparison.proving.0.is_none(), "dups does not prove; `irdiff FILE --pair F G --prove` does");
     let engine = arguments.comparison.engine(Rules::default(), Detail::Changes);
     let workers = worker::Options { allows_incomplete_ir: arguments.comparison.allow_incomplete_ir };
     let Loaded { modules: loaded, passed_over } = modules::load_all(&arguments.inputs, &workers)?;

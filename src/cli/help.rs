@@ -12,7 +12,7 @@ pub fn with_short_help(command: Command) -> Command {
 
 /// Adds a paragraph that names the options which the short help leaves out.
 fn name_rare_options(command: Command) -> Command {
-    let rare = command.get_arguments().filter(|option| option.is_hide_short_help_set());
+    let rare = command.get_arguments().filter(|option| option.is_hide_short_help_set() && !option.is_hide_set());
     let names: Vec<String> = rare.filter_map(Arg::get_long).map(|name| format!("--{name}")).collect();
     if names.is_empty() {
         return command;

@@ -145,3 +145,13 @@ fn a_bare_repository_will_do() {
     in_bare("git main...topic").expect(1).prints("file sub/topic.ll");
     in_bare("git main main").expect(0);
 }
+
+#[test]
+fn proofs_decide_the_exit_status() {
+    let repository = Scratch::plain_repository(&[("x.ll", &function("f", "add"))]);
+    repository.write("x.ll", function("f", "sub").replace(", 1", ", -1"));
+    repository.irdiff("git").expect(1);
+    repository.irdiff("git --prove").expect(0).prints("equivalent");
+    repository.write("x.ll", function("f", "sub")).irdiff("git --prove").expect(1).prints("differs");
+    repository.irdiff("dups --prove x.ll").expect(2).says("--pair");
+}

@@ -57,6 +57,7 @@ fn a_fault_gets_its_line_and_a_suggestion() {
         ("ignore = ['comute']", "commute"),
         ("\nexclude = ['(']", "irdiff.toml:2: invalid value '('"),
         ("ignore-edit = [12345678]", "irdiff.toml:1: `ignore-edit` takes a list of strings"),
+        ("strict = true\nloose = true", "irdiff.toml:2: the argument '--strict' cannot be used with '--loose'"),
         ("strict = 'yes'", "irdiff.toml:1: `strict` is true or false"),
         ("\n\nignore = [", "irdiff.toml:3: "),
         ("[[override]]\nstrict = true", "irdiff.toml:1: `paths` is missing"),
