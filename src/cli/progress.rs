@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+use super::output::pager;
+
 pub fn spinner() -> ProgressBar {
     start(ProgressBar::new_spinner(), "{spinner} {elapsed} {wide_msg}")
 }
@@ -15,6 +17,14 @@ pub fn over_files(count: usize) -> ProgressBar {
 
 pub fn over_proofs(count: usize) -> ProgressBar {
     start(ProgressBar::new(count as u64), "proving {pos}/{len} functions {wide_bar}")
+}
+
+/// Takes the line away while `print` writes a part of the report, or for good if a pager is about to have the terminal.
+pub fn around_report<T>(bar: &ProgressBar, print: impl FnOnce() -> T) -> T {
+    if pager::is_enabled() {
+        bar.finish_and_clear();
+    }
+    bar.suspend(print)
 }
 
 fn start(bar: ProgressBar, template: &str) -> ProgressBar {

@@ -23,7 +23,7 @@ pub use entry::{Entry, Outcome, Pass, Subject};
 pub use groups::{Group, Groups};
 pub use hidden::Hidden;
 pub use note::{LocalName, NodeChange, Note, Operand, OperandRole, Origin, SourceLocation};
-pub use parting::Parting;
+pub use parting::{Effect, Parting, Summary};
 pub use proof::{Proof, Verdict, Witness};
 
 /// How two modules differ. Its [`Display`](std::fmt::Display) is the default report.

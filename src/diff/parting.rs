@@ -13,3 +13,22 @@ pub struct Parting {
     /// The next state that both reach.
     pub meeting: Option<Pair<Option<Pass>>>,
 }
+
+/// What a function's partings come to.
+pub struct Summary {
+    pub function: String,
+    /// The instructions that it ends with.
+    pub sizes: Pair<usize>,
+    /// How many lines differ between its last states.
+    pub lines: usize,
+    /// The passes that changed it on one side only, or far more on one side. The largest difference comes first.
+    pub effects: Vec<Effect>,
+}
+
+/// What all runs of one pass did to a function.
+#[derive(Default)]
+pub struct Effect {
+    pub pass: String,
+    /// How many lines they added, removed or changed.
+    pub lines: Pair<usize>,
+}

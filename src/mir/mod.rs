@@ -31,6 +31,7 @@ use module::Surroundings;
 use pairing::Solution;
 pub use read::{DUMP_END, DUMP_START, dumped_name};
 use read::{Form, Printed};
+pub use words::is_instruction;
 
 /// What the embedded modules say about the functions. Of dumps, nothing is known.
 #[derive(Default)]

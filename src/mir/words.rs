@@ -22,7 +22,9 @@ pub fn is_label(line: &str) -> bool {
 }
 
 pub fn is_instruction(line: &str) -> bool {
-    !line.is_empty() && !is_label(line) && !["successors:", "liveins:", ";", "}"].iter().any(|it| line.starts_with(it))
+    !line.is_empty()
+        && !is_label(line)
+        && !["successors:", "liveins:", ";", "#", "}"].iter().any(|it| line.starts_with(it))
 }
 
 pub fn is_debug_instruction(line: &str) -> bool {

@@ -3,12 +3,15 @@
 use std::ops::Range;
 
 use crate::decode::push_decoded;
+use crate::mir;
 use crate::syntax::{LineKind, classify, continues_instruction, debug_info, tokens, unescape, unquote};
 
 #[derive(Debug)]
 pub struct Dump {
     pub text: String,
     pub form: Form,
+    /// Whether the log has it only because the pass changed something, as with `-print-changed`.
+    pub follows_change: bool,
     symbols: Vec<Indexed>,
 }
 
@@ -19,6 +22,8 @@ pub enum Form {
     Functions,
     /// A loop's preheader, blocks and exits.
     Loop,
+    /// Machine functions.
+    Machine,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,6 +32,8 @@ pub enum SymbolKind {
     Declaration,
     /// A variable, an alias or an ifunc.
     Global,
+    /// A machine function.
+    Machine,
 }
 
 #[derive(Clone, Copy)]
@@ -76,7 +83,20 @@ impl Dump {
             comment = line.starts_with(ATTRIBUTES_COMMENT).then_some(at);
             at += length;
         }
-        Dump { text, form, symbols }
+        Dump { text, form, follows_change: false, symbols }
+    }
+
+    /// It has no index of symbols.
+    pub fn of_machine_code(text: String) -> Dump {
+        Dump { text, form: Form::Machine, follows_change: false, symbols: Vec::new() }
+    }
+
+    /// The name of its first function, whether that is IR or machine code.
+    pub fn first_function(&self) -> Option<&str> {
+        match self.form {
+            Form::Machine => mir::dumped_name(self.text.lines().next()?),
+            _ => Some(self.functions().next()?.name),
+        }
     }
 
     pub fn symbols(&self) -> impl Iterator<Item = Symbol<'_>> {
@@ -98,7 +118,7 @@ impl Dump {
             text.push_str(&self.text[copied..symbol.range.start]);
             copied = symbol.range.end;
         }
-        Dump::new(text + &self.text[copied..])
+        Dump { follows_change: self.follows_change, ..Dump::new(text + &self.text[copied..]) }
     }
 
     /// What tells one module from another in a log of several.

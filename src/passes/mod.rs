@@ -10,6 +10,7 @@ pub mod compiler;
 pub mod diverge;
 pub mod dump;
 mod extract;
+pub mod filter;
 pub mod history;
 pub mod log;
 mod numbering;

@@ -14,12 +14,12 @@ pub enum Unit<'a> {
 impl<'a> Unit<'a> {
     pub fn parse(unit: &'a str) -> Unit<'a> {
         let enclosed = |start: &str| unit.strip_prefix(start)?.strip_suffix(')');
-        if unit == "[module]" {
+        if unit == "[module]" || enclosed("module (").is_some() {
             Unit::Module
         } else if let Some(members) = enclosed("(") {
             Unit::Component(members.split(", ").collect())
         } else {
-            let around_loop = || Some(unit.strip_prefix("loop ")?.split_once(" in function ")?.1);
+            let around_loop = || Some(unit.strip_prefix("loop")?.split_once(" in function ")?.1);
             Unit::Function(enclosed("function (").or_else(around_loop).unwrap_or(unit))
         }
     }
@@ -41,6 +41,6 @@ impl<'a> Unit<'a> {
 /// Code generation has a pass manager of its own, which words its `BISECT` lines differently.
 pub fn is_in_code_generation(Pass { name, unit, .. }: &Pass) -> bool {
     // A function may be called `loop` too, but the names of the passes on it have no spaces.
-    (unit == "loop" && name.contains(' '))
+    (unit.split(' ').next() == Some("loop") && name.contains(' '))
         || ["function (", "module (", "SCC (", "basic block ("].iter().any(|start| unit.starts_with(start))
 }

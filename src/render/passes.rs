@@ -4,8 +4,9 @@ use std::fmt;
 
 use super::stat::{write_cell, write_counts};
 use super::terminal::{Role, Terminal};
+use super::wording::{counted, grouped};
 use crate::demangle::demangle;
-use crate::diff::{Diff, Entry, Parting, Pass};
+use crate::diff::{Diff, Entry, Parting, Pass, Summary};
 use crate::pair::{Pair, Side};
 
 /// The columns are of one width and the pass comes last, so that rows can be printed as they come.
@@ -19,6 +20,38 @@ pub fn write_table_row(out: &mut Terminal, entry: &Entry, size: Option<Pair<usiz
     Side::BOTH.into_iter().try_for_each(|side| write_cell(out, Role::Plain, size.map(|size| size[side])))?;
     write_counts(out, entry.diff().map(Diff::counts))?;
     out.write_line(if entry.is_same() { Role::Comment } else { Role::Plain }, &entry.heading().unwrap_or_default())
+}
+
+/// How large a function is in the end, and how many lines of it `--final` shows as different.
+pub fn write_ending(out: &mut Terminal, Summary { function, sizes, lines, .. }: &Summary) -> fmt::Result {
+    let ending = match lines {
+        0 => "the same".to_owned(),
+        _ => format!(
+            "with {} on the left and {} on the right; {} {} (--final)",
+            counted(sizes.left, "instruction"),
+            grouped(sizes.right),
+            counted(*lines, "line"),
+            if *lines == 1 { "differs" } else { "differ" }
+        ),
+    };
+    out.write(Role::Heading, &format!("function {function} ends {ending}"))?;
+    out.end_with_comment(demangle(function).as_deref())
+}
+
+/// The passes that do more to a function on one side, with how many lines they change on each.
+pub fn write_effects(out: &mut Terminal, Summary { effects, .. }: &Summary) -> fmt::Result {
+    const MOST_ROWS: usize = 8;
+    out.write_line(Role::Label, "   left    right  lines changed by")?;
+    for effect in effects.iter().take(MOST_ROWS) {
+        for side in Side::BOTH {
+            write_cell(out, Role::Line(side), Some(effect.lines[side]))?;
+        }
+        out.write_line(Role::Plain, &effect.pass)?;
+    }
+    match effects.len().saturating_sub(MOST_ROWS) {
+        0 => Ok(()),
+        more => out.write_line(Role::Comment, &format!("{:18}and {more} more, with less effect", "")),
+    }
 }
 
 pub fn write_parting(out: &mut Terminal, parting: &Parting, is_text_diff: bool) -> fmt::Result {

@@ -102,12 +102,12 @@ fn a_pass_that_deletes_its_loop_has_a_diff() {
 }
 
 #[test]
-fn a_pass_in_code_generation_has_no_diff() {
+fn instruction_selection_is_compared_with_the_one_that_does_not_optimize() {
     let (scratch, clang) = (Scratch::with_sources(), "clang-22 -O1 -Xclang -disable-llvm-passes -S sum.c");
     scratch.write("sum.c", "int sum(int x) { return x + x + x; }");
     scratch.shell(&format!("{clang} -mllvm -opt-bisect-limit=0 -o plain.s")).expect(0);
     let ran = scratch.irdiff(&format!("bisect --save kept --test 'cmp sum.s plain.s' -- {clang}")).expect(0);
-    ran.prints(" on function (").prints("code generation, so there is no IR diff").says("no IR to save");
+    ran.prints(" on function (").prints("in machine function sum:").prints("ADD32rr");
 }
 
 #[test]

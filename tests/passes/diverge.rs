@@ -100,3 +100,39 @@ fn trouble_is_status_2() {
     diverge(&scratch, "--function absent", "sroa", "sroa").expect(2).says("`absent`");
     scratch.irdiff("diverge absent.log 'opt-22 -O1 sum.ll'").expect(2).says("`absent.log` is no file");
 }
+
+#[test]
+fn the_vectorizer_comes_first_for_a_loop_that_only_one_side_vectorizes() {
+    let sides = "'clang-19 -O2 -S -emit-llvm search.c' 'clang-22 -O2 -S -emit-llvm search.c'";
+    let scratch = Scratch::with_sources();
+    let ran = scratch.irdiff(&format!("diverge {sides}")).expect(1);
+    let lines: Vec<&str> = ran.stdout.lines().collect();
+    assert!(lines[0].starts_with("function search ends with "), "{}", ran.stdout);
+    assert!(
+        lines[2..5].iter().any(|row| row.starts_with("      0 ") && row.ends_with("loop-vectorize")),
+        "{}",
+        ran.stdout
+    );
+    let ran = scratch.irdiff(&format!("diverge --final {sides}")).expect(1).prints("x i8>");
+    assert!(!ran.stdout.contains("the pipelines"));
+}
+
+#[test]
+fn two_different_passes_each_show_their_own_diff() {
+    let ran = diverge(&Scratch::with_ir("sum"), "--function rotate", "sroa", "instcombine").expect(1);
+    ran.prints("from the shared state, on the left:\npass (2) sroa on rotate\nin function rotate:\n");
+    ran.prints("from the shared state, on the right:\npass (2) instcombine on rotate\nin function rotate:\n");
+}
+
+#[test]
+fn pair_follows_two_functions() {
+    let scratch = Scratch::with_sources();
+    let twins = "int f(int n) { return n < 2 ? n : f(n - 1) + f(n - 2); }\n\
+                 int g(int n) { return n < 2 ? n : g(n - 1) + g(n - 2); }\n\
+                 int h(int n) { return n < 2 ? n : h(n - 1) + h(n - 3); }\n";
+    scratch.write("twins.c", twins);
+    let clang = "'clang-22 -O1 -c twins.c'";
+    scratch.irdiff(&format!("diverge --codegen --pair f g {clang}")).expect(0);
+    scratch.irdiff(&format!("diverge --pair f h {clang} {clang}")).expect(1).prints("function f / h: the pipelines");
+    scratch.irdiff(&format!("diverge --pair f absent {clang}")).expect(2).says("no function named `absent`");
+}

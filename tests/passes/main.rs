@@ -3,11 +3,13 @@
 mod bisect;
 mod builds;
 mod cargo;
+mod code_generation;
 mod commands;
 mod diverge;
 mod logs;
 mod lto;
 mod mangled;
+mod navigation;
 mod processes;
 mod reproducers;
 mod revisions;

@@ -19,7 +19,7 @@ use crate::pair::Pair;
 use crate::passes::bisect::trial::Judge;
 use crate::passes::bisect::{Bisection, Culprit};
 use crate::passes::compiler::{Compiler, Driver, options};
-use crate::passes::history::compare_modules;
+use crate::passes::history::{compare_machine_code, compare_modules};
 use crate::passes::reproducer::Reproducer;
 use crate::render::passes::write_reproduction;
 use crate::render::terminal::{Role, printable};
@@ -39,7 +39,7 @@ Exit status: 0 it found the pass, 2 it did not.";
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// opt, clang or rustc with its arguments, or a whole build; irdiff adds the limit
+    /// opt, llc, clang or rustc with its arguments, or a whole build; irdiff adds the limit
     #[arg(last = true, required = true)]
     command: Vec<OsString>,
     /// Run after each compile: 0 is good, 125 is skip, all else is bad [default: a compile that fails is bad]
@@ -96,7 +96,7 @@ pub fn run(arguments: &Arguments, output: &Output) -> Result<Status> {
     })?;
     // In text, the first line is heading enough.
     let subject = match format.format {
-        Format::Text => Subject::Inputs(saving::MODULES.map(str::to_owned)),
+        Format::Text => Subject::Inputs(saving::names(culprit).map(str::to_owned)),
         _ => Subject::Pass(culprit.pass.clone()),
     };
     let mut printer = format.printer(output, title);
@@ -111,7 +111,9 @@ pub fn run(arguments: &Arguments, output: &Output) -> Result<Status> {
     })?;
     if let Some(directory) = save {
         saving::save_modules(culprit, directory)?;
-        arguments.save_reproducer(&found, directory, output)?;
+        if !culprit.is_in_code_generation() {
+            arguments.save_reproducer(&found, directory, output)?;
+        }
     }
     Ok(Status::Same)
 }
@@ -201,16 +203,18 @@ fn remark<'o>(outcome: &'o Outcome, engine: &DifferenceEngine) -> Option<&'o str
 }
 
 fn outcome(culprit: &Culprit, engine: &DifferenceEngine) -> Outcome {
-    let reason = match culprit.modules.as_ref().map(|modules| (&modules.left, &modules.right)) {
-        Some((Some(before), Some(after))) => {
+    let reason = match (&culprit.modules.left, &culprit.modules.right) {
+        (Some(before), Some(after)) if culprit.is_on_machine_code() => {
+            return compare_machine_code(engine, Pair::new(&before.text, &after.text));
+        }
+        (Some(before), Some(after)) => {
             let outcome = compare_modules(engine, Pair::new(&before.text, &after.text));
             let Outcome::Compared(diff) = &outcome else { return outcome };
             let matched = engine.selection.check_all_matched(&diff.unmatched);
             return matched.map_or_else(|error| Outcome::Trouble(format!("There is no diff: {error}")), |()| outcome);
         }
-        None => "The pass is part of code generation, so there is no IR diff.",
-        Some((Some(_), None)) => "The pass did not finish, so there is no IR diff.",
-        Some((None, _)) => "The compiler dumped nothing for this pass, so there is no IR diff.",
+        (Some(_), None) => "The pass did not finish, so there is no IR diff.",
+        (None, _) => "The compiler dumped nothing for this pass, so there is no IR diff.",
     };
     Outcome::Trouble(reason.to_owned())
 }

@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 use clap::Args;
 
 use crate::builds::{self, Build, crates};
+use crate::cli::format::FormatOptions;
 use crate::cli::progress;
 use crate::passes::compiler::{Compiler, Driver, shell};
 
@@ -20,6 +21,16 @@ pub struct Followed {
     pub compiler: Compiler,
     /// It holds the crates that the compiler needs.
     _build: Option<Build>,
+}
+
+impl Followed {
+    /// `--brief` shows one set of names, which says little if they are all numbers.
+    pub fn for_format(mut self, format: &FormatOptions) -> Box<Followed> {
+        if format.brief {
+            self.compiler.keep_value_names();
+        }
+        Box::new(self)
+    }
 }
 
 impl CrateChoice {

@@ -1,26 +1,32 @@
 //! `irdiff diverge`.
 
+use std::cmp::Reverse;
 use std::ffi::{OsStr, OsString};
+use std::fmt;
 use std::path::Path;
 
-use anyhow::{Result, ensure};
-use clap::Args;
+use anyhow::{Context, Result, bail, ensure};
+use clap::{ArgAction, Args};
 
 use super::command::CrateChoice;
-use super::reading::{Input, check_all_matched};
+use super::reading::{Depth, Input, check_all_matched};
 use super::{Common, narrate};
 use crate::cli::Status;
-use crate::cli::format::Format;
+use crate::cli::format::{Format, FormatOptions, Printer};
 use crate::cli::output::{self, Output, Reader};
 use crate::diff::{Entry, Outcome, Parting, Pass, Subject};
+use crate::engine::Selection;
 use crate::pair::{Pair, Side};
-use crate::passes::diverge::{self, Trails};
-use crate::render::passes::write_parting;
+use crate::passes::diverge::{self, Divergence, Fork, Trails};
+use crate::render::passes::{write_effects, write_ending, write_parting};
+use crate::render::terminal::{Role, Terminal};
 use crate::rules::Rules;
 
 const EXAMPLES: &str = "\
 Examples:
   irdiff diverge 'clang -O2 -c sum.c' 'clang -O3 -c sum.c'
+  irdiff diverge --codegen --final 'clang-19 -O2 -c sum.c' 'clang-22 -O2 -c sum.c'
+  irdiff diverge --pair fast slow 'clang -O2 -c both.c'
   irdiff diverge --function sum old.log new.log
 
 Exit status: 0 every function goes through the same states, 1 they part, 2 trouble.";
@@ -28,10 +34,20 @@ Exit status: 0 every function goes through the same states, 1 they part, 2 troub
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// A log if there is such a file, and otherwise a shell command that ends in opt, clang, rustc or cargo
+    /// A log if there is such a file, and otherwise a shell command that ends in opt, llc, clang, rustc or cargo
     left: OsString,
     /// What to compare it with
-    right: OsString,
+    #[arg(required_unless_present = "pair")]
+    right: Option<OsString>,
+    /// Follow function F on the left and G on the right, or both in one pipeline
+    #[arg(long, num_args = 2, value_names = ["F", "G"], action = ArgAction::Set)]
+    #[arg(conflicts_with = "functions", help_heading = "What to compare")]
+    pair: Vec<String>,
+    /// Show how each function differs in the end, instead of where the pipelines part
+    #[arg(long = "final", help_heading = "Output")]
+    shows_ending: bool,
+    #[command(flatten)]
+    depth: Depth,
     #[command(flatten)]
     choice: CrateChoice,
     #[command(flatten)]
@@ -40,70 +56,165 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, output: &Output) -> Result<Status> {
     let Common { comparison, format, .. } = &arguments.common;
-    let given = Pair::new(arguments.left.as_os_str(), arguments.right.as_os_str());
-    ensure!(given.left != "-" || given.right != "-", "only one side can be standard input");
+    let given = Pair::new(&arguments.left, arguments.right.as_ref().unwrap_or(&arguments.left));
+    ensure!(
+        arguments.right.is_none() || given.left != "-" || given.right != "-",
+        "only one side can be standard input"
+    );
     let engine = comparison.engine(Rules::default(), format.detail());
+    let patterns = if arguments.pair.is_empty() { &comparison.functions } else { &arguments.pair };
 
     // One after the other, since two commands may well write the same file.
-    let (left, mut unmatched) = follow(&arguments.input(given.left)?, &comparison.functions)?;
-    let (right, unmatched_on_right) = follow(&arguments.input(given.right)?, &comparison.functions)?;
-    unmatched.retain(|pattern| unmatched_on_right.contains(pattern));
-    check_all_matched(&engine.selection, &unmatched)?;
-    let trails = Pair::new(&left, &right);
-    if left.has_fragments() || right.has_fragments() {
+    let (left, mut unmatched) = arguments.follow(given.left, patterns)?;
+    let right = arguments.right.as_ref().map(|right| arguments.follow(right, patterns)).transpose()?;
+    let trails = Pair::new(&left, right.as_ref().map_or(&left, |(trails, _)| trails));
+    let functions = match &arguments.pair[..] {
+        [left, right] => vec![Pair::new(Some(find(trails.left, left)?), Some(find(trails.right, right)?))],
+        _ => {
+            unmatched.retain(|pattern| right.as_ref().is_none_or(|(_, unmatched)| unmatched.contains(pattern)));
+            check_all_matched(&engine.selection, &unmatched)?;
+            diverge::functions(trails)
+        }
+    };
+    if trails.left.has_fragments() || trails.right.has_fragments() {
         output::warn(
             "without -print-module-scope, what `#0` and `!3` stand for is not compared; \
              logs made with different -print options may seem to part",
         );
     }
+    let mut divergences = Vec::new();
+    for function in functions {
+        divergences.extend(diverge::follow(&engine, trails, function, !arguments.pair.is_empty())?);
+    }
+    let status = if divergences.is_empty() { Status::Same } else { Status::Different };
 
     let names = given.map(|given| given.to_string_lossy().into_owned());
-    let mut printer = format.printer(output, format!("{} and {}", names.left, names.right));
-    let mut status = Status::Same;
-    for function in diverge::functions(trails) {
-        for (parting, outcome) in diverge::partings(&engine, trails, function)? {
-            let is_text_diff = matches!(outcome, Outcome::ComparedAsText(_));
-            narrate(format, output, |out| {
-                if status == Status::Different {
-                    out.end_line()?;
-                }
-                write_parting(out, &parting, is_text_diff)
-            })?;
-            status = Status::Different;
-            let subject = if format.format == Format::Text { Subject::Inputs(names.clone()) } else { subject(parting) };
-            if printer.print(Entry { subject, outcome })? == Reader::Gone {
-                return Ok(status);
-            }
-        }
+    let printer = format.printer(output, format!("{} and {}", names.left, names.right));
+    let mut report = Report { format, output, printer, names, needs_gap: false };
+    if report.print(divergences, arguments.shows_ending)? == Reader::Present {
+        report.printer.finish()?;
     }
-    printer.finish()?;
     Ok(status)
 }
 
 impl Arguments {
     fn input<'a>(&self, given: &'a OsStr) -> Result<Input<'a>> {
         if given == "-" || Path::new(given).exists() {
-            Ok(Input::Log(Path::new(given)))
-        } else {
-            Ok(Input::Compiler(Box::new(self.choice.of_shell_text(given, self.common.driver)?)))
+            return Ok(Input::Log(Path::new(given)));
         }
+        Ok(Input::Compiler(self.choice.of_shell_text(given, self.common.driver)?.for_format(&self.common.format)))
+    }
+
+    /// Also returns the patterns that matched nothing.
+    fn follow(&self, given: &OsStr, patterns: &[String]) -> Result<(Trails, Vec<String>)> {
+        let (input, mut trails) = (self.input(given)?, Trails::new()?);
+        let scope = self.depth.scope(&input, patterns);
+        let read = input.follow(scope, |event, _| trails.record(&event).map(|()| Reader::Present))?;
+        if let Some(read) = &read {
+            read.conclude()?;
+        }
+        ensure!(!patterns.is_empty() || !trails.functions.is_empty(), "{} shows the IR of no function", input.name());
+        Ok((trails, read.map(|read| read.unmatched).unwrap_or_default()))
     }
 }
 
-/// Also returns the patterns that matched nothing.
-fn follow(input: &Input, patterns: &[String]) -> Result<(Trails, Vec<String>)> {
-    let mut trails = Trails::new()?;
-    let read = input.follow(patterns, |event, _| trails.record(&event).map(|()| Reader::Present))?;
-    if let Some(read) = &read {
-        read.conclude()?;
+/// The position of the one function that has this name, mangled or demangled.
+fn find(trails: &Trails, wanted: &str) -> Result<usize> {
+    let names: Vec<&str> = trails.functions.iter().map(|(name, _)| name.as_str()).collect();
+    let picks = Selection::pick_exactly(wanted, &names);
+    if picks.iter().filter(|&&is_picked| is_picked).count() > 1 {
+        bail!("several functions are called `{wanted}`; give the mangled name");
     }
-    ensure!(!patterns.is_empty() || !trails.functions.is_empty(), "{} shows the IR of no function", input.name());
-    Ok((trails, read.map(|read| read.unmatched).unwrap_or_default()))
+    picks.iter().position(|&is_picked| is_picked).with_context(|| format!("its side has no function named `{wanted}`"))
 }
 
-/// In a document, a parting goes by the two passes that came next.
-fn subject(parting: Parting) -> Subject {
+struct Report<'a> {
+    format: &'a FormatOptions,
+    output: &'a Output,
+    printer: Printer<'a>,
+    /// Those of the two inputs.
+    names: Pair<String>,
+    /// Whether the next paragraph needs a blank line before it.
+    needs_gap: bool,
+}
+
+impl Report<'_> {
+    fn print(&mut self, divergences: Vec<Divergence>, shows_ending: bool) -> Result<Reader> {
+        // The first difference is mostly a trifle, so what matters most goes before all partings.
+        let mut ranked: Vec<_> = divergences.iter().filter(|it| needs_ranking(it, shows_ending)).collect();
+        ranked.sort_by_key(|divergence| Reverse(divergence.summary.lines));
+        for Divergence { summary, .. } in ranked {
+            self.paragraph(|out| write_ending(out, summary).and_then(|()| write_effects(out, summary)))?;
+        }
+        for divergence in divergences {
+            let is_ranked = needs_ranking(&divergence, shows_ending);
+            let Divergence { summary, forks, ending } = divergence;
+            if shows_ending {
+                self.paragraph(|out| if is_ranked { Ok(()) } else { write_ending(out, &summary) })?;
+                let pass = Pass { number: None, name: "the last".to_owned(), unit: summary.function };
+                if summary.lines > 0 && self.print_across(pass, ending)? == Reader::Gone {
+                    return Ok(Reader::Gone);
+                }
+                continue;
+            }
+            for fork in forks {
+                if self.print_fork(fork)? == Reader::Gone {
+                    return Ok(Reader::Gone);
+                }
+            }
+            if !is_ranked && summary.lines > 0 {
+                self.paragraph(|out| write_ending(out, &summary))?;
+            }
+        }
+        Ok(Reader::Present)
+    }
+
+    fn print_fork(&mut self, Fork { parting, across, own }: Fork) -> Result<Reader> {
+        self.paragraph(|out| write_parting(out, &parting, matches!(across, Outcome::ComparedAsText(_))))?;
+        // A document has one entry for each parting.
+        let (Some(own), Some(passes), Format::Text) = (own, parting.next.clone().both(), self.format.format) else {
+            return self.print_across(both_passes(parting), across);
+        };
+        let mut reader = Reader::Present;
+        for (side, pass, outcome) in [(Side::Left, passes.left, own.left), (Side::Right, passes.right, own.right)] {
+            self.output
+                .print(|out| out.write_line(Role::Label, &format!("from the shared state, on the {}:", side.name())))?;
+            reader = self.printer.print(Entry { subject: Subject::Pass(pass), outcome })?;
+        }
+        self.needs_gap = false;
+        Ok(reader)
+    }
+
+    /// Prints a diff between the two sides. In a document it goes by `pass`.
+    fn print_across(&mut self, pass: Pass, outcome: Outcome) -> Result<Reader> {
+        let is_text = self.format.format == Format::Text;
+        let subject = if is_text { Subject::Inputs(self.names.clone()) } else { Subject::Pass(pass) };
+        self.printer.print(Entry { subject, outcome })
+    }
+
+    fn paragraph(&mut self, render: impl FnOnce(&mut Terminal) -> fmt::Result) -> Result<Reader> {
+        let needs_gap = std::mem::replace(&mut self.needs_gap, true);
+        narrate(self.format, self.output, |out| {
+            if needs_gap {
+                out.end_line()?;
+            }
+            render(out)
+        })
+    }
+}
+
+/// Whether its ranking tells more than the rest of the report: it ends differently, and not only through the pass at
+/// which it first parts.
+fn needs_ranking(Divergence { summary, forks, .. }: &Divergence, shows_ending: bool) -> bool {
+    let is_named = |name: &str| {
+        let mut next = forks.iter().take(1).flat_map(|fork| [&fork.parting.next.left, &fork.parting.next.right]);
+        !shows_ending && next.any(|pass| pass.as_ref().is_some_and(|pass| pass.name == name))
+    };
+    summary.lines > 0 && !summary.effects.iter().all(|effect| is_named(&effect.pass))
+}
+
+/// The two passes that came next, as one.
+fn both_passes(parting: Parting) -> Pass {
     let name = |side: Side| parting.next[side].as_ref().map_or("no pass", |pass| &pass.name);
-    let name = format!("{} / {}", name(Side::Left), name(Side::Right));
-    Subject::Pass(Pass { number: None, name, unit: parting.function })
+    Pass { number: None, name: format!("{} / {}", name(Side::Left), name(Side::Right)), unit: parting.function }
 }

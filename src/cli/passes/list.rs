@@ -7,21 +7,23 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use heck::ToKebabCase;
-use regex::{Regex, RegexBuilder};
+use indicatif::ProgressBar;
 
 use super::Common;
 use super::command::CrateChoice;
-use super::reading::{Input, check_all_matched};
-use crate::cli::Status;
-use crate::cli::format::Format;
+use super::reading::{Depth, Input, check_all_matched};
+use super::saving::Snapshots;
+use crate::cli::format::{Format, FormatOptions, Printer};
 use crate::cli::output::{self, Output, Reader};
-use crate::diff::{Detail, Entry, Outcome, Subject};
+use crate::cli::{Status, progress};
+use crate::diff::{Detail, Diff, Entry, Outcome, Subject};
 use crate::engine::DifferenceEngine;
 use crate::pair::Pair;
-use crate::passes::blame;
+use crate::passes::blame::Blame;
+use crate::passes::filter::PassPattern;
 use crate::passes::history::{Change, Event};
 use crate::passes::log::Run;
+use crate::render::brief::Brief;
 use crate::render::passes::{write_table_head, write_table_row};
 use crate::render::terminal::Terminal;
 use crate::rules::Rules;
@@ -30,6 +32,7 @@ const EXAMPLES: &str = "\
 Examples:
   irdiff passes --function sum -- clang -O2 -c sum.c
   irdiff passes --blame llvm.fshl -- opt -O2 -disable-output sum.ll
+  irdiff passes --quick --codegen --stat -- clang -O2 -c sum.c
   irdiff passes --stat print-after-all.log
 
 Exit status: 0 it ran, 2 trouble.";
@@ -38,84 +41,60 @@ Exit status: 0 it ran, 2 trouble.";
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// A saved log or an -ir-dump-directory; `-`, or none, is standard input
-    #[arg(value_name = "LOG", conflicts_with_all = ["command", "driver", "name"])]
+    #[arg(value_name = "LOG", conflicts_with_all = ["command", "driver", "name", "quick"])]
     log: Option<PathBuf>,
-    /// opt, clang, rustc or cargo with its arguments; irdiff adds those that make the log
+    /// opt, llc, clang, rustc or cargo with its arguments; irdiff adds those that make the log
     #[arg(last = true)]
     command: Vec<OsString>,
-    /// Only the passes whose names match, in any case
-    #[arg(long, value_name = "REGEX", value_parser = any_case)]
-    pass: Vec<Regex>,
-    /// Only the passes at which a matching instruction appears or disappears
-    #[arg(long, value_name = "REGEX")]
-    blame: Option<Regex>,
+    /// Only the passes whose names match, in any case, or those with these numbers, as in 12 or 10-20
+    #[arg(long, value_name = "REGEX|N-M")]
+    pass: Vec<PassPattern>,
+    /// Leave out the passes that match, as for --pass
+    #[arg(long, value_name = "REGEX|N-M")]
+    exclude_pass: Vec<PassPattern>,
+    /// Only the passes at which a matching instruction appears or disappears, or that change those of a source line
+    #[arg(long, value_name = "REGEX|FILE:LINE")]
+    blame: Option<Blame>,
+    /// Keep the IR after each listed pass here
+    #[arg(long, value_name = "DIR")]
+    save: Option<PathBuf>,
+    #[command(flatten)]
+    depth: Depth,
     #[command(flatten)]
     choice: CrateChoice,
     #[command(flatten)]
     common: Common,
 }
 
-/// So that `instcombine` finds `InstCombinePass`, in a log that has only that name.
-fn any_case(pattern: &str) -> Result<Regex, regex::Error> {
-    RegexBuilder::new(pattern).case_insensitive(true).build()
-}
-
 pub fn run(arguments: &Arguments, output: &Output) -> Result<Status> {
     let Common { comparison, format, .. } = &arguments.common;
+    let snapshots = arguments.save.as_deref().map(Snapshots::new).transpose()?;
     let input = arguments.input()?;
     let detail = if arguments.blame.is_some() { Detail::Context } else { format.detail() };
     let engine = comparison.engine(Rules::default(), detail);
     let has_table = format.stat && format.format == Format::Text;
     let report = if has_table { format.besides_stat() } else { Some(format.clone()) };
-    let mut printer = report.as_ref().map(|report| report.printer(output, format!("the passes of {}", input.name())));
+    let mut listing = Listing {
+        arguments,
+        engine: &engine,
+        printer: report.as_ref().map(|report| report.printer(output, format!("the passes of {}", input.name()))),
+        table: has_table.then(|| Table { output, format, text: String::new(), brief: Brief::default(), rows: 0 }),
+        snapshots,
+        seen: Seen::default(),
+    };
 
-    // The table is printed row by row, unless it has to wait for the end of another report.
-    let (mut printed, mut table) = (0, String::new());
-    let (mut passed_over, mut warned) = (BTreeSet::new(), BTreeSet::new());
-    let read = input.follow(&comparison.functions, |event, progress| {
-        if let Event::Change(Change { run, .. }) | Event::Undumped(run) = &event
-            && !arguments.wants(run)
-        {
-            passed_over.insert(run.pass.name.clone());
-            return Ok(Reader::Present);
-        }
-        let warn_once = |warning: &String| {
-            if warned.insert(warning.clone()) {
-                progress.suspend(|| output::warn(warning));
-            }
-        };
-        let Some((entry, size)) = arguments.entry(event, &engine, warn_once) else { return Ok(Reader::Present) };
-        printed += 1;
-        if has_table {
-            let out = &mut Terminal::new(&mut table, output.has_color());
-            if printed == 1 {
-                write_table_head(out)?;
-            }
-            write_table_row(out, &entry, size)?;
-        }
-        progress.suspend(|| match &mut printer {
-            Some(printer) => printer.print(entry),
-            None => output::write_stdout(std::mem::take(&mut table).as_bytes()),
-        })
-    });
+    let scope = arguments.depth.scope(&input, &comparison.functions);
+    let read = input.follow(scope, |event, progress| listing.add(event, progress));
     let Some(read) = read.transpose() else { return Ok(Status::Same) };
-    output::write_stdout(table.as_bytes())?;
+    let Listing { printer, table, seen, .. } = listing;
+    table.map(|mut table| table.flush()).transpose()?;
     let ending = read.and_then(|read| read.conclude().and(check_all_matched(&engine.selection, &read.unmatched)));
     match printer {
         Some(printer) => printer.conclude(Pair::from_fn(|_| input.name()), ending)?,
         None => ending?,
     }
-    if printed == 0 {
-        output::tell(&match &arguments.blame {
-            Some(pattern) => {
-                format!("at no pass in the log does an instruction that matches `{pattern}` appear or disappear")
-            }
-            None if passed_over.is_empty() => "the log shows no pass that changed the IR".to_owned(),
-            None => format!(
-                "the log shows no pass that matches --pass and changed the IR; it has changes by {}",
-                Vec::from_iter(passed_over).join(", ")
-            ),
-        });
+    if seen.listed == 0 {
+        output::tell(&seen.why_none_is_listed(arguments));
     }
     Ok(Status::Same)
 }
@@ -123,43 +102,152 @@ pub fn run(arguments: &Arguments, output: &Output) -> Result<Status> {
 impl Arguments {
     fn input(&self) -> Result<Input<'_>> {
         if !self.command.is_empty() {
-            return Ok(Input::Compiler(Box::new(self.choice.of_words(&self.command, self.common.driver)?)));
+            let followed = self.choice.of_words(&self.command, self.common.driver)?;
+            return Ok(Input::Compiler(followed.for_format(&self.common.format)));
         }
         ensure!(self.log.is_some() || !io::stdin().is_terminal(), "give a log, or a compiler's command after `--`");
         Ok(Input::Log(self.log.as_deref().unwrap_or(Path::new("-"))))
     }
 
     fn wants(&self, run: &Run) -> bool {
-        // A log may have only `LoopRotatePass`, for what a pipeline calls `loop-rotate`.
-        let names = [&run.pass.name, &run.class, &run.class.to_kebab_case()];
-        self.pass.is_empty() || self.pass.iter().any(|pattern| names.iter().any(|name| pattern.is_match(name)))
+        let is_among = |patterns: &[PassPattern]| patterns.iter().any(|pattern| pattern.matches(run));
+        (self.pass.is_empty() || is_among(&self.pass)) && !is_among(&self.exclude_pass)
+    }
+}
+
+/// Lists the passes as they come.
+struct Listing<'a> {
+    arguments: &'a Arguments,
+    engine: &'a DifferenceEngine,
+    printer: Option<Printer<'a>>,
+    table: Option<Table<'a>>,
+    snapshots: Option<Snapshots<'a>>,
+    seen: Seen,
+}
+
+#[derive(Default)]
+struct Seen {
+    listed: usize,
+    proved: usize,
+    /// The names of the passes that were filtered out, and would have had a diff.
+    passed_over: BTreeSet<String>,
+    has_source_lines: bool,
+    warnings: BTreeSet<String>,
+}
+
+impl Listing<'_> {
+    fn add(&mut self, event: Event, progress: &ProgressBar) -> Result<Reader> {
+        let (run, change) = match &event {
+            Event::Change(change) => (&change.run, Some(change)),
+            Event::Undumped(run) => (run, None),
+            Event::First { .. } => return Ok(Reader::Present),
+        };
+        if !self.arguments.wants(run) {
+            self.pass_over(run, change);
+            return Ok(Reader::Present);
+        }
+        let Some(outcome) = self.outcome(change) else { return Ok(Reader::Present) };
+        let entry = Entry { subject: Subject::Pass(run.pass.clone()), outcome };
+        for warning in entry.diff().map_or(&[][..], Diff::warnings) {
+            if self.seen.warnings.insert(warning.clone()) {
+                progress.suspend(|| output::warn(warning));
+            }
+        }
+        if self.arguments.common.format.unproved && entry.diff().is_some_and(Diff::is_proved) {
+            self.seen.proved += 1;
+            // It lists no such pass, but counts it.
+            return self.printer.as_mut().map_or(Ok(Reader::Present), |printer| printer.print(entry));
+        }
+        self.seen.listed += 1;
+        if let (Some(snapshots), Some(change)) = (&mut self.snapshots, change) {
+            snapshots.save(change)?;
+        }
+        if let Some(table) = &mut self.table {
+            table.add(&entry, change.map(|change| change.size))?;
+        }
+        // The table is printed row by row, unless it has to wait for the end of another report.
+        progress::around_report(progress, || match (&mut self.printer, &mut self.table) {
+            (Some(printer), _) => printer.print(entry),
+            (None, Some(table)) => table.flush(),
+            (None, None) => Ok(Reader::Present),
+        })
     }
 
-    /// What to print about an event, with the number of instructions before and after it.
-    fn entry(
-        &self,
-        event: Event,
-        engine: &DifferenceEngine,
-        warn: impl FnMut(&String),
-    ) -> Option<(Entry, Option<Pair<usize>>)> {
-        let (run, mut outcome, size) = match event {
-            Event::Change(change) => {
-                let outcome = change.outcome(engine)?;
-                (change.run, outcome, Some(change.size))
-            }
-            Event::Undumped(run) => (run, Outcome::Trouble("the log has no dump after it".into()), None),
-            Event::First { .. } => return None,
+    /// The hint needs a diff of each pass that it names, but only as long as it may be printed.
+    fn pass_over(&mut self, run: &Run, change: Option<&Change>) {
+        if self.seen.listed > 0 || self.seen.passed_over.contains(&run.pass.name) {
+            return;
+        }
+        if let Some(Outcome::Compared(diff) | Outcome::ComparedAsText(diff)) = self.outcome(change)
+            && !diff.is_same()
+        {
+            self.seen.passed_over.insert(run.pass.name.clone());
+        }
+    }
+
+    /// `None` if there is nothing to say about the pass. Without `change`, the log has no dump of it.
+    fn outcome(&mut self, change: Option<&Change>) -> Option<Outcome> {
+        let mut outcome = match change {
+            Some(change) => change.outcome(self.engine)?,
+            None => Outcome::Trouble("the log has no dump after it".into()),
         };
-        if let Outcome::Compared(diff) = &outcome {
-            diff.warnings().iter().for_each(warn);
-        }
-        if let Some(pattern) = &self.blame {
-            let (Outcome::Compared(diff) | Outcome::ComparedAsText(diff)) = &mut outcome else { return None };
-            blame::narrow(diff, pattern);
-            if diff.is_same() {
-                return None;
+        let Some(blame) = &self.arguments.blame else { return Some(outcome) };
+        let (Outcome::Compared(diff) | Outcome::ComparedAsText(diff)) = &mut outcome else { return None };
+        self.seen.has_source_lines |=
+            diff.sections.iter().flat_map(|it| it.all_rows()).any(|row| row.source().is_some());
+        blame.narrow(diff);
+        if diff.is_same() { None } else { Some(outcome) }
+    }
+}
+
+impl Seen {
+    fn why_none_is_listed(&self, arguments: &Arguments) -> String {
+        match &arguments.blame {
+            _ if self.proved > 0 => "every pass that changed the IR is proved".to_owned(),
+            _ if !self.passed_over.is_empty() => format!(
+                "the log shows no pass that {} and changed the IR; it has changes by {}",
+                if arguments.pass.is_empty() { "--exclude-pass leaves in" } else { "matches --pass" },
+                Vec::from_iter(self.passed_over.iter().map(String::as_str)).join(", ")
+            ),
+            Some(Blame::Source(_)) if !self.has_source_lines => {
+                "the log shows no source lines; they need -g, and whole modules in the log, so no --quick".to_owned()
             }
+            Some(Blame::Source(place)) => format!("no pass in the log changes an instruction from {place}"),
+            Some(pattern) => {
+                format!("at no pass in the log does an instruction that matches `{pattern}` appear or disappear")
+            }
+            None => "the log shows no pass that changed the IR".to_owned(),
         }
-        Some((Entry { subject: Subject::Pass(run.pass), outcome }, size))
+    }
+}
+
+/// `--stat`.
+struct Table<'a> {
+    output: &'a Output,
+    format: &'a FormatOptions,
+    /// What has not been printed yet.
+    text: String,
+    brief: Brief,
+    rows: usize,
+}
+
+impl Table<'_> {
+    /// `size` is the number of instructions before and after the pass.
+    fn add(&mut self, entry: &Entry, size: Option<Pair<usize>>) -> Result<()> {
+        let out = &mut Terminal::new(&mut self.text, self.output.has_color());
+        if self.rows == 0 {
+            write_table_head(out)?;
+        }
+        self.rows += 1;
+        if !self.format.brief {
+            return Ok(write_table_row(out, entry, size)?);
+        }
+        let mut renamed = entry.clone();
+        self.brief.rename(&mut renamed);
+        Ok(write_table_row(out, &renamed, size)?)
+    }
+
+    fn flush(&mut self) -> Result<Reader> {
+        output::write_stdout(std::mem::take(&mut self.text).as_bytes())
     }
 }

@@ -42,6 +42,7 @@ struct Common {
 }
 
 pub fn run(command: &Command, output: &Output) -> Result<Status> {
+    let _paging = if matches!(command, Command::Bisect(_)) { None } else { Some(output.page()) };
     match command {
         Command::Passes(arguments) => list::run(arguments, output),
         Command::Diverge(arguments) => diverge::run(arguments, output),

@@ -1,10 +1,10 @@
 //! Follows a saved log or a running compiler, and tells the user what there is to know about it.
 
-use std::io::{self, Write};
 use std::mem::discriminant;
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
+use clap::Args;
 use indicatif::ProgressBar;
 
 use super::command::Followed;
@@ -12,13 +12,33 @@ use crate::cli::output::{self, Reader};
 use crate::cli::progress;
 use crate::engine::Selection;
 use crate::load::is_stdin;
-use crate::passes::compiler::options;
-use crate::passes::dump::Dump;
+use crate::passes::compiler::Driver;
+use crate::passes::compiler::options::{self, Scope};
+use crate::passes::dump::{Dump, Form};
 use crate::passes::history::{Event, History};
 use crate::passes::log::{Log, Record, Run, Tally};
 use crate::process::job::Ending;
 use crate::render::terminal::printable;
 use crate::render::wording::counted;
+
+/// What `passes` and `diverge` ask of a log.
+#[derive(Args)]
+#[command(next_help_heading = "What to compare")]
+pub struct Depth {
+    /// Go on through code generation's passes, on IR and on Machine IR [default for llc]
+    #[arg(long)]
+    codegen: bool,
+    /// Log functions without their module: much faster, but blind to what `#0` and `!3` stand for
+    #[arg(long)]
+    quick: bool,
+}
+
+impl Depth {
+    pub fn scope<'a>(&self, input: &Input, patterns: &'a [String]) -> Scope<'a> {
+        let is_llc = matches!(input, Input::Compiler(followed) if followed.compiler.driver() == Driver::Llc);
+        Scope { patterns, has_code_generation: self.codegen || is_llc, is_quick: self.quick }
+    }
+}
 
 pub enum Input<'a> {
     Log(&'a Path),
@@ -29,6 +49,7 @@ pub enum Input<'a> {
 pub struct Read {
     name: String,
     tally: Tally,
+    follows_code_generation: bool,
     /// The compiler's, if one ran.
     ending: Option<Ending>,
     /// Whether the compiler's arguments show that it leaves passes to the linker.
@@ -49,7 +70,7 @@ impl Input<'_> {
     /// Shows `visit` each event. Returns `None` if it stopped because nobody reads the report.
     pub fn follow(
         &self,
-        patterns: &[String],
+        scope: Scope,
         mut visit: impl FnMut(Event, &ProgressBar) -> Result<Reader>,
     ) -> Result<Option<Read>> {
         let progress = progress::spinner().with_message(printable(&self.name()).into_owned());
@@ -57,11 +78,12 @@ impl Input<'_> {
             Input::Log(path) => (None, Log::open(path)?),
             Input::Compiler(followed) => {
                 let compiler = &followed.compiler;
-                let (job, log) = compiler.start(&options::for_history(compiler, patterns)?, None)?;
+                let (job, log) = compiler.start(&options::for_history(compiler, scope)?, None)?;
                 (Some(job), log)
             }
         };
-        let (mut history, mut warned) = (History::new(patterns), Vec::new());
+        let (mut history, mut warned) = (History::new(scope.patterns, scope.has_code_generation), Vec::new());
+        let mut may_be_slow = job.is_some() && scope.patterns.is_empty() && !scope.is_quick;
         loop {
             let record = log.next_record()?;
             let has_ended = record.is_none();
@@ -70,8 +92,10 @@ impl Input<'_> {
                 Some(Record::Message(line)) if line == "Stack dump:" => {
                     progress.suspend(|| output::warn(&format!("the log has a crash{}", last_pass(&log.tally))));
                 }
-                Some(Record::Start(module)) if job.is_some() && patterns.is_empty() => {
-                    progress.suspend(|| warn_if_slow(module));
+                Some(Record::Start(module) | Record::Before(_, module))
+                    if may_be_slow && module.form == Form::Module =>
+                {
+                    may_be_slow = !progress.suspend(|| warn_if_slow(module));
                 }
                 Some(Record::Numbered(pass) | Record::After(Run { pass, .. }, _)) => {
                     progress.set_message(printable(&pass.title()).into_owned());
@@ -95,7 +119,14 @@ impl Input<'_> {
         let ending = job.map(|job| job.wait()).transpose()?;
         let defers_to_link = matches!(self, Input::Compiler(followed) if followed.compiler.defers_to_link());
         let unmatched = history.chosen.unmatched().to_vec();
-        Ok(Some(Read { name: self.name(), tally: log.tally, ending, defers_to_link, unmatched }))
+        Ok(Some(Read {
+            name: self.name(),
+            tally: log.tally,
+            follows_code_generation: scope.has_code_generation,
+            ending,
+            defers_to_link,
+            unmatched,
+        }))
     }
 }
 
@@ -103,14 +134,8 @@ impl Read {
     /// Says what was left out, and fails if the compiler did or if there was nothing to read.
     pub fn conclude(&self) -> Result<()> {
         let Read { name, tally, .. } = self;
-        if tally.machine_dumps > 0 {
-            output::tell(&format!("skipped {} of machine IR", counted(tally.machine_dumps, "dump")));
-        }
-        if tally.lacks_code_generation() {
-            output::tell(&format!(
-                "not seen in {name}: code generation's passes on IR, such as codegenprepare and loop-reduce; \
-                 a log of -print-after-all has them"
-            ));
+        if let Some(omission) = self.omitted_code_generation() {
+            output::tell(&omission);
         }
         if tally.lacks_link_time() || self.defers_to_link {
             output::tell(&format!("not seen in {name}: the link-time passes, which run when its output is linked"));
@@ -125,6 +150,27 @@ impl Read {
             None => bail!("{name} holds no IR dumps; make a log with -print-changed -print-module-scope"),
         }
     }
+
+    fn omitted_code_generation(&self) -> Option<String> {
+        const ON_IR: &str = "code generation's passes on IR, such as codegenprepare and loop-reduce";
+        let Read { name, tally, .. } = self;
+        let is_saved = self.ending.is_none();
+        let skipped = format!("skipped {} of machine IR", counted(tally.machine_dumps, "dump"));
+        let lacks_ir = tally.lacks_code_generation();
+        Some(match (self.follows_code_generation, tally.machine_dumps) {
+            (true, _) if !tally.has_code_generation() => format!("not seen in {name}: any pass of code generation"),
+            (true, _) | (false, 0) if lacks_ir && is_saved => {
+                format!("not seen in {name}: {ON_IR}; a log of -print-after-all has them")
+            }
+            (false, 0) if lacks_ir => format!("not seen in {name}: {ON_IR}; --codegen shows them"),
+            (true, _) | (false, 0) => return None,
+            (false, _) if lacks_ir && is_saved => {
+                format!("{skipped}, which --codegen shows; {ON_IR}, are only in a log of -print-after-all")
+            }
+            (false, _) if lacks_ir => format!("{skipped}, and {ON_IR}; --codegen shows them"),
+            (false, _) => format!("{skipped}; --codegen shows them"),
+        })
+    }
 }
 
 /// Fails if a pattern of `--function` matched nothing: that must not pass for "no change".
@@ -135,14 +181,17 @@ pub fn check_all_matched(selection: &Selection, unmatched: &[String]) -> Result<
     selection.check_all_matched(unmatched)
 }
 
-fn warn_if_slow(module: &Dump) {
-    if options::is_slow_to_log(module) {
+/// Returns whether it is.
+fn warn_if_slow(module: &Dump) -> bool {
+    let is_slow = options::is_slow_to_log(module);
+    if is_slow {
         output::warn(&format!(
             "the compiler will be slow: for each pass on each of {}, it prints them all; \
-             pass --function NAME to follow one",
+             pass --function NAME to follow one, or --quick to have each printed alone",
             counted(module.functions().count(), "function")
         ));
     }
+    is_slow
 }
 
 /// What the log cannot tell about an event.
@@ -150,7 +199,7 @@ fn caveat(event: &Event) -> Option<String> {
     match event {
         Event::First { after, .. } => after
             .as_ref()
-            .map(|pass| format!("the log has no IR from before {}, so that pass is left out", pass.title())),
+            .map(|run| format!("the log has no IR from before {}, so that pass is left out", run.pass.title())),
         Event::Undumped(run) => {
             Some(format!("the log has no dump after {}; such a change shows under a later pass", run.pass.title()))
         }
@@ -167,5 +216,5 @@ fn last_pass(tally: &Tally) -> String {
 /// Passes on a line of the compiler's stderr. Its tabs stay; they lay out a stack dump.
 fn pass_on(line: &str) {
     let line = anstream::adapter::strip_str(line).to_string();
-    _ = writeln!(io::stderr(), "{}", line.split('\t').map(printable).collect::<Vec<_>>().join("\t"));
+    output::write_stderr(&(line.split('\t').map(printable).collect::<Vec<_>>().join("\t") + "\n"));
 }

@@ -1,5 +1,6 @@
 //! Finds the first pass with which a test fails, by a search over `-opt-bisect-limit`.
 
+mod code_generation;
 mod interval;
 pub mod trial;
 
@@ -24,8 +25,18 @@ pub struct Culprit {
     pub pass: Pass,
     /// The highest limit that is good.
     pub last_good: u64,
-    /// The module before and after the pass. `None` for a pass in code generation.
-    pub modules: Option<Pair<Option<Dump>>>,
+    /// The module before and after the pass, or the machine function.
+    pub modules: Pair<Option<Dump>>,
+}
+
+impl Culprit {
+    pub fn is_in_code_generation(&self) -> bool {
+        is_in_code_generation(&self.pass)
+    }
+
+    pub fn is_on_machine_code(&self) -> bool {
+        self.modules.as_ref().map(Option::as_ref).newest().is_some_and(|dump| dump.form == Form::Machine)
+    }
 }
 
 /// Compiles with a limit, or with none, and judges the result.
@@ -52,9 +63,13 @@ impl Bisection<'_> {
             let (compiler, judge) = (compiler.name(), self.judge.name());
             format!("{compiler} lists no optional pass: the {judge} is flaky, or the options did not reach LLVM")
         })?;
-        let (last_good, pass) = self.narrow(last_pass, try_limit)?;
+        let (last_good, mut pass) = self.narrow(last_pass, try_limit)?;
         self.confirm(last_good, try_limit)?;
-        let modules = if is_in_code_generation(&pass) { None } else { Some(self.modules_around(compiler, &pass)?) };
+        let modules = if is_in_code_generation(&pass) {
+            code_generation::dumps_around(compiler, &mut pass, self.judge.timeout)?
+        } else {
+            self.modules_around(compiler, &pass)?
+        };
         Ok(Culprit { pass, last_good, modules })
     }
 

@@ -8,16 +8,18 @@ pub enum Driver {
     #[value(alias = "clang++")]
     Clang,
     Rustc,
+    Llc,
 }
 
 impl Driver {
-    /// Knows `opt`, `/usr/bin/clang++-22`, `rustc1.95` and `aarch64-linux-gnu-clang`.
+    /// Knows `opt`, `llc-22`, `/usr/bin/clang++-22`, `rustc1.95` and `aarch64-linux-gnu-clang`.
     pub fn of(program: &str) -> Option<Driver> {
         let name = Path::new(program).file_name()?.to_str()?;
         let mut words =
             name.split('-').map(|word| word.trim_end_matches(|end: char| end.is_ascii_digit() || end == '.'));
         match words.clone().next()? {
             "opt" => Some(Driver::Opt),
+            "llc" => Some(Driver::Llc),
             "rustc" => Some(Driver::Rustc),
             _ => words.any(|word| matches!(word, "clang" | "clang++")).then_some(Driver::Clang),
         }
@@ -27,7 +29,7 @@ impl Driver {
     pub fn arguments(self, options: &[String]) -> Vec<String> {
         let options = options.iter().cloned();
         match self {
-            Driver::Opt => options.collect(),
+            Driver::Opt | Driver::Llc => options.collect(),
             Driver::Clang => options.flat_map(|option| ["-mllvm".to_owned(), option]).collect(),
             // Several units are optimized at once, which tears the log and scrambles the numbers.
             Driver::Rustc => {

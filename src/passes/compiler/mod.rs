@@ -3,6 +3,7 @@
 pub mod driver;
 pub mod options;
 pub mod outline;
+pub mod probe;
 mod read_ahead;
 pub mod shell;
 
@@ -122,6 +123,14 @@ impl Compiler {
 
     pub fn called(self, name: String) -> Compiler {
         Compiler { name, ..self }
+    }
+
+    /// Asks clang for names such as `%for.body`, unless its arguments say otherwise.
+    pub fn keep_value_names(&mut self) {
+        let has_a_say = self.words.iter().any(|word| word == "-cc1" || word.ends_with("discard-value-names"));
+        if self.driver == Driver::Clang && !has_a_say {
+            self.command.0.push("-fno-discard-value-names".into());
+        }
     }
 
     /// Why it cannot be bisected, as far as its arguments tell.
@@ -244,7 +253,7 @@ impl Compiler {
 }
 
 fn unknown(program: &str) -> String {
-    format!("`{program}` is not opt, clang or rustc; if it wraps one of them, say which with --driver")
+    format!("`{program}` is not opt, llc, clang or rustc; if it wraps one of them, say which with --driver")
 }
 
 /// The arguments, less the name of the output.
@@ -261,7 +270,7 @@ fn reads_stdin(driver: Driver, command: &[OsString]) -> bool {
         let bytes = word.as_bytes();
         Path::new(word).exists() || bytes.starts_with(b"@") || bytes.ends_with(b".ll") || bytes.ends_with(b".bc")
     };
-    let has_no_input = driver == Driver::Opt && !operands(command).any(is_input);
+    let has_no_input = matches!(driver, Driver::Opt | Driver::Llc) && !operands(command).any(is_input);
     (operands(command).any(is_stdin) || has_no_input) && !io::IsTerminal::is_terminal(&io::stdin())
 }
 

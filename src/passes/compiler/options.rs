@@ -3,10 +3,10 @@
 use anyhow::Result;
 
 use super::Compiler;
+use super::probe::{Probe, WHOLE_FUNCTIONS};
 use crate::diff::Pass;
 use crate::passes::dump::Dump;
 use crate::passes::history::Chosen;
-use crate::passes::log::Record;
 use crate::passes::unit::Unit;
 
 /// The passes that can do away with their loop or component. `-print-changed` then prints nothing.
@@ -14,7 +14,20 @@ const INVALIDATING: &str = "loop-deletion,loop-unroll-full,simple-loop-unswitch,
                             loop-unroll-and-jam,inline,coro-split";
 
 /// A filter that no function passes.
-const NO_FUNCTION: &str = "-filter-print-funcs=irdiff.no.function";
+pub(super) const NO_FUNCTION: &str = "-filter-print-funcs=irdiff.no.function";
+
+/// With this among the names of a filter, code generation's passes on a module dump all of it.
+const WHOLE_MODULES: &str = "-filter-print-funcs=*";
+
+/// What a log is to show.
+#[derive(Clone, Copy)]
+pub struct Scope<'a> {
+    /// Those of `--function`.
+    pub patterns: &'a [String],
+    pub has_code_generation: bool,
+    /// Whether a dump holds only the function that the pass ran on.
+    pub is_quick: bool,
+}
 
 pub fn limit(limit: Option<u64>) -> String {
     format!("-opt-bisect-limit={}", limit.map_or("-1".to_owned(), |limit| limit.to_string()))
@@ -30,35 +43,46 @@ fn cost_of_log(module: &Dump) -> usize {
     module.text.len() * module.functions().count()
 }
 
-/// For a log of every change to the functions that `patterns` choose. With patterns, it runs the
-/// compiler once without passes, since LLVM's filter takes only exact names.
-pub fn for_history(compiler: &Compiler, patterns: &[String]) -> Result<Vec<String>> {
-    let numbers = |last| (!compiler.has_limit()).then(|| limit(last));
-    let mut options: Vec<String> = numbers(None).into_iter().collect();
-    options.extend(["-print-changed", "-print-module-scope"].map(String::from));
-    let mut starts = Vec::new();
-    if !patterns.is_empty() && !compiler.reads_pipe() {
-        let probe: Vec<_> =
-            numbers(Some(0)).into_iter().chain(["-print-changed", NO_FUNCTION].map(String::from)).collect();
-        compiler.run(&probe, None, |record| {
-            if let Record::Start(module) = record {
-                starts.push(module);
-            }
-        })?;
+/// For a log of every change within `scope`. It may first [probe](Probe) the compiler: LLVM's filter takes only exact
+/// names of functions, and `-print-after` only those of passes.
+pub fn for_history(compiler: &Compiler, scope: Scope) -> Result<Vec<String>> {
+    let mut options = vec!["-print-changed".to_owned()];
+    if !compiler.has_limit() {
+        options.push(limit(None));
     }
-    if let Some(filter) = history_filter(&starts, patterns) {
+    let needs_probe = !scope.patterns.is_empty() || scope.has_code_generation || scope.is_quick;
+    let probe =
+        if needs_probe && !compiler.reads_pipe() { Probe::new(compiler, scope.is_quick)? } else { Probe::default() };
+    if !scope.is_quick {
+        options.push("-print-module-scope".to_owned());
+    } else {
+        // The inliner comes first on each function, and so shows what a pass on a callee has done to it.
+        options.push("-print-before=inline".to_owned());
+    }
+    if probe.has_whole_functions {
+        options.push(WHOLE_FUNCTIONS.to_owned());
+    }
+    if let Some(filter) = history_filter(&probe.modules, scope.patterns) {
+        options.extend(filter);
         // Without the dump before a pass, what filtered passes did would be put down to it.
-        options.extend(filter.into_iter().chain(["-print-before-changed".to_owned()]));
+        options.push("-print-before-changed".to_owned());
+        if scope.has_code_generation && !scope.is_quick {
+            options.push(WHOLE_MODULES.to_owned());
+        }
     }
     // Such dumps are written a few bytes at a time, which takes seconds for a large module. There,
     // the dump before the next pass has to do.
-    if starts.iter().all(|module| module.text.len() < 500_000) {
+    if scope.is_quick || scope.patterns.is_empty() || probe.modules.iter().all(|module| module.text.len() < 500_000) {
         options.push(format!("-print-after={INVALIDATING}"));
+    }
+    if scope.has_code_generation && compiler.reads_pipe() {
+        options.push("-print-after-all".to_owned());
+    } else if scope.has_code_generation {
+        options.extend(probe.dumps_of_code_generation(compiler.driver));
     }
     Ok(options)
 }
 
-/// `modules` are those that the command optimizes: one for each source, and those of LTO.
 fn history_filter(modules: &[Dump], patterns: &[String]) -> Option<Vec<String>> {
     let functions = || modules.iter().flat_map(Dump::functions);
     let mut chosen = Chosen::new(patterns);
@@ -69,7 +93,7 @@ fn history_filter(modules: &[Dump], patterns: &[String]) -> Option<Vec<String>> 
     // makes, a pass on an internal function can change its callers, and one on a caller can delete its callee.
     let is_small = modules.iter().map(cost_of_log).sum::<usize>() < 200_000;
     let are_names = patterns.iter().all(|pattern| names.contains(&pattern.as_str()));
-    if modules.is_empty() || !chosen.unmatched().is_empty() || (is_small && !are_names) {
+    if patterns.is_empty() || modules.is_empty() || !chosen.unmatched().is_empty() || (is_small && !are_names) {
         return None;
     }
     let may_matter = |text: &str| text.contains("define internal ") || patterns.iter().any(|name| text.contains(name));
@@ -92,6 +116,14 @@ pub fn for_one_pass(pass: &Pass) -> Vec<String> {
     }
     let names = if is_class { INVALIDATING } else { &pass.name };
     options.extend([format!("-print-before={names}"), format!("-print-after={names}")]);
+    options
+}
+
+/// For a log with the dumps after `passes`, which are those of code generation, on the function of `pass`.
+pub fn for_code_generation(pass: &Pass, last: u64, passes: &[String]) -> Vec<String> {
+    let mut options = vec![limit(Some(last)), "-print-module-scope".to_owned()];
+    options.push(format!("-print-after={}", passes.join(",")));
+    options.extend(filter(Unit::parse(&pass.unit).functions()).unwrap_or_default());
     options
 }
 

@@ -7,10 +7,10 @@ use std::os::unix::fs::FileExt;
 use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
 
-use crate::diff::Pass;
 use crate::passes::dump::{Dump, Form, SymbolKind};
 use crate::passes::extract::Definitions;
 use crate::passes::history::{Change, Event};
+use crate::passes::log::Run;
 use crate::passes::unit::Unit;
 
 pub struct Trails {
@@ -25,7 +25,7 @@ pub struct Trails {
 /// One state of a function.
 pub struct Stop {
     /// The pass that led to it; `None` at the start.
-    pub after: Option<Pass>,
+    pub after: Option<Run>,
     pub kind: TextKind,
     offset: u64,
     length: usize,
@@ -38,6 +38,7 @@ pub enum TextKind {
     Function,
     /// A function with the dump of a loop fitted into it.
     Patched,
+    Machine,
 }
 
 impl Trails {
@@ -48,10 +49,13 @@ impl Trails {
 
     pub fn record(&mut self, event: &Event) -> Result<()> {
         match event {
+            Event::First { after, dump, functions } if dump.form == Form::Machine => {
+                functions.iter().try_for_each(|name| self.push(name, after.as_ref(), TextKind::Machine, &dump.text))
+            }
             Event::First { after, dump, functions } => {
                 // Under LTO a function comes back in the linker's module.
                 let is_back = after.is_none() && functions.iter().any(|function| self.positions.contains_key(function));
-                let linking = is_back.then(|| Pass { number: None, name: "linking".into(), unit: "[module]".into() });
+                let linking = is_back.then(|| Run::named("linking", "[module]"));
                 let after = after.as_ref().or(linking.as_ref());
                 self.record_dump(dump, after, |name| functions.iter().any(|function| function == name))
             }
@@ -68,9 +72,12 @@ impl Trails {
                 self.push(&symbol.name, None, TextKind::Module, "")?;
             }
             match &symbol.texts.right {
+                Some(text) if symbol.kind == SymbolKind::Machine => {
+                    self.push(&symbol.name, Some(run), TextKind::Machine, text)?
+                }
                 _ if !self.positions.contains_key(&symbol.name) && symbol.kind != SymbolKind::Definition => {}
-                None => self.push(&symbol.name, Some(&run.pass), TextKind::Module, "")?,
-                Some(text) if modules.is_none() => self.push(&symbol.name, Some(&run.pass), kind, text)?,
+                None => self.push(&symbol.name, Some(run), TextKind::Module, "")?,
+                Some(text) if modules.is_none() => self.push(&symbol.name, Some(run), kind, text)?,
                 Some(_) => {}
             }
         }
@@ -79,10 +86,10 @@ impl Trails {
             (unit.covers(name) || symbols.iter().any(|symbol| symbol.name == name))
                 && only.as_ref().is_none_or(|only| only.iter().any(|function| function == name))
         };
-        modules.as_ref().map_or(Ok(()), |modules| self.record_dump(&modules.right, Some(&run.pass), is_wanted))
+        modules.as_ref().map_or(Ok(()), |modules| self.record_dump(&modules.right, Some(run), is_wanted))
     }
 
-    fn record_dump(&mut self, dump: &Dump, after: Option<&Pass>, is_wanted: impl Fn(&str) -> bool) -> Result<()> {
+    fn record_dump(&mut self, dump: &Dump, after: Option<&Run>, is_wanted: impl Fn(&str) -> bool) -> Result<()> {
         let definitions = (dump.form == Form::Module).then(|| Definitions::of(dump));
         dump.functions().filter(|function| is_wanted(function.name)).try_for_each(|function| match &definitions {
             Some(definitions) => {
@@ -92,12 +99,17 @@ impl Trails {
         })
     }
 
-    fn push(&mut self, function: &str, after: Option<&Pass>, kind: TextKind, text: &str) -> Result<()> {
+    fn push(&mut self, function: &str, after: Option<&Run>, kind: TextKind, text: &str) -> Result<()> {
         let position = *self.positions.entry(function.to_owned()).or_insert_with(|| {
             self.functions.push((function.to_owned(), Vec::new()));
             self.functions.len() - 1
         });
-        let latest = self.functions[position].1.last().filter(|latest| latest.length == text.len());
+        let latest = self.functions[position].1.last();
+        // Its IR stays in the module, where the passes on other functions show it again.
+        if kind != TextKind::Machine && latest.is_some_and(|latest| latest.kind == TextKind::Machine) {
+            return Ok(());
+        }
+        let latest = latest.filter(|latest| latest.length == text.len());
         if latest.map(|latest| self.text(latest)).transpose()?.is_none_or(|latest| latest != text) {
             self.texts.write_all(text.as_bytes()).context("cannot write a temporary file")?;
             self.functions[position].1.push(Stop {
@@ -113,7 +125,10 @@ impl Trails {
 
     /// Whether some state can be compared only as text.
     pub fn has_fragments(&self) -> bool {
-        self.functions.iter().flat_map(|(_, stops)| stops).any(|stop| stop.kind != TextKind::Module)
+        self.functions
+            .iter()
+            .flat_map(|(_, stops)| stops)
+            .any(|stop| matches!(stop.kind, TextKind::Function | TextKind::Patched))
     }
 
     pub fn text(&self, stop: &Stop) -> Result<String> {

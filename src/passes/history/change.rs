@@ -8,11 +8,12 @@ use crate::diff::{Diff, Outcome, Section, SectionKind};
 use crate::engine::compare;
 use crate::engine::{DifferenceEngine, Selection};
 use crate::load::{Source, read_unparsed};
+use crate::mir;
 use crate::pair::Pair;
 use crate::passes::dump::{Dump, SymbolKind, instruction_count, printed_name};
 use crate::passes::log::Run;
 use crate::passes::numbering::{TextComparison, has_group_or_node, numbers_defined};
-use crate::rules::Rule;
+use crate::rules::{Rule, Rules};
 
 pub struct Change {
     pub run: Run,
@@ -43,6 +44,14 @@ const FRAGMENTS: &str = "without -print-module-scope, what `#0` and `!3` stand f
 impl Change {
     /// `None` if nothing that was asked about changed, not even in its noise.
     pub fn outcome(&self, engine: &DifferenceEngine) -> Option<Outcome> {
+        if let [symbol @ ChangedSymbol { kind: SymbolKind::Machine, .. }] = &self.symbols[..] {
+            // Many analyses change only slot indexes, which no rule could bring to light.
+            let strict = DifferenceEngine::new(Rules::strict());
+            let is_same = |outcome: &Outcome| matches!(outcome, Outcome::Compared(diff) if diff.is_same());
+            let outcome = compare_machine_code(engine, symbol.whole());
+            let is_idle = is_same(&outcome) && is_same(&compare_machine_code(&strict, symbol.whole()));
+            return Some(outcome).filter(|_| !is_idle);
+        }
         let Some(modules) = &self.modules else { return Some(self.outcome_of_symbols(engine)) };
         let names = self.only.iter().flatten().cloned().collect();
         let engine = DifferenceEngine { selection: Selection { names, ..Selection::default() }, ..engine.clone() };
@@ -112,6 +121,12 @@ pub fn compare_symbols(engine: &DifferenceEngine, symbols: &[ChangedSymbol]) -> 
     }
     let sections = symbols.iter().filter_map(|symbol| symbol.section(engine)).collect();
     Outcome::ComparedAsText(Diff { sections, ..Diff::default() })
+}
+
+/// Either text may be empty.
+pub fn compare_machine_code(engine: &DifferenceEngine, texts: Pair<&str>) -> Outcome {
+    let engine = DifferenceEngine { selection: Selection::default(), ..engine.clone() };
+    mir::compare_dumps(&engine, texts).map_or_else(|error| Outcome::Trouble(format!("{error:#}")), Outcome::Compared)
 }
 
 /// They need not parse, as when they come from a later LLVM.

@@ -4,27 +4,29 @@ mod change;
 mod chosen;
 mod emptied;
 mod loops;
+mod machine;
 mod state;
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::dump::{Dump, SymbolKind, instruction_count};
+use super::dump::{Dump, Form, SymbolKind, instruction_count};
 use super::log::{Record, Run};
 use super::numbering::{is_renumbered, unnumbered_hash};
 use super::unit::Unit;
-use crate::diff::Pass;
 use crate::pair::Pair;
-pub use change::{Change, ChangedSymbol, compare_modules, compare_symbols};
+use crate::syntax::{tokens, unquote};
+pub use change::{Change, ChangedSymbol, compare_machine_code, compare_modules, compare_symbols};
 pub use chosen::Chosen;
 use emptied::Emptied;
+use machine::MachineCode;
 use state::{State, Update};
 
 pub enum Event {
     /// The log's first sight of these functions, with the pass that had run on them by then.
     First {
-        after: Option<Pass>,
+        after: Option<Run>,
         dump: Rc<Dump>,
         functions: Vec<String>,
     },
@@ -36,9 +38,13 @@ pub enum Event {
 pub struct History {
     pub chosen: Chosen,
     state: State,
+    /// `None` if machine code is passed over.
+    machine_code: Option<MachineCode>,
     emptied: Emptied,
     /// Passes that have run since the latest dump of their unit, and so may have changed it.
     suspects: Vec<Suspect>,
+    /// The latest `argpromotion` on each function. It rewrites the callers too, which a dump of functions leaves out.
+    promotions: FxHashMap<String, Run>,
     /// Hashes of the texts that chosen functions no longer have.
     past: FxHashSet<u64>,
     /// Whether the log sets out to show every change, as that of `-print-changed` does.
@@ -54,14 +60,27 @@ struct Suspect {
 
 impl History {
     /// `patterns` are those of `--function`.
-    pub fn new(patterns: &[String]) -> History {
-        let (state, emptied, suspects, past, events) = Default::default();
-        History { chosen: Chosen::new(patterns), state, emptied, suspects, past, is_complete: false, events }
+    pub fn new(patterns: &[String], follows_machine_code: bool) -> History {
+        let (state, emptied, suspects, promotions, past, events) = Default::default();
+        let machine_code = follows_machine_code.then(MachineCode::default);
+        History {
+            chosen: Chosen::new(patterns),
+            state,
+            machine_code,
+            emptied,
+            suspects,
+            promotions,
+            past,
+            is_complete: false,
+            events,
+        }
     }
 
     /// What follows from the log's next record, or from its end.
     pub fn advance(&mut self, record: Option<Record>) -> Vec<Event> {
         match record {
+            Some(Record::Before(run, dump)) if dump.form == Form::Machine => self.update_machine_code(dump, run, false),
+            Some(Record::After(run, dump)) if dump.form == Form::Machine => self.update_machine_code(dump, run, true),
             Some(Record::Start(dump)) => {
                 self.restart();
                 self.is_complete = true;
@@ -75,6 +94,9 @@ impl History {
             }
             Some(Record::After(run, dump)) => {
                 self.release_suspects(|_| true);
+                if run.class == "ArgumentPromotionPass" && dump.follows_change && dump.form == Form::Functions {
+                    self.promotions.extend(dump.functions().map(|function| (function.name.to_owned(), run.clone())));
+                }
                 self.emptied.note(&run, &self.state, &dump);
                 let mut update = self.update(dump, Some(&run), true);
                 // A log of single functions shows the inliner's deletions only with the next module.
@@ -85,13 +107,13 @@ impl History {
                         symbol.kind == SymbolKind::Definition && symbol.texts.right.is_none()
                     };
                     for symbol in update.symbols.extract_if(.., is_deleted) {
-                        self.report(unlogged(&symbol), Update { symbols: vec![symbol], ..Update::default() });
+                        self.report(Run::unlogged(&symbol.name), Update { symbols: vec![symbol], ..Update::default() });
                     }
                 }
                 self.report(run, update);
             }
             Some(Record::Invalidated(run)) => self.suspect(run, true),
-            Some(Record::Numbered(_) | Record::Message(_)) => {}
+            Some(Record::Numbered(_) | Record::Skipped(_) | Record::Message(_)) => {}
             None => self.restart(),
         }
         std::mem::take(&mut self.events)
@@ -99,7 +121,7 @@ impl History {
 
     fn restart(&mut self) {
         self.release_suspects(|_| true);
-        (self.state, self.emptied, self.past) = Default::default();
+        (self.state, self.emptied, self.promotions, self.past) = Default::default();
     }
 
     /// `-print-before-changed` writes its dump only when the pass has ended. By then the log may have
@@ -120,7 +142,7 @@ impl History {
         let (dump, is_swept) = self.emptied.hide(dump);
         let dump = Rc::new(dump);
         let unit = run.map(|run| run.pass.unit.as_str());
-        let mut update = self.state.update(&dump, unit, has_run && self.is_complete);
+        let mut update = self.state.update(&dump, unit, dump.follows_change && self.is_complete);
         let replaced = update.symbols.iter().filter(|symbol| self.is_complete && self.chosen.contains(&symbol.name));
         self.past.extend(replaced.filter_map(|symbol| symbol.texts.left.as_deref()).map(unnumbered_hash));
         // The attributes and metadata of the swept functions have gone with them.
@@ -130,10 +152,19 @@ impl History {
         let mut functions = std::mem::take(&mut update.first_seen);
         functions.retain(|function| self.chosen.contains(function));
         if !functions.is_empty() {
-            let after = run.filter(|_| has_run).map(|run| run.pass.clone());
+            let after = run.filter(|_| has_run).cloned();
             self.events.push(Event::First { after, dump, functions });
         }
         update
+    }
+
+    fn update_machine_code(&mut self, dump: Dump, run: Run, has_run: bool) {
+        let (Some(machine_code), Some(name)) = (&mut self.machine_code, dump.first_function()) else { return };
+        let name = name.to_owned();
+        self.chosen.see([name.as_str()].into_iter());
+        if self.chosen.contains(&name) {
+            self.events.extend(machine_code.update(&name, dump, run, has_run));
+        }
     }
 
     fn suspect(&mut self, run: Run, is_undumped: bool) {
@@ -162,12 +193,24 @@ impl History {
                 blamed.push((suspect.run.clone(), own));
             }
         }
+        for symbol in std::mem::take(&mut symbols) {
+            match self.promotion_of_callee(&symbol) {
+                Some(run) => blamed.push((run, vec![symbol])),
+                None => symbols.push(symbol),
+            }
+        }
         // A filter hides passes on other functions, yet one on a callee can rewrite the calls of it.
         symbols.retain(|symbol| self.is_complete && !self.chosen.is_everything() && self.chosen.contains(&symbol.name));
-        blamed.extend(symbols.into_iter().map(|symbol| (unlogged(&symbol), vec![symbol])));
+        blamed.extend(symbols.into_iter().map(|symbol| (Run::unlogged(&symbol.name), vec![symbol])));
         for (run, symbols) in blamed.into_iter().rev() {
             self.report(run, Update { modules: modules.clone(), symbols, ..Update::default() });
         }
+    }
+
+    fn promotion_of_callee(&self, caller: &ChangedSymbol) -> Option<Run> {
+        let words = tokens(caller.texts.right.as_deref()?, 0);
+        let mut callees = words.filter_map(|word| word.text.strip_prefix('@')).map(unquote);
+        callees.find_map(|callee| self.promotions.get(callee).filter(|_| callee != caller.name)).cloned()
     }
 
     fn report(&mut self, run: Run, Update { modules, mut symbols, .. }: Update) {
@@ -208,10 +251,4 @@ impl History {
         });
         self.events.push(Event::Change(Change { run, modules, only, symbols, size }));
     }
-}
-
-/// Stands for whichever pass changed a symbol without a dump to show for it.
-fn unlogged(symbol: &ChangedSymbol) -> Run {
-    let pass = Pass { number: None, name: "outside the log".to_owned(), unit: symbol.name.clone() };
-    Run { class: pass.name.clone(), pass }
 }

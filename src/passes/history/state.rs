@@ -74,7 +74,7 @@ impl State {
         }
         let mut update = match dump.form {
             Form::Loop => Update { symbols: Vec::from_iter(self.update_loop(dump)), ..Update::default() },
-            Form::Functions | Form::Module => self.update_symbols(dump, numbers_count),
+            Form::Functions | Form::Module | Form::Machine => self.update_symbols(dump, numbers_count),
         };
         if dump.form == Form::Module {
             let before = self.module.replace(dump.clone()).filter(|_| !self.is_module_stale);

@@ -21,6 +21,8 @@ pub struct Banner {
     pub unit: Option<String>,
     /// It is about a loop in code generation, and does not say in which function.
     pub is_on_loop: bool,
+    /// It is worded as by `-print-changed`.
+    pub follows_change: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,7 +40,8 @@ pub enum Kind {
 
 impl Banner {
     pub fn parse(line: &str) -> Option<Banner> {
-        let line = line.strip_prefix("; ").or(line.strip_prefix("# ")).unwrap_or(line);
+        let commented = line.strip_prefix("; ").or(line.strip_prefix("# "));
+        let line = commented.unwrap_or(line);
         let (inside, trailer) = line.strip_prefix("*** IR ")?.rsplit_once(" ***")?;
         let between = |start: &str, end: &str| inside.strip_prefix(start)?.strip_suffix(end);
         let forms = [
@@ -54,6 +57,7 @@ impl Banner {
         ];
         let (subject, kind) = forms.into_iter().find_map(|(start, end, kind)| Some((between(start, end)?, kind)))?;
         let (name, unit) = subject.split_once(" on ").map_or((subject, None), |(name, unit)| (name, Some(unit)));
+        let follows_change = commented.is_none() && unit.is_some() && kind == Kind::After;
         // Under `-print-module-scope`, code generation names the function after the banner.
         let unit = unit.or_else(|| trailer.strip_prefix(" (function: ")?.strip_suffix(')'));
         let is_manager = ["PassManager", "PassAdaptor", "DevirtSCCRepeatedPass"].iter().any(|part| name.contains(part));
@@ -63,6 +67,7 @@ impl Banner {
             name: name.to_owned(),
             unit: unit.map(str::to_owned),
             is_on_loop: trailer.starts_with(" (loop: "),
+            follows_change,
         })
     }
 

@@ -11,8 +11,9 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 
 use super::dump::{Dump, Form, label, starts_loop};
-use super::unit::is_in_code_generation;
+use super::unit::{Unit, is_in_code_generation};
 use crate::diff::Pass;
+use crate::mir;
 use crate::syntax::{LineKind, classify};
 use banner::{Banner, Kind, bisect_line};
 use lines::{Lines, MOST_BYTES};
@@ -22,6 +23,8 @@ pub use tally::Tally;
 pub enum Record {
     /// A `BISECT` line of a pass that ran. It comes before the pass's dumps.
     Numbered(Pass),
+    /// A `BISECT` line of a pass that the limit turned off.
+    Skipped(Pass),
     /// The module before any pass. Only `-print-changed` writes it.
     Start(Dump),
     Before(Run, Dump),
@@ -41,6 +44,22 @@ pub struct Run {
     pub class: String,
 }
 
+impl Run {
+    /// Stands for whichever pass changed a symbol without a dump to show for it.
+    pub fn unlogged(symbol: &str) -> Run {
+        Run::named("outside the log", symbol)
+    }
+
+    pub fn named(name: &str, unit: &str) -> Run {
+        Run { pass: Pass { number: None, name: name.to_owned(), unit: unit.to_owned() }, class: name.to_owned() }
+    }
+
+    /// In code generation, the `loop-reduce` of `Loop Strength Reduction (loop-reduce)`.
+    pub fn argument(&self) -> Option<&str> {
+        Some(self.class.strip_suffix(')')?.rsplit_once(" (")?.1)
+    }
+}
+
 pub struct Log {
     lines: Lines,
     /// The latest `BISECT` line, until a banner ends its pass.
@@ -48,6 +67,8 @@ pub struct Log {
     /// The class of the pass that was ended so. `-print-after` and `-print-changed` may both report it.
     ended: Option<String>,
     loop_units: LoopUnits,
+    /// That of the latest banner that named one. Code generation does not say which function a loop is in.
+    latest_function: String,
     pub tally: Tally,
 }
 
@@ -62,7 +83,14 @@ impl Log {
     }
 
     fn of(lines: Lines) -> Log {
-        Log { lines, numbered: None, ended: None, loop_units: LoopUnits::default(), tally: Tally::default() }
+        Log {
+            lines,
+            numbered: None,
+            ended: None,
+            loop_units: LoopUnits::default(),
+            latest_function: String::new(),
+            tally: Tally::default(),
+        }
     }
 
     pub fn next_record(&mut self) -> Result<Option<Record>> {
@@ -71,10 +99,11 @@ impl Log {
                 self.loop_units.complete(&pass.name, &mut pass.unit);
                 self.tally.has_code_generation |= is_in_code_generation(&pass);
                 (self.numbered, self.ended) = (did_run.then(|| pass.clone()), None);
-                if did_run {
-                    self.tally.last_pass = Some(pass.clone());
-                    return Ok(Some(Record::Numbered(pass)));
+                if !did_run {
+                    return Ok(Some(Record::Skipped(pass)));
                 }
+                self.tally.last_pass = Some(pass.clone());
+                return Ok(Some(Record::Numbered(pass)));
             } else if let Some(banner) = Banner::parse(line) {
                 if let Some(record) = self.record_of(banner)? {
                     return Ok(Some(record));
@@ -88,11 +117,14 @@ impl Log {
 
     fn record_of(&mut self, mut banner: Banner) -> Result<Option<Record>> {
         let kind = banner.kind;
-        let dump = match kind {
+        let mut dump = match kind {
             Kind::Ignored => return Ok(None),
             Kind::Start | Kind::Before | Kind::After => self.read_dump()?,
             Kind::Omitted | Kind::Invalidated => None,
         };
+        if let Some(dump) = &mut dump {
+            dump.follows_change = banner.follows_change;
+        }
         self.tally.note(&banner, dump.as_ref());
         if kind == Kind::Start {
             return Ok(dump.map(Record::Start));
@@ -120,14 +152,27 @@ impl Log {
             (Some(_), _) => self.ended = Some(banner.name.clone()),
             (None, _) => {}
         }
-        // Some banners name no unit. A loop is in the function that the pass before ran on.
-        let unit = || match dump.map(|dump| (dump.form, dump.functions().next())) {
-            Some((Form::Module, _)) if !banner.is_on_loop => "[module]".to_owned(),
-            Some((Form::Functions, Some(function))) => function.name.to_owned(),
-            _ => self.tally.last_pass.as_ref().map(|pass| pass.unit.clone()).unwrap_or_default(),
+        let unit = match dump {
+            _ if banner.is_on_loop || numbered.as_ref().is_some_and(|pass| pass.unit == "loop") => {
+                self.latest_function.clone()
+            }
+            _ if banner.unit.is_some() => banner.unit.unwrap_or_default(),
+            Some(dump) if dump.form == Form::Module => "[module]".to_owned(),
+            // The dump of a loop names no function. It is in the one that the pass before ran on.
+            _ => match dump.and_then(Dump::first_function) {
+                Some(function) => function.to_owned(),
+                None => self.tally.last_pass.as_ref().map(|pass| pass.unit.clone()).unwrap_or_default(),
+            },
         };
-        let unnumbered = || Pass { number: None, name: banner.name.clone(), unit: banner.unit.unwrap_or_else(unit) };
-        Run { pass: numbered.unwrap_or_else(unnumbered), class: banner.name }
+        if let Unit::Function(function) = Unit::parse(&unit) {
+            function.clone_into(&mut self.latest_function);
+        }
+        let pass = match numbered {
+            Some(pass) if pass.unit == "loop" => Pass { unit: format!("loop in function {unit}"), ..pass },
+            Some(pass) => pass,
+            None => Pass { number: None, name: banner.name.clone(), unit },
+        };
+        Run { pass, class: banner.name }
     }
 
     /// Nothing marks the end of a dump: it is the first line that LLVM's printer would not write.
@@ -136,8 +181,9 @@ impl Log {
         let mut in_assembly = false;
         while let Some(line) = self.lines.next()? {
             let is_first = || text.trim_ascii_start().is_empty();
-            if line.starts_with("# Machine code for") && is_first() {
-                return self.skip_machine_code().map(|()| None);
+            if line.starts_with(mir::DUMP_START) && is_first() {
+                self.lines.put_back();
+                return self.read_machine_code();
             }
             // `-print-loop-func-scope` names the loop before it prints the function.
             if line.starts_with(" (loop: ") && is_first() {
@@ -165,10 +211,22 @@ impl Log {
         Ok(is_usable.then(|| Dump::new(text)))
     }
 
-    fn skip_machine_code(&mut self) -> Result<()> {
-        self.tally.machine_dumps += 1;
-        while self.lines.next()?.is_some_and(|line| !line.starts_with("# End machine code")) {}
-        Ok(())
+    fn read_machine_code(&mut self) -> Result<Option<Dump>> {
+        let mut text = String::new();
+        while let Some(line) = self.lines.next()? {
+            if Banner::parse(line).is_some() || bisect_line(line).is_some() {
+                self.lines.put_back();
+                break;
+            }
+            text.extend([line, "\n"]);
+            ensure!(text.len() < MOST_BYTES, "the log has a dump of more than {} MiB", MOST_BYTES >> 20);
+            if line.starts_with(mir::DUMP_END) {
+                self.tally.machine_dumps += 1;
+                return Ok(Some(Dump::of_machine_code(text)));
+            }
+        }
+        self.tally.torn_dumps += 1;
+        Ok(None)
     }
 }
 

@@ -19,9 +19,13 @@ pub struct Tally {
 }
 
 impl Tally {
+    pub fn has_code_generation(&self) -> bool {
+        self.has_code_generation || self.has_ir_of_code_generation || self.machine_dumps > 0
+    }
+
     /// Whether code generation ran, and the log has no dump of its passes on IR.
     pub fn lacks_code_generation(&self) -> bool {
-        (self.has_code_generation || self.machine_dumps > 0) && !self.has_ir_of_code_generation
+        self.has_code_generation() && !self.has_ir_of_code_generation
     }
 
     /// Whether the module is going to be optimized again, by a linker of which the log has nothing.
@@ -33,7 +37,7 @@ impl Tally {
         // The pipelines of full and thin LTO both have this pass, and no other pipeline does.
         self.has_link_time_passes |= banner.name == "WholeProgramDevirtPass";
         let Some(dump) = dump else { return };
-        self.has_ir_of_code_generation |= banner.is_in_code_generation();
+        self.has_ir_of_code_generation |= banner.is_in_code_generation() && dump.form != Form::Machine;
         if dump.form == Form::Module && self.dumps == 1 {
             // clang adds this module flag under `-flto`.
             self.is_prepared_for_lto = dump.text.contains("!\"EnableSplitLTOUnit\"");

@@ -54,7 +54,7 @@ struct Goal<'a> {
 impl Reproducer {
     /// Tries ever larger parts of the module with each form of the pass, and returns the first that does the same.
     pub fn find(compiler: &Compiler, culprit: &Culprit, timeout: Option<Duration>) -> Result<Reproducer> {
-        let Some(Pair { left: Some(before), right: after }) = &culprit.modules else {
+        let Pair { left: Some(before), right: after } = &culprit.modules else {
             bail!("there is no IR from before the pass")
         };
         let goal = Goal::new(&culprit.pass, before, after.as_ref(), timeout)?;

@@ -1,5 +1,7 @@
 //! Standard output and standard error.
 
+pub mod pager;
+
 use std::fmt;
 use std::io::{self, Write};
 
@@ -15,6 +17,9 @@ pub struct Output {
     #[arg(long, global = true, value_name = "WHEN", default_value = "auto", hide_default_value = true)]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "always")]
     pub color: ColorChoice,
+    /// Do not send a long report through $IRDIFF_PAGER, $PAGER or less
+    #[arg(long, global = true, hide_short_help = true)]
+    no_pager: bool,
 }
 
 /// Whether anyone still reads standard output.
@@ -26,6 +31,14 @@ pub enum Reader {
 }
 
 impl Output {
+    /// Makes a report that goes to a terminal go through the user's pager.
+    pub fn page(&self) -> pager::Paging {
+        if !self.no_pager {
+            pager::enable();
+        }
+        pager::Paging
+    }
+
     pub fn has_color(&self) -> bool {
         match self.color {
             ColorChoice::Always => true,
@@ -51,7 +64,7 @@ pub fn width() -> usize {
 
 pub fn write_stdout(bytes: &[u8]) -> Result<Reader> {
     let mut stdout = io::stdout().lock();
-    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
+    match pager::write(bytes).unwrap_or_else(|| stdout.write_all(bytes).and_then(|()| stdout.flush())) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(Reader::Gone),
         written => written.map(|()| Reader::Present).context("cannot write the report"),
     }
@@ -68,6 +81,12 @@ pub fn warn(warning: &str) {
 /// Messages quote the user's files, so all control characters but line breaks are escaped.
 pub fn tell(message: &str) {
     let lines: Vec<_> = message.lines().map(printable).collect();
-    // With standard error gone too, there is nobody left to tell.
-    _ = writeln!(io::stderr(), "irdiff: {}", lines.join("\n"));
+    write_stderr(&format!("irdiff: {}\n", lines.join("\n")));
+}
+
+pub fn write_stderr(text: &str) {
+    if !pager::write_message(text) {
+        // With standard error gone too, there is nobody left to tell.
+        _ = io::stderr().write_all(text.as_bytes());
+    }
 }

@@ -1,0 +1,95 @@
+//! One state of a function, and how it differs from another.
+
+use std::rc::Rc;
+
+use anyhow::Result;
+
+use super::trail::{Stop, TextKind, Trails};
+use crate::diff::{Diff, Outcome};
+use crate::engine::DifferenceEngine;
+use crate::ir::Module;
+use crate::load::{self, Source};
+use crate::mir;
+use crate::pair::{Pair, Side};
+use crate::passes::dump::{Dump, SymbolKind, instruction_count};
+use crate::passes::history::{ChangedSymbol, compare_machine_code, compare_symbols};
+use crate::passes::log::Run;
+
+pub struct State {
+    /// The pass that led to it; `None` at the start.
+    pub after: Option<Run>,
+    kind: TextKind,
+    /// `None` if the log does not hold enough to parse it.
+    module: Option<Module>,
+    /// `None` if it has been deleted.
+    text: Option<Rc<str>>,
+    /// In instructions.
+    pub size: usize,
+}
+
+/// A function's states, less those that differ from the one before only in noise. `edit` is applied to each text.
+pub fn distinct_states(
+    engine: &DifferenceEngine,
+    trails: &Trails,
+    stops: &[Stop],
+    edit: impl Fn(String) -> String,
+) -> Result<Vec<State>> {
+    let mut states: Vec<State> = Vec::new();
+    if stops.is_empty() {
+        states.push(State::new(None, TextKind::Module, String::new())?);
+    }
+    for stop in stops {
+        let state = State::new(stop.after.clone(), stop.kind, edit(trails.text(stop)?))?;
+        match states.last_mut().filter(|latest| are_same(engine, Pair::new(latest, &state))) {
+            // The numbered operands of a patched text are not compared, so it must not stand for a later one.
+            Some(latest) if latest.kind == TextKind::Patched => *latest = State { after: latest.after.take(), ..state },
+            Some(_) => {}
+            None => states.push(state),
+        }
+    }
+    Ok(states)
+}
+
+impl State {
+    fn new(after: Option<Run>, kind: TextKind, text: String) -> Result<State> {
+        if kind == TextKind::Machine {
+            let size = mir::instruction_count(&text);
+            return Ok(State { after, kind, module: None, text: Some(text.into()), size });
+        }
+        let source = (kind == TextKind::Module).then(|| Source::new("state", text.as_bytes())).transpose()?;
+        let text: Option<Rc<str>> = Dump::new(text).functions().next().map(|function| function.text.into());
+        let size = text.as_deref().map_or(0, instruction_count);
+        Ok(State { after, kind, module: source.and_then(|source| load::load(&source).ok()), text, size })
+    }
+
+    fn machine_code(&self) -> &str {
+        self.text.as_deref().filter(|_| self.kind == TextKind::Machine).unwrap_or_default()
+    }
+}
+
+pub fn are_same(engine: &DifferenceEngine, states: Pair<&State>) -> bool {
+    (states.map(|state| state.size).agrees() || !engine.rules.preserves_size())
+        && matches!(compare(engine, states), Outcome::Compared(diff) | Outcome::ComparedAsText(diff) if diff.is_same())
+}
+
+/// If only one state is machine code, the diff is that the other has none.
+pub fn compare(engine: &DifferenceEngine, states: Pair<&State>) -> Outcome {
+    let has = |kind: TextKind| Side::BOTH.into_iter().any(|side| states[side].kind == kind);
+    if has(TextKind::Machine) {
+        return compare_machine_code(engine, states.map(State::machine_code));
+    }
+    if let Some(modules) = states.map(|state| state.module.as_ref()).both() {
+        return Outcome::Compared(Diff { unmatched: Vec::new(), ..engine.diff(modules.left, modules.right) });
+    }
+    let (texts, is_patched) = (states.map(|state| state.text.clone()), has(TextKind::Patched));
+    let symbol = ChangedSymbol { name: String::new(), kind: SymbolKind::Definition, texts, excerpts: None, is_patched };
+    compare_symbols(engine, &[symbol])
+}
+
+/// How many lines are added, removed or changed from one to the other.
+pub fn distance(engine: &DifferenceEngine, states: Pair<&State>) -> usize {
+    match compare(engine, states) {
+        Outcome::Compared(diff) | Outcome::ComparedAsText(diff) => diff.counts().total(),
+        Outcome::OnlyIn(_) | Outcome::Trouble(_) => 0,
+    }
+}
