@@ -46,6 +46,7 @@ fn hide_proving(option: Arg) -> Arg {
 
 pub fn run(arguments: &Arguments, output: &Output) -> Result<Status> {
     ensure!(arguments.comparison.proving.0.is_none(), "dups does not prove; `irdiff FILE --pair F G --prove` does");
+    let _paging = output.page();
     let engine = arguments.comparison.engine(Rules::default(), Detail::Changes);
     let workers = worker::Options { allows_incomplete_ir: arguments.comparison.allow_incomplete_ir };
     let Loaded { modules: loaded, passed_over } = modules::load_all(&arguments.inputs, &workers)?;

@@ -1,5 +1,5 @@
 //! A line on standard error that says how far a long run has come. It is hidden where that is no
-//! terminal, and cleared when dropped.
+//! terminal or a pager has it, and cleared when dropped.
 
 use std::time::Duration;
 
@@ -28,6 +28,9 @@ pub fn around_report<T>(bar: &ProgressBar, print: impl FnOnce() -> T) -> T {
 }
 
 fn start(bar: ProgressBar, template: &str) -> ProgressBar {
+    if pager::is_running() {
+        return ProgressBar::hidden();
+    }
     let style = ProgressStyle::with_template(template).expect("the template is valid");
     let bar = bar.with_style(style).with_finish(ProgressFinish::AndClear);
     // The ticks take a thread.

@@ -96,3 +96,14 @@ fn bisect_shows_and_saves_a_pass_on_machine_code() {
         scratch.irdiff(&format!("{llc}/before.mir {llc}/after.mir")).expect(1).prints(">   CMP64rr");
     }
 }
+
+#[test]
+fn a_pass_on_regions_gets_its_own_change() {
+    let scratch = Scratch::with_sources();
+    scratch.shell("clang-22 --target=amdgcn-amd-amdhsa -mcpu=gfx900 -nogpulib -O1 -S -emit-llvm sum.c").expect(0);
+    for options in ["", "--quick"] {
+        let ran = scratch.irdiff(&format!("passes {options} --blame 'br .*%Flow' -- llc-22 sum.ll")).expect(0);
+        assert_eq!(ran.passes()[0], "Structurize control flow (structurizecfg) on sum", "{options}");
+    }
+    scratch.shell("llc-22 sum.ll -print-after-all 2>&1 | $IRDIFF passes --codegen").expect(0).prints("S_CBRANCH");
+}

@@ -94,6 +94,8 @@ fn a_terminal_gets_the_report_through_the_pager() {
         assert!(!on_terminal(pager, options).expect(0).prints("pass (1) sroa on sum").stdout.contains("paged:"));
     }
     on_terminal("true", "").expect(0);
+    let plain = "echo '@g = global i8 0' >g.ll; script -qec '$IRDIFF --color=never sum.ll g.ll' /dev/null";
+    scratch.shell(&format!("export PAGER='sed s/^/paged:/'; {plain}")).expect(1).prints("paged:global @g exists only");
     let piped = scratch.shell(&format!("PAGER='sed s/^/paged:/' $IRDIFF passes -- {OPT}"));
     assert!(piped.stdout.starts_with("pass (1)"));
 }

@@ -41,6 +41,10 @@ pub fn is_enabled() -> bool {
     !matches!(*state(), State::Off)
 }
 
+pub fn is_running() -> bool {
+    matches!(*state(), State::Running { .. })
+}
+
 /// Writes a part of the report. `None` if there is no pager.
 pub(super) fn write(bytes: &[u8]) -> Option<io::Result<()>> {
     let mut state = state();

@@ -67,6 +67,7 @@ impl ReportOptions {
 
     /// Reports the one diff of two files.
     pub fn report_on_inputs(&self, inputs: Pair<String>, diff: Diff, output: &Output) -> Result<Status> {
+        let _paging = output.page();
         let mut report = self.report(output, format!("{} and {}", inputs.left, inputs.right));
         let entry = Entry { subject: Subject::Inputs(inputs.clone()), outcome: Outcome::Compared(diff) };
         _ = report.add(Path::new(&inputs.right), vec![entry])?;
@@ -82,6 +83,7 @@ impl ReportOptions {
         output: &Output,
     ) -> Result<Status> {
         let title = if inputs.agrees() { inputs.left.clone() } else { format!("{} and {}", inputs.left, inputs.right) };
+        let _paging = output.page();
         let mut report = self.report(output, title);
         let review = settings.review();
         let leftovers = if self.find_renames {
@@ -91,7 +93,10 @@ impl ReportOptions {
             let progress = progress::over_files(listing.files.len());
             review.compare(&listing.files, |file, entries| {
                 progress.inc(1);
-                progress.suspend(|| report.add(&file.paths.right, entries))
+                if entries.iter().all(Entry::is_unchanged_file) {
+                    return progress.suspend(|| report.add(&file.paths.right, entries));
+                }
+                progress::around_report(&progress, || report.add(&file.paths.right, entries))
             })?
         };
         let Some(leftovers) = leftovers else { return Ok(report.status()) };

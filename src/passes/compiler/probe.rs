@@ -13,6 +13,8 @@ pub const WHOLE_FUNCTIONS: &str = "-print-loop-func-scope";
 /// The first pass of code generation, on every target.
 const FIRST_PASS: &str = "pre-isel-intrinsic-lowering";
 
+const ON_REGIONS: &str = "structurizecfg";
+
 #[derive(Default)]
 pub struct Probe {
     /// What the command optimizes: one module for each source, and those of LTO.
@@ -56,9 +58,13 @@ impl Probe {
     pub fn dumps_of_code_generation(&self, driver: Driver) -> Vec<String> {
         let (mut before, mut after) = (Vec::new(), Vec::new());
         for passes in &self.pipelines {
-            let passes = passes.iter().map(String::as_str).filter(|&pass| pass != "verify");
+            let passes = passes.iter().map(String::as_str).filter(|&pass| !matches!(pass, "verify" | "DummyCGSCCPass"));
             let is_selection = |pass: &str| pass.ends_with("-isel") || pass == "irtranslator";
             after.extend(passes.clone().take_while(|pass| !is_selection(pass)).chain(["machine-outliner"]));
+            // A pass on regions dumps no whole function. The dump before the next pass that is no analysis stands in.
+            before.extend(
+                passes.clone().take_while(|pass| !is_selection(pass)).skip_while(|&pass| pass != ON_REGIONS).skip(1),
+            );
             if !passes.clone().any(is_selection) {
                 // It was told where to start or stop, as by `-run-pass`.
                 before.extend(passes);

@@ -112,6 +112,7 @@ impl History {
                 }
                 self.report(run, update);
             }
+            Some(Record::OnRegion(run)) => self.suspect(run, false),
             Some(Record::Invalidated(run)) => self.suspect(run, true),
             Some(Record::Numbered(_) | Record::Skipped(_) | Record::Message(_)) => {}
             None => self.restart(),

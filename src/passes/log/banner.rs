@@ -62,6 +62,8 @@ impl Banner {
         let unit = unit.or_else(|| trailer.strip_prefix(" (function: ")?.strip_suffix(')'));
         let is_manager = ["PassManager", "PassAdaptor", "DevirtSCCRepeatedPass"].iter().any(|part| name.contains(part));
         let kind = if is_manager && kind == Kind::Invalidated { Kind::Ignored } else { kind };
+        // A pass that does nothing, and whose dump starts on the banner's own line.
+        let kind = if name.starts_with("DummyCGSCCPass") { Kind::Ignored } else { kind };
         Some(Banner {
             kind,
             name: name.to_owned(),

@@ -31,6 +31,8 @@ pub enum Record {
     After(Run, Dump),
     /// The pass did away with its loop or component, and the log has no dump of the result.
     Invalidated(Run),
+    /// A pass on a region, such as `structurizecfg`. It dumps some blocks, and does not say where they belong.
+    OnRegion(Run),
     /// A line that is no part of the log, such as a warning or a stack trace.
     Message(String),
 }
@@ -119,6 +121,10 @@ impl Log {
         let kind = banner.kind;
         let mut dump = match kind {
             Kind::Ignored => return Ok(None),
+            Kind::Before | Kind::After if banner.is_in_code_generation() && self.skip_region()? => {
+                let run = self.run_of(Banner { unit: Some(self.latest_function.clone()), ..banner }, None);
+                return Ok(Some(Record::OnRegion(run)));
+            }
             Kind::Start | Kind::Before | Kind::After => self.read_dump()?,
             Kind::Omitted | Kind::Invalidated => None,
         };
@@ -209,6 +215,19 @@ impl Log {
         let is_usable = !in_function && !is_cut && !text.trim_ascii_start().is_empty();
         self.tally.dumps += usize::from(is_usable);
         Ok(is_usable.then(|| Dump::new(text)))
+    }
+
+    /// Passes over the dump that comes next if it is one of bare blocks. Returns whether it was.
+    fn skip_region(&mut self) -> Result<bool> {
+        let mut is_region = false;
+        while let Some(line) = self.lines.next()? {
+            is_region |= line.starts_with("  ") || label(line).is_some();
+            if !(line.is_empty() || (is_region && is_ir(line, true))) {
+                self.lines.put_back();
+                break;
+            }
+        }
+        Ok(is_region)
     }
 
     fn read_machine_code(&mut self) -> Result<Option<Dump>> {
