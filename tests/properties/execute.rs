@@ -13,6 +13,7 @@ const INPUTS: [(i32, i32); 5] = [(0, 1), (2, 2), (-7, 3), (1_000_003, -1), (5, 7
 /// All that a program tells it goes into `@digest`.
 const OUTSIDE_WORLD: &str = r#"
 @shared = global i32 0
+@array = global [8 x i32] zeroinitializer
 @digest = private global i32 0
 @rounds = private global i32 0
 @format = private constant [4 x i8] c"%u\0A\00"
@@ -25,6 +26,14 @@ define i32 @observe(i32 %value) {
   %new = add i32 %spread, 12345
   store i32 %new, ptr @digest
   ret i32 %new
+}
+
+define void @_assert(ptr %condition, ptr %file, i32 %line) {
+  ret void
+}
+
+define i32 @personality(...) {
+  unreachable
 }
 
 define i1 @again() {
@@ -49,6 +58,7 @@ define private void @finish() {
   call i32 (ptr, ...) @printf(ptr @format, i32 %digest)
   store i32 0, ptr @digest
   store i32 0, ptr @shared
+  store [8 x i32] zeroinitializer, ptr @array
   ret void
 }
 "#;

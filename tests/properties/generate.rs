@@ -4,7 +4,7 @@
 use fastrand::Rng;
 
 use crate::program::{
-    ASSOCIATIVE, Block, Function, Instruction, MIRRORS, Node, Op, Private, Program, Style, Type, Value,
+    ASSOCIATIVE, Block, FLOAT_MIRRORS, Function, Instruction, MIRRORS, Node, Op, Private, Program, Style, Type, Value,
 };
 
 pub const PRIVATES: usize = 3;
@@ -18,6 +18,7 @@ pub fn program(rng: &mut Rng, functions: usize, size: usize) -> Program {
         privates: (0..PRIVATES).map(|suffix| Private { suffix, initial: rng.i32(0..3) }).collect(),
         nodes: (0..NODES).map(|_| Node { is_distinct: rng.bool(), content: rng.i32(0..2) }).collect(),
         groups: GROUPS.to_vec(),
+        internal_name: "counter",
         style: Style { has_debug_info: rng.u8(..4) == 0, ..Style::default() },
     }
 }
@@ -34,6 +35,10 @@ pub fn alike(rng: &mut Rng, op: Op) -> Op {
         Op::Divide(_) => Op::Divide(pick(rng, &["udiv", "srem"])),
         Op::Compare(_) => Op::Compare(pick(rng, MIRRORS.as_flattened())),
         Op::Intrinsic(_) => Op::Intrinsic(pick(rng, &["smax", "umin", "usub.sat"])),
+        Op::Arithmetic(_, Type::Float) => Op::Arithmetic(pick(rng, &["fadd", "fmul", "fsub"]), Type::Float),
+        Op::Arithmetic(_, lanes) => Op::Arithmetic(pick(rng, &["add", "sub"]), lanes),
+        Op::FloatCompare(_) => Op::FloatCompare(pick(rng, FLOAT_MIRRORS.as_flattened())),
+        Op::Address { .. } => Op::Address { element_bytes: pick(rng, &[4, 8]), index: rng.usize(..3) },
         Op::Load | Op::VolatileLoad => pick(rng, &[Op::Load, Op::Load, Op::Load, Op::VolatileLoad]),
         Op::Call(callee) => Op::Call(rng.usize(..=callee)),
         _ => op,
@@ -88,11 +93,21 @@ fn function(rng: &mut Rng, index: usize, size: usize) -> Function {
             }
         }
     }
+    for index in 0..count {
+        if blocks[index].instructions.last().unwrap().op == Op::Invoke {
+            let pad = builder.landing_pad();
+            blocks[index].instructions.last_mut().unwrap().labels.push(pad.id);
+            blocks.push(pad);
+        }
+    }
     Function { blocks, is_numbered: rng.bool() }
 }
 
 fn parameters() -> Vec<(Value, Type)> {
-    let pointers = (0..PRIVATES).map(Value::Private).chain([Value::Shared]).map(|pointer| (pointer, Type::Pointer));
+    let pointers = (0..PRIVATES)
+        .map(Value::Private)
+        .chain([Value::Shared, Value::Internal])
+        .map(|pointer| (pointer, Type::Pointer));
     pointers.chain((0..2).map(|index| (Value::Argument(index), Type::Int))).collect()
 }
 
@@ -122,8 +137,16 @@ impl Builder<'_> {
         Block { id, instructions: std::mem::take(&mut self.code) }
     }
 
+    fn landing_pad(&mut self) -> Block {
+        let id = self.next_id;
+        self.next_id += 1;
+        self.push(Op::LandingPad, Vec::new());
+        self.push(Op::Return, vec![Value::Constant(0)]);
+        Block { id, instructions: std::mem::take(&mut self.code) }
+    }
+
     fn statement(&mut self) {
-        match self.rng.u8(..16) {
+        match self.rng.u8(..20) {
             0..3 => self.operation(Op::Binary(""), 2),
             3..5 => self.tree(),
             5 => self.operation(Op::Intrinsic(""), 2),
@@ -136,6 +159,13 @@ impl Builder<'_> {
                 self.push(op, operands)
             }
             13 if self.callees > 0 => self.operation(Op::Call(self.callees - 1), 2),
+            14..16 => {
+                let wide = pick(self.rng, &[Type::Float, Type::Vector]);
+                let result = self.operation(Op::Arithmetic("", wide), 2);
+                self.push(Op::Narrow(wide), vec![result])
+            }
+            16 => self.operation(Op::Address { element_bytes: 0, index: 0 }, 0),
+            17 if self.rng.bool() => self.push(Op::Assert { line: self.next_id }, Vec::new()),
             _ => self.operation(Op::Observe, 1),
         };
     }
@@ -167,6 +197,7 @@ impl Builder<'_> {
     fn terminator(&mut self, block: usize, targets: &[usize]) {
         match *targets {
             [] => self.operation(Op::Return, 1),
+            [_] if self.rng.u8(..4) == 0 => self.operation(Op::Invoke, 1),
             [_] => self.push(Op::Jump, Vec::new()),
             [back, _] if back <= block => {
                 let again = self.push(Op::Again, Vec::new());
@@ -193,6 +224,10 @@ impl Builder<'_> {
         let fitting = self.visible.iter().rev().filter(|(_, actual)| *actual == wanted);
         let latest_first: Vec<Value> = fitting.map(|&(value, _)| value).collect();
         match (wanted, self.rng.u8(..6)) {
+            (Type::Bit, 0) => self.operation(Op::FloatCompare(""), 2),
+            (Type::Float | Type::Vector, choice) if choice < 3 || latest_first.len() < 2 => {
+                self.operation(Op::Widen(wanted), 1)
+            }
             (Type::Bit, _) => self.operation(Op::Compare(""), 2),
             (Type::Int, 0) => Value::Constant(self.rng.i32(0..4)),
             // Recent values are favoured, so that little of the code is dead.
@@ -207,7 +242,10 @@ impl Builder<'_> {
         instruction.node = (self.rng.u8(..8) == 0).then(|| self.rng.usize(..NODES));
         instruction.group = (op == Op::Observe && self.rng.bool()).then(|| self.rng.usize(..GROUPS.len()));
         let result = Value::Result(instruction.id);
-        self.visible.extend(op.result().map(|kind| (result, kind)));
+        // The result of an `invoke` does not reach every block that its own dominates.
+        if op != Op::Invoke {
+            self.visible.extend(op.result().map(|kind| (result, kind)));
+        }
         self.code.push(instruction);
         self.next_id += 1;
         result

@@ -6,6 +6,7 @@ mod census;
 mod edit;
 mod execute;
 mod generate;
+mod loose;
 mod noise;
 mod print;
 mod program;
@@ -14,7 +15,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use fastrand::Rng;
-use irdiff::{Diff, DifferenceEngine, Module};
+use irdiff::{Diff, DifferenceEngine, Module, Rule, Rules};
 use regex::Regex;
 
 use ballast::with_ballast;
@@ -39,14 +40,85 @@ fn a_real_edit_is_different() {
 #[test]
 fn exchanging_the_sides_keeps_the_verdict() {
     for trial in trials(300, 2, under_noise(edit::any)) {
-        let backward = diff(&trial.right, &trial.left);
+        let backward = diff(&trial.right, &trial.left, Rules::default());
         trial.require(trial.diff().is_same() == backward.is_same(), "the verdict depends on the order");
     }
 }
 
 #[test]
 fn what_is_the_same_runs_the_same() {
-    let same: Vec<Trial> = trials(700, 2, under_noise(edit::any)).filter(|trial| trial.diff().is_same()).collect();
+    require_same_results(trials(700, 2, under_noise(edit::any)), Rules::default());
+}
+
+#[test]
+fn noise_is_the_same_under_any_further_rules() {
+    for trial in trials(100, 2, noise::everywhere) {
+        let mut rng = Rng::with_seed(trial.seed);
+        let rules = Rule::all().filter(|_| rng.bool()).fold(Rules::default(), Rules::ignore);
+        let diff = trial.diff_under(rules);
+        trial.require(diff.is_same(), &format!("under {rules:?}, noise was reported:\n{diff}"));
+    }
+}
+
+#[test]
+fn what_is_strictly_the_same_runs_the_same() {
+    let change = |rng: &mut Rng, program: &mut Program| {
+        noise::outside_functions(rng, program);
+        if rng.bool() {
+            edit::any(rng, program);
+        }
+    };
+    require_same_results(trials(150, 2, change), Rules::strict());
+}
+
+#[test]
+fn each_loose_rule_sees_through_its_own_noise() {
+    for rule in loose::rules() {
+        let mut needed = 0;
+        for trial in trials(60, 2, |rng, program| loose::everywhere(rng, program, &[rule])) {
+            let diff = trial.diff_under(Rules::default().ignore(rule));
+            trial.require(diff.is_same(), &format!("under {rule:?}, its noise was reported:\n{diff}"));
+            needed += usize::from(!trial.diff().is_same());
+        }
+        assert!(needed >= 5, "{rule:?} was needed only {needed} times, which is too few to tell");
+    }
+}
+
+#[test]
+fn loose_rules_combine() {
+    for trial in trials(200, 2, |rng, program| loose::everywhere(rng, program, &loose::rules())) {
+        let diff = trial.diff_under(loosest());
+        trial.require(diff.is_same(), &format!("noise was reported:\n{diff}"));
+    }
+}
+
+#[test]
+fn what_is_loosely_the_same_runs_the_same() {
+    require_same_results(trials(500, 2, under_loose_noise), loosest());
+}
+
+#[test]
+fn loose_rules_never_lengthen_a_report() {
+    let marked = |diff: Diff| diff.to_string().lines().filter(|line| line.trim_start().starts_with(['<', '>'])).count();
+    for trial in trials(100, 2, under_loose_noise).chain(trials(100, 2, under_noise(edit::any))) {
+        trial.require(marked(trial.diff_under(Rules::loose())) <= marked(trial.diff()), "--loose marks more lines");
+    }
+}
+
+fn loosest() -> Rules {
+    Rules::loose().ignore(Rule::Lifetimes)
+}
+
+fn under_loose_noise(rng: &mut Rng, program: &mut Program) {
+    // A store that moves above the start of its variable's lifetime is just what `lifetimes` can hide.
+    let rules: Vec<Rule> = loose::rules().into_iter().filter(|&rule| rule != Rule::Lifetimes).collect();
+    loose::everywhere(rng, program, &rules);
+    edit::any(rng, program);
+}
+
+/// Runs both programs of each trial that the rules call the same.
+fn require_same_results(trials: impl Iterator<Item = Trial>, rules: Rules) {
+    let same: Vec<Trial> = trials.filter(|trial| trial.diff_under(rules).is_same()).collect();
     assert!(same.len() > 50, "only {} edits were called noise, which is too few to tell", same.len());
     let programs: Vec<&Program> = same.iter().flat_map(|trial| [&trial.left, &trial.right]).collect();
     let digests: Vec<u32> = programs.chunks(200).flat_map(execute::digests).collect();
@@ -127,7 +199,11 @@ struct Trial {
 
 impl Trial {
     fn diff(&self) -> Diff {
-        diff(&self.left, &self.right)
+        self.diff_under(Rules::default())
+    }
+
+    fn diff_under(&self, rules: Rules) -> Diff {
+        diff(&self.left, &self.right, rules)
     }
 
     fn save(&self, folder: &Path) -> [PathBuf; 2] {
@@ -147,7 +223,7 @@ impl Trial {
     }
 }
 
-fn diff(left: &Program, right: &Program) -> Diff {
+fn diff(left: &Program, right: &Program, rules: Rules) -> Diff {
     let load = |program: &Program| Module::parse(program.to_string()).unwrap_or_else(|error| panic!("{error}"));
-    DifferenceEngine::default().diff(&load(left), &load(right))
+    DifferenceEngine::new(rules).diff(&load(left), &load(right))
 }

@@ -22,7 +22,14 @@ pub fn outside_functions(rng: &mut Rng, program: &mut Program) {
 }
 
 pub fn in_function(rng: &mut Rng, function: &mut Function) {
-    for rewrite in [regroup, commute, reorder_entries, reorder_blocks, reorder_instructions] {
+    if rng.u8(..4) > 0 {
+        regroup(rng, function);
+    }
+    reorder(rng, function);
+}
+
+pub fn reorder(rng: &mut Rng, function: &mut Function) {
+    for rewrite in [commute, reorder_entries, reorder_blocks, reorder_instructions] {
         if rng.u8(..4) > 0 {
             rewrite(rng, function);
         }

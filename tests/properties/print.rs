@@ -8,7 +8,10 @@ use crate::program::{Function, Instruction, Op, Program, Type, Value};
 const OUTSIDE_WORLD: &str = "\
 @shared = external global i32
 declare i32 @observe(i32)
-declare i1 @again()";
+@array = external global [8 x i32]
+declare i1 @again()
+declare void @_assert(ptr, ptr, i32)
+declare i32 @personality(...)";
 
 const DEBUG_INFO: &str = r#"
 !llvm.dbg.cu = !{!100}
@@ -36,6 +39,7 @@ impl fmt::Display for Program {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let version = self.style.compiler_version;
         writeln!(f, "source_filename = \"random{version}.c\"\n{OUTSIDE_WORLD}")?;
+        writeln!(f, "@{} = internal global i32 0", self.internal_name)?;
         let privates = self.privates.iter().map(|it| format!("@v.{} = private global i32 {}", it.suffix, it.initial));
         let functions = (0..self.functions.len()).map(|index| Printer::new(self, index).to_string());
         let mut symbols: Vec<String> = privates.chain(functions).collect();
@@ -55,6 +59,19 @@ impl fmt::Display for Program {
             self.functions.iter().enumerate().try_for_each(|(index, function)| debug_nodes(f, index, function))?;
         }
         Ok(())
+    }
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Type::Int => "i32",
+            Type::Bit => "i1",
+            Type::Pointer => "ptr",
+            Type::Float => "float",
+            Type::Vector => "<2 x i32>",
+            Type::Exception => "{ ptr, i32 }",
+        })
     }
 }
 
@@ -82,6 +99,7 @@ impl<'p> Printer<'p> {
             Value::Argument(index) => format!("%a{index}"),
             Value::Result(id) => format!("%{}", self.names[&id]),
             Value::Private(index) => format!("@v.{}", self.program.privates[index].suffix),
+            Value::Internal => format!("@{}", self.program.internal_name),
             Value::Shared => "@shared".to_owned(),
         }
     }
@@ -89,11 +107,7 @@ impl<'p> Printer<'p> {
     fn operation(&self, instruction: &Instruction) -> String {
         let bare: Vec<String> = instruction.operands.iter().map(|&operand| self.value(operand)).collect();
         let labels: Vec<String> = instruction.labels.iter().map(|id| format!("%{}", self.names[id])).collect();
-        let with_type = |(position, operand)| match instruction.op.operand_type(position) {
-            Type::Int => format!("i32 {operand}"),
-            Type::Bit => format!("i1 {operand}"),
-            Type::Pointer => format!("ptr {operand}"),
-        };
+        let with_type = |(position, operand)| format!("{} {operand}", instruction.op.operand_type(position));
         let typed = bare.iter().enumerate().map(with_type).collect::<Vec<_>>().join(", ");
         let (entries, bare) = (bare.iter().zip(&labels), bare.join(", "));
         match instruction.op {
@@ -101,6 +115,21 @@ impl<'p> Printer<'p> {
             Op::Binary(name) | Op::Divide(name) => format!("{name} i32 {bare}"),
             Op::Compare(predicate) => format!("icmp {predicate} i32 {bare}"),
             Op::Intrinsic(name) => format!("call i32 @llvm.{name}.i32({typed})"),
+            Op::Arithmetic(name, operands) => format!("{name} {operands} {bare}"),
+            Op::FloatCompare(predicate) => format!("fcmp {predicate} float {bare}"),
+            // Small negative numbers are NaNs.
+            Op::Widen(Type::Float) => format!("bitcast {typed} to float"),
+            Op::Widen(_) => format!("insertelement <2 x i32> <i32 1, i32 2>, {typed}, i64 1"),
+            Op::Narrow(Type::Float) => format!("call i32 @llvm.fptosi.sat.i32.f32({typed})"),
+            Op::Narrow(_) => format!("extractelement {typed}, i64 1"),
+            Op::Not => format!("xor {typed}, true"),
+            Op::Address { element_bytes, index } => {
+                format!("getelementptr inbounds [{element_bytes} x i8], ptr @array, i64 {index}")
+            }
+            Op::Assert { line } => format!("call void @_assert(ptr null, ptr null, i32 {line})"),
+            Op::LifetimeStart => format!("call void @llvm.lifetime.start.p0({typed})"),
+            Op::Invoke => format!("invoke i32 @observe({typed}) to label {} unwind label {}", labels[0], labels[1]),
+            Op::LandingPad => "landingpad { ptr, i32 } cleanup".to_owned(),
             Op::Select => format!("select {typed}"),
             Op::Alloca => "alloca i32".to_owned(),
             Op::Load => format!("load i32, {typed}"),
@@ -147,7 +176,12 @@ impl<'p> Printer<'p> {
 impl fmt::Display for Printer<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let attachment = self.program.style.has_debug_info.then(|| format!(" !dbg !{}", subprogram(self.index)));
-        writeln!(f, "define i32 @function{}(i32 %a0, i32 %a1){} {{", self.index, attachment.unwrap_or_default())?;
+        writeln!(
+            f,
+            "define i32 @function{}(i32 %a0, i32 %a1) personality ptr @personality{} {{",
+            self.index,
+            attachment.unwrap_or_default()
+        )?;
         for block in &self.function.blocks {
             writeln!(f, "{}:", self.names[&block.id])?;
             block.instructions.iter().try_for_each(|instruction| self.instruction(f, instruction))?;

@@ -1,5 +1,8 @@
 //! The rule `source-locations`: finds the files, lines, columns and function names that are stored for messages.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::metadata::is_debug_node;
@@ -7,6 +10,11 @@ use super::reporters::{self, Argument};
 use super::rust_location::{RustLocation, constant_value, string_at};
 use crate::ir::{Function, ItemId, ItemKind, Line, LocalId, Module, Ref};
 use crate::syntax::{Definition, Opcode, Operand, Span, Type, Value, ValueKind};
+
+/// The `"file.c", 12` of an `assert` that a macro has expanded within the condition of another.
+static NESTED_ASSERTION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(\\22[^\\]+\.\w+\\22, [0-9]+)[,)]").unwrap());
+/// In ASan's description of a frame, the length and the line in a variable's `8 name:123`.
+static STACK_VARIABLE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r" ([0-9]+) [^ :]+(:[0-9]+)").unwrap());
 
 #[derive(Default)]
 pub struct Locations {
@@ -20,7 +28,7 @@ pub struct Locations {
 
 impl Locations {
     pub fn of(module: &Module) -> Locations {
-        let Arguments { locations: mut spans, records } = Arguments::of(module);
+        let Arguments { locations: mut spans, conditions, records } = Arguments::of(module);
         for record in only_used_within(module, &records) {
             if module.linkage(record) == "private"
                 && let Some(Definition::Variable(view)) = module.view_of(record)
@@ -29,9 +37,16 @@ impl Locations {
                 find_sanitizer_locations(initializer, &mut spans);
             }
         }
+        for condition in only_used_within(module, &conditions) {
+            if module.str(module.definition(condition)).contains("_assert") {
+                find_in_string(module, condition, &NESTED_ASSERTION, &mut spans);
+            }
+        }
         let mut constants = FxHashSet::default();
         for variable in module.items_of(ItemKind::Variable).filter(|&variable| module.linkage(variable) == "private") {
-            if let Some(span) = location_by_content(module, variable) {
+            if module.name(variable).starts_with("___asan_gen_stack") {
+                find_in_string(module, variable, &STACK_VARIABLE, &mut spans);
+            } else if let Some(span) = location_by_content(module, variable) {
                 spans.push(span);
                 constants.insert(variable);
             }
@@ -51,6 +66,7 @@ impl Locations {
 #[derive(Default)]
 struct Arguments {
     locations: Vec<Span>,
+    conditions: Vec<Span>,
     records: Vec<Span>,
 }
 
@@ -64,6 +80,7 @@ impl Arguments {
                 found.search(module, function, &reporters);
             }
         }
+        found.conditions.sort_unstable();
         found.records.sort_unstable();
         found
     }
@@ -86,7 +103,12 @@ impl Arguments {
         let mut other_uses: Option<FxHashMap<LocalId, usize>> = None;
         while let Some((line, operand, role)) = pending.pop() {
             let Some(Ref::Local(local)) = module.target(line, operand.value.span) else {
-                if role == Argument::Record { &mut self.records } else { &mut self.locations }.push(operand.span);
+                match role {
+                    Argument::Location => self.locations.push(operand.span),
+                    Argument::Condition => self.conditions.push(operand.span),
+                    Argument::Record => self.records.push(operand.span),
+                    Argument::Other => {}
+                }
                 continue;
             };
             let count = other_uses.get_or_insert_with(|| use_counts(module, function)).entry(local).or_default();
@@ -151,6 +173,24 @@ fn is_literal(module: &Module, variable: ItemId) -> bool {
         || (view.has_modifier("linkonce_odr") && view.has_modifier("unnamed_addr"));
     let has_section = view.attributes.iter().any(|attribute| attribute.name == "section");
     view.keyword == "constant" && is_discardable && !has_section
+}
+
+/// Finds what the groups of a pattern match in a constant string. The length in its type goes with them.
+fn find_in_string(module: &Module, variable: ItemId, pattern: &Regex, spans: &mut Vec<Span>) {
+    let Some(string) = constant_value(module, variable).filter(|it| matches!(it.kind, ValueKind::Bytes)) else {
+        return;
+    };
+    let (start, known) = (string.span.start as usize, spans.len());
+    for captures in pattern.captures_iter(string.text) {
+        spans.extend(
+            captures.iter().skip(1).flatten().map(|group| Span::new(start + group.start(), start + group.end())),
+        );
+    }
+    if spans.len() > known
+        && let Some(bracket) = module.text[..start].rfind('[')
+    {
+        spans.push(Span::new(bracket, start));
+    }
 }
 
 /// Finds each `{ ptr @file, i32 LINE, i32 COLUMN }` in one of UBSan's records.

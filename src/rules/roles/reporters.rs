@@ -3,23 +3,23 @@
 use crate::ir::{ItemId, ItemKind, Module};
 use crate::syntax::{Call, Type, unquote};
 
-/// A letter for each parameter: `F` is the file, `N` the function's name and `L` the line. `p` is any other pointer,
-/// and `i` any other integer.
+/// A letter for each parameter: `F` is the file, `L` the line, `N` the function's name, `C` the text of the
+/// condition, and `i` any other integer.
 const ASSERTIONS: &[(&str, &str)] = &[
-    ("__assert_fail", "pFLN"),                         // glibc, musl
+    ("__assert_fail", "CFLN"),                         // glibc, musl
     ("__assert_perror_fail", "iFLN"),                  // glibc
-    ("__assert_rtn", "NFLp"),                          // Darwin
-    ("_assert", "pFL"),                                // Windows
-    ("_wassert", "pFL"),                               // Windows
-    ("__assert_func", "FLNp"),                         // newlib
-    ("__assert2", "FLNp"),                             // Android, OpenBSD
-    ("__assert13", "FLNp"),                            // NetBSD
-    ("__assert_c99", "pFLN"),                          // Solaris
-    ("__assert", "NFLp"),                              // FreeBSD
-    ("__assert", "FLp"),                               // Android, newlib
-    ("__assert", "pFL"),                               // Solaris, AIX
-    ("__assertfail", "pFLNi"),                         // CUDA
-    ("_ZSt21__glibcxx_assert_failPKciS0_S0_", "FLNp"), // libstdc++
+    ("__assert_rtn", "NFLC"),                          // Darwin
+    ("_assert", "CFL"),                                // Windows
+    ("_wassert", "CFL"),                               // Windows
+    ("__assert_func", "FLNC"),                         // newlib
+    ("__assert2", "FLNC"),                             // Android, OpenBSD
+    ("__assert13", "FLNC"),                            // NetBSD
+    ("__assert_c99", "CFLN"),                          // Solaris
+    ("__assert", "NFLC"),                              // FreeBSD
+    ("__assert", "FLC"),                               // Android, newlib
+    ("__assert", "CFL"),                               // Solaris, AIX
+    ("__assertfail", "CFLNi"),                         // CUDA
+    ("_ZSt21__glibcxx_assert_failPKciS0_S0_", "FLNC"), // libstdc++
 ];
 
 const UBSAN: &str = "__ubsan_handle_";
@@ -29,6 +29,8 @@ const UBSAN: &str = "__ubsan_handle_";
 pub enum Argument {
     /// A file, a line or a function's name.
     Location,
+    /// The text of an assertion.
+    Condition,
     /// The address of a record that has locations in it.
     Record,
     Other,
@@ -56,6 +58,10 @@ pub fn arguments(call: &Call) -> Vec<Argument> {
             && types.all(|(letter, argument)| matches!(letter, 'L' | 'i') == matches!(argument.ty, Type::Integer(_)))
     };
     let signature = ASSERTIONS.iter().find(|&&(known, letters)| known == name && fits(letters));
-    let argument = |letter: char| if letter.is_ascii_uppercase() { Argument::Location } else { Argument::Other };
+    let argument = |letter: char| match letter {
+        'F' | 'L' | 'N' => Argument::Location,
+        'C' => Argument::Condition,
+        _ => Argument::Other,
+    };
     signature.map_or_else(Vec::new, |(_, letters)| letters.chars().map(argument).collect())
 }

@@ -7,7 +7,7 @@ use super::flow::Flow;
 use crate::ir::LocalId;
 use crate::lists::Few;
 use crate::rules::line::Used;
-use crate::syntax::Opcode;
+use crate::syntax::{Opcode, Span};
 
 /// How many `xor`s in a row are looked through.
 const MOST_NEGATIONS: usize = 8;
@@ -68,18 +68,23 @@ fn exchange_arms(draft: &mut Draft, chooser: LocalId, condition: Used) {
 
 /// The condition of a `br` or a `select`, unless that is a constant.
 fn condition_of(draft: &Draft, local: LocalId) -> Option<LocalId> {
-    let (module, instruction) = (draft.sieve.module, &draft.function.locals[local]);
-    if !draft.is_present(local)
-        || !matches!(draft.keyword(local), "br" | "select")
-        || draft.text(local).starts_with("br label ")
-    {
+    if !draft.is_present(local) || !matches!(draft.keyword(local), "br" | "select") {
         return None;
     }
     let condition = match draft.choices.get(&local) {
         Some(choice) => choice.condition,
-        None => Used::of(module, instruction.line, &module.view(instruction)?.operands.first()?.value),
+        None => Used::Local(printed_condition(draft, local)?),
     };
     draft.code.stand_ins.resolve(condition).local()
+}
+
+/// It is the first thing that the line names, if that comes before any comma. Most blocks end in a `br`, so this does
+/// without a view.
+fn printed_condition(draft: &Draft, local: LocalId) -> Option<LocalId> {
+    let (module, line) = (draft.sieve.module, draft.function.locals[local].line);
+    let first = module.slots(line).first()?;
+    let is_first_operand = !module.str(Span { end: first.span.start, ..line.span }).contains(',');
+    first.target.local().filter(|&used| is_first_operand && draft.function.locals[used].opcode != Opcode::Label)
 }
 
 /// The `%c` of `xor i1 %c, true`.
