@@ -11,6 +11,7 @@ macro_rules! rules {
             $(#[doc = $summary] $rule,)*
         }
 
+        #[allow(clippy::needless_update, reason = "a rule may give every field")]
         const TABLE: &[(Rule, Description)] = &[
             $((Rule::$rule, Description { name: $name, summary: $summary, $($field: $value,)* ..Description::BLANK }),)*
         ];

@@ -2,10 +2,11 @@
 
 use super::Classes;
 use crate::engine::map::BodyMap;
-use crate::ir::{Function, LocalId, Opcode, Ref};
+use crate::ir::{Function, LocalId, Ref};
 use crate::lists::{Few, common_subsequence, matches_in_order, zip};
 use crate::pair::{Pair, Side};
 use crate::rules::{Form, Term};
+use crate::syntax::Opcode;
 
 /// What a reference means, in terms that hold on both sides.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -5,9 +5,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::engine::check::{Classes, Classifier};
 use crate::engine::pairing::Keys;
-use crate::ir::{ItemId, ItemKind, Opcode, Slot};
+use crate::ir::{ItemId, ItemKind, Slot};
 use crate::lists::Few;
 use crate::rules::{NormalModule, Rule, declares_alias_scope};
+use crate::syntax::Opcode;
 
 /// Keys that are exact, but for the open items: the distinct nodes that each function has for
 /// itself, such as alias scopes. Those are told apart only once two functions are compared.

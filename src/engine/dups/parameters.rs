@@ -6,10 +6,11 @@ use super::program::{Definition, Program};
 use crate::diff::Parameter;
 use crate::engine::check::{Classes, Equality};
 use crate::engine::map::BodyMap;
-use crate::ir::{Line, LocalId, Module, Span};
+use crate::ir::{Line, LocalId, Module};
 use crate::lists::zip;
 use crate::pair::{Pair, Side};
 use crate::rules::{Form, NormalModule, Outline};
+use crate::syntax::Span;
 
 /// One member's constants, in the order in which the group's first member has them.
 pub type Row = Vec<Constant>;

@@ -5,7 +5,7 @@ use index_vec::IndexVec;
 use super::code::Code;
 use crate::ir::{Function, LocalId};
 use crate::rules::line::{LineOf, Sieve, Sifted, Used};
-use crate::syntax::{Instruction, Operand};
+use crate::syntax::{Instruction, Opcode, Operand};
 
 pub struct Folding<'f, 'm> {
     pub sieve: &'f Sieve<'m>,
@@ -43,7 +43,7 @@ impl<'m> Folding<'_, 'm> {
     }
 
     pub fn keyword(&self, local: LocalId) -> &'m str {
-        crate::syntax::Opcode::keyword(self.sieve.module.str(self.function.locals[local].line.span))
+        Opcode::keyword(self.sieve.module.str(self.function.locals[local].line.span))
     }
 
     /// What an operand of a member stands for.

@@ -17,6 +17,7 @@ use crate::syntax::Opcode;
 use code::{Code, Fold};
 use folding::Folding;
 pub use mobility::Mobility;
+pub use simplify::inverse_predicate;
 
 pub struct NormalBody<'m> {
     pub module: &'m Module,

@@ -1,6 +1,6 @@
 //! What the rules make of the items outside function bodies: their identities and their forms.
 
-use crate::ir::{ItemId, ItemKind, Module};
+use crate::ir::{Item, ItemId, ItemKind, Module};
 use crate::rules::choice::Rules;
 use crate::rules::form::{FormId, Forms};
 use crate::rules::line::{LineOf, Sieve, Writer, addresses};
@@ -49,7 +49,7 @@ fn ignores_named_metadata(rules: Rules, name: &str) -> bool {
 /// Writes an item's form, unless the rules leave nothing of it.
 pub fn write(sieve: &Sieve, item: ItemId, identity: Identity, forms: &mut Forms) -> Option<FormId> {
     let (module, rules) = (sieve.module, sieve.rules);
-    let crate::ir::Item { kind, name, line, .. } = module.items[item];
+    let Item { kind, name, line, .. } = module.items[item];
     let mut writer = Writer::new(sieve, forms, line, LineOf::Item(kind));
     match kind {
         ItemKind::Function => {
@@ -116,7 +116,7 @@ fn write_metadata(sieve: &Sieve, item: ItemId, identity: Identity, mut writer: W
 /// `None` if no rule forgives more of this item.
 pub fn write_leniently(sieve: &Sieve, item: ItemId, forms: &mut Forms) -> Option<FormId> {
     let module = sieve.module;
-    let crate::ir::Item { kind, line, .. } = module.items[item];
+    let Item { kind, line, .. } = module.items[item];
     let mut writer = Writer::new(sieve, forms, line, LineOf::Item(kind));
     if sieve.rules.ignores(Rule::Renames)
         && let Some(&name) = sieve.roles.access_types.get(&item)

@@ -4,10 +4,11 @@ use rustc_hash::FxHashSet;
 
 use crate::engine::map::BodyMap;
 use crate::engine::pairing::keys::Keys;
-use crate::ir::{LocalId, Opcode, Ref};
+use crate::ir::{LocalId, Ref};
 use crate::lists::zip;
 use crate::pair::{Pair, Side};
 use crate::rules::{Form, Outline};
+use crate::syntax::Opcode;
 
 pub struct InStep {
     pub map: BodyMap,

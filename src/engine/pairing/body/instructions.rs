@@ -8,10 +8,11 @@ use super::neighbours::Leniency;
 use super::pairer::{Lists, Pairer};
 use crate::engine::map::BodyMap;
 use crate::hash::{hash, hash_in_any_order};
-use crate::ir::{LocalId, Opcode, Ref};
+use crate::ir::{LocalId, Ref};
 use crate::lists::{common_subsequence, for_each_group, unique_matches, zip};
 use crate::pair::{Pair, Side};
 use crate::rules::Mobility;
+use crate::syntax::Opcode;
 
 /// How many twins each side must have for them to be paired.
 #[derive(Clone, Copy, PartialEq)]

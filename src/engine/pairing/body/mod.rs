@@ -23,9 +23,9 @@ use solution::{Problem, Solution, broken_edges};
 pub fn pair_bodies(bodies: Pair<&NormalBody>, keys: Pair<&Keys>, rules: Rules) -> BodyMap {
     let outlines = bodies.map(|body| body.outline(|_| false));
     let problem = Problem { outlines: outlines.as_ref(), keys, rules };
-    let printed = match in_step::pair(outlines.as_ref(), keys) {
+    let (printed, start) = match in_step::pair(outlines.as_ref(), keys) {
         Some(paired) if paired.is_equal || !rules.simplifies() => return paired.map,
-        Some(paired) => problem.judge(paired.map),
+        Some(paired) => (problem.judge(paired.map), Start::FromUniqueBlocks),
         None => search(problem),
     };
     if printed.verdicts.marked() == 0 {
@@ -33,22 +33,43 @@ pub fn pair_bodies(bodies: Pair<&NormalBody>, keys: Pair<&Keys>, rules: Rules) -
     }
     let Some(outlines) = bodies.map(NormalBody::simplified).both() else { return printed.map };
     let problem = Problem { outlines: outlines.as_ref(), keys, rules };
-    let simplified = match in_step::pair(outlines.as_ref(), keys) {
-        Some(paired) => problem.judge(paired.map),
-        None => search(problem),
-    };
-    if simplified.verdicts.marked() < printed.verdicts.marked() { simplified.map } else { printed.map }
+    match pair_simplified(problem, &printed, start) {
+        Some(simplified) if simplified.verdicts.marked() < printed.verdicts.marked() => simplified.map,
+        _ => printed.map,
+    }
 }
 
-/// Pairs the blocks in up to three ways, since each is misled by other edits, and keeps the best.
-fn search(problem: Problem<'_>) -> Solution<'_> {
-    let mut given = BodyMap::new(problem.outlines);
-    given.folded = problem.outlines.map(|outline| outline.folds().iter().map(|fold| fold.root).collect());
-    given.locals.insert_all(known_arguments(problem.outlines.map(|outline| outline.body)));
+/// A second whole search would double the cost. So it first tries the way that suited the printed bodies, and
+/// searches only if that marks far more lines than any pairing must. `None` if no pairing can beat the printed one.
+fn pair_simplified<'a>(problem: Problem<'a>, printed: &Solution, start: Start) -> Option<Solution<'a>> {
+    const FAR_MORE: usize = 4;
+    if let Some(paired) = in_step::pair(problem.outlines, problem.keys) {
+        return Some(problem.judge(paired.map));
+    }
+    let least = problem.least_marked();
+    if least >= printed.verdicts.marked() {
+        return None;
+    }
+    let mut given = anchors(problem);
+    if start == Start::FromEntry {
+        given.locals.insert_all(printed.unchanged_variables());
+    }
+    let graphs = problem.graphs(&given, &given);
+    let first = problem.solve(graphs.as_ref(), &given, Blocks::of(graphs.as_ref()).pair(&given, start));
+    if first.verdicts.marked() <= FAR_MORE * least {
+        return Some(first);
+    }
+    Some(std::cmp::min_by_key(first, search(problem).0, |solution| solution.verdicts.marked()))
+}
+
+/// Pairs the blocks in up to three ways, since each is misled by other edits, and returns the best with its way.
+fn search(problem: Problem<'_>) -> (Solution<'_>, Start) {
+    let given = anchors(problem);
     let graphs = problem.graphs(&given, &given);
     let graphs = graphs.as_ref();
     let blocks = Blocks::of(graphs);
-    let mut best = problem.solve(graphs, &given, blocks.pair(&given, Start::FromUniqueBlocks));
+    let mut start = Start::FromUniqueBlocks;
+    let mut best = problem.solve(graphs, &given, blocks.pair(&given, start));
 
     // Look-alike blocks are told apart by the way to them, and by which variables they use.
     if best.has_doubtful_blocks() {
@@ -58,7 +79,9 @@ fn search(problem: Problem<'_>) -> Solution<'_> {
         let paired = Blocks::of(graphs.as_ref()).pair(&given, Start::FromEntry);
         if !best.has_blocks_of(&paired) {
             let second = problem.solve(graphs.as_ref(), &given, paired);
-            best = std::cmp::min_by_key(best, second, |solution| solution.verdicts.marked());
+            if second.verdicts.marked() < best.verdicts.marked() {
+                (best, start) = (second, Start::FromEntry);
+            }
         }
     }
 
@@ -68,10 +91,20 @@ fn search(problem: Problem<'_>) -> Solution<'_> {
         let paired = blocks.pair(&given, Start::AlongEdges);
         if !best.has_blocks_of(&paired) && broken_edges(graphs, &paired) <= broken {
             let third = problem.solve(graphs, &given, paired);
-            best = std::cmp::min_by_key(third, best, |solution| (solution.edits(), solution.verdicts.marked()));
+            if (third.edits(), third.verdicts.marked()) <= (best.edits(), best.verdicts.marked()) {
+                (best, start) = (third, Start::AlongEdges);
+            }
         }
     }
-    best
+    (best, start)
+}
+
+/// What every pairing starts from: all folds applied, and the arguments paired.
+fn anchors(problem: Problem) -> BodyMap {
+    let mut map = BodyMap::new(problem.outlines);
+    map.folded = problem.outlines.map(|outline| outline.folds().iter().map(|fold| fold.root).collect());
+    map.locals.insert_all(known_arguments(problem.outlines.map(|outline| outline.body)));
+    map
 }
 
 /// By position. If their number changed, those that a programmer named alike; the rest pair by use.

@@ -2,10 +2,11 @@
 
 use super::pairer::Pairer;
 use crate::hash::{hash, hash_in_any_order};
-use crate::ir::{LocalId, Opcode};
+use crate::ir::LocalId;
 use crate::lists::{Few, tally, unique_matches};
 use crate::pair::{Pair, Side};
 use crate::rules::{Form, Mobility};
+use crate::syntax::Opcode;
 
 /// An instruction with more operands is not looked at again each time that one of them is paired.
 const FEW_OPERANDS: usize = 12;

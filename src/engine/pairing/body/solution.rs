@@ -5,10 +5,11 @@ use super::{instructions, swaps};
 use crate::engine::check::{Equality, Verdict, Verdicts};
 use crate::engine::map::BodyMap;
 use crate::engine::pairing::keys::Keys;
-use crate::ir::{LocalId, Opcode};
-use crate::lists::Few;
+use crate::ir::{LocalId, Ref};
+use crate::lists::{Features, Few};
 use crate::pair::{Pair, Side};
 use crate::rules::{Mobility, Outline, Rules};
+use crate::syntax::Opcode;
 
 #[derive(Clone, Copy)]
 pub struct Problem<'a> {
@@ -57,6 +58,15 @@ impl<'a> Problem<'a> {
             }
         }
         best
+    }
+
+    /// How many instructions have no equal on the other side, whichever locals they use.
+    pub fn least_marked(self) -> usize {
+        let forms = Pair::from_fn(|side| {
+            let key = |operand: Ref| operand.item().map_or(0, |item| self.keys[side].exact[item]);
+            self.outlines[side].folded(|_| true).instructions().map(|(_, form)| form.hash(key)).collect::<Features>()
+        });
+        forms.left.count() + forms.right.count() - 2 * forms.left.common(&forms.right)
     }
 
     fn folded_as(self, map: &BodyMap) -> Pair<Outline<'a>> {

@@ -5,10 +5,11 @@ use super::graph::Graph;
 use crate::engine::check::{Class, Equality};
 use crate::engine::map::BodyMap;
 use crate::hash::hash;
-use crate::ir::{LocalId, Opcode, Ref};
+use crate::ir::{LocalId, Ref};
 use crate::lists::{Few, matches_in_order};
 use crate::pair::{Pair, Side};
 use crate::rules::{Form, Term};
+use crate::syntax::Opcode;
 
 /// How far up the operands one attempt goes. A swap often pays only once its operands follow.
 const DEPTH: usize = 4;

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::draft::{Choice, Draft, inverse};
+use super::draft::{Choice, Draft, inverse_predicate};
 use super::flow::Flow;
 use crate::ir::LocalId;
 use crate::lists::Few;
@@ -106,5 +106,5 @@ fn can_be_inverted(draft: &Draft, condition: LocalId) -> bool {
     let instruction = &draft.function.locals[condition];
     instruction.opcode == Opcode::Compare
         && !draft.code.inverted.contains(&condition)
-        && draft.sieve.module.view(instruction).is_some_and(|view| inverse(&view).is_some())
+        && draft.sieve.module.view(instruction).is_some_and(|view| inverse_predicate(&view).is_some())
 }

@@ -87,7 +87,7 @@ impl<'d, 'm> Draft<'d, 'm> {
         let needs_view = is_inverted || choice.is_some() || self.has_weighted_arms(local);
         let writer = self.writer(local);
         let view = if needs_view { writer.view() } else { None };
-        let form = match (&view, view.as_ref().and_then(inverse)) {
+        let form = match (&view, view.as_ref().and_then(inverse_predicate)) {
             (Some(view), Some(predicate)) => operands::write_comparison(writer, view, predicate, rules),
             (Some(view), None) if view.operands.len() == 3 => write_choice(writer, view, choice),
             _ => operands::write_instruction(writer, opcode, rules),
@@ -143,7 +143,7 @@ fn write_choice(mut writer: Writer, view: &Instruction, choice: Option<Choice>) 
 }
 
 /// Of each two predicates that are inverses, this maps one to the other. Mirroring keeps a predicate in its half.
-pub fn inverse(comparison: &Instruction) -> Option<&'static str> {
+pub fn inverse_predicate(comparison: &Instruction) -> Option<&'static str> {
     const INTEGER: [(&str, &str); 5] = [("ne", "eq"), ("sge", "slt"), ("sle", "sgt"), ("uge", "ult"), ("ule", "ugt")];
     const FLOAT: [(&str, &str); 8] = [
         ("une", "oeq"),

@@ -14,6 +14,7 @@ use crate::ir::Function;
 use crate::rules::line::{Purpose, Sieve};
 use crate::rules::table::Rule;
 use draft::Draft;
+pub use draft::inverse_predicate;
 use flow::Flow;
 
 /// One rule can give another more to do, as when two merged values make a phi trivial.

@@ -4,8 +4,9 @@ use rustc_hash::FxHashMap;
 
 use crate::engine::pairing::body::graph::Graph;
 use crate::hash::{hash, hash_in_any_order};
-use crate::ir::{LocalId, Opcode};
+use crate::ir::LocalId;
 use crate::lists::Features;
+use crate::syntax::Opcode;
 
 pub struct Profile {
     /// Of its instructions, and of the values that it gives to phis.
