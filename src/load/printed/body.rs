@@ -1,5 +1,8 @@
 //! Reads a function's arguments, blocks and instructions.
 
+use std::cell::LazyCell;
+use std::collections::BTreeSet;
+
 use anyhow::{Context, Result, ensure};
 
 use super::names::Names;
@@ -87,16 +90,15 @@ impl<'t> Reader<'t> {
     }
 
     fn resolve_locals(&mut self, instruction: &Local, names: &Names<'t, LocalId>) {
-        let mut values = None;
+        let span = instruction.line.span;
+        let values = LazyCell::new(|| {
+            let values = type_or_value::value_names(&self.text[span.range()], span.start)?;
+            Some(values.into_iter().collect::<BTreeSet<Span>>())
+        });
         for slot in &mut self.scanner.slots[instruction.line.slots.range()] {
             let Some(name) = self.text[slot.span.range()].strip_prefix('%') else { continue };
             let Some(local) = names.get(name) else { continue };
-            let is_value = self.types.get(name).is_none()
-                || values
-                    .get_or_insert_with(|| type_or_value::value_names(self.text, instruction))
-                    .binary_search(&slot.span)
-                    .is_ok();
-            if is_value {
+            if self.types.get(name).is_none() || values.as_ref().is_none_or(|values| values.contains(&slot.span)) {
                 slot.target = Ref::Local(local);
             }
         }

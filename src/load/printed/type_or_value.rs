@@ -1,7 +1,6 @@
 //! Tells the `%0` that is a value from the `%0` that is a type. The two have separate namespaces.
 
-use crate::ir::Local;
-use crate::syntax::{Opcode, Span, Token, Type, tokens};
+use crate::syntax::{Details, Field, Instruction, Metadata, MetadataKind, Span, Token, Value, ValueKind, tokens};
 
 /// The arguments of a definition: each is the last token of its parameter.
 pub fn argument_names(header: &str, offset: u32) -> Vec<Span> {
@@ -14,50 +13,36 @@ pub fn argument_names(header: &str, offset: u32) -> Vec<Span> {
         .collect()
 }
 
-/// The names in an instruction that stand for values or blocks, in order.
-///
-/// A value follows its type, unless the instruction states one type for all its operands.
-pub fn value_names(text: &str, instruction: &Local) -> Vec<Span> {
-    let span = instruction.line.span;
-    let shares_type =
-        matches!(instruction.opcode, Opcode::Commutative | Opcode::Binary | Opcode::Division | Opcode::Compare);
-    if text[span.range()].starts_with("landingpad") {
-        return Vec::new();
+/// The names in an instruction that stand for values or blocks. `None` if its syntax is unknown.
+pub fn value_names(instruction: &str, offset: u32) -> Option<Vec<Span>> {
+    let instruction = Instruction::parse(instruction, offset)?;
+    let mut names = Vec::new();
+    let operands = instruction.all_operands().map(|operand| &operand.value);
+    for value in operands.chain(instruction.call().map(|call| &call.callee)) {
+        add_value(value, &mut names);
     }
-    let mut values = Vec::new();
-    // One entry for each open bracket: has the current operand had its type?
-    let mut levels = vec![Level::default()];
-    let mut previous = "";
-    for token in tokens(&text[span.range()], span.start) {
-        levels.truncate(token.depth as usize + 1);
-        let Some(level) = levels.last_mut() else { break };
-        match token.text {
-            "(" | "[" | "{" | "<" => {
-                let is_phi_entry =
-                    instruction.opcode == Opcode::Phi && token.depth == 0 && level.typed && token.text == "[";
-                // Parentheses after a word hold an attribute's arguments, as in `byval(%T)`.
-                level.typed |= token.text != "(" || previous == "target";
-                levels.push(Level { typed: is_phi_entry, keeps_type: is_phi_entry });
-            }
-            "," => {
-                level.typed =
-                    level.keeps_type || (token.depth == 0 && (shares_type || instruction.opcode == Opcode::Phi))
-            }
-            "to" => level.typed = false,
-            name if name.starts_with('%') && level.typed => values.push(token.span),
-            word => level.typed |= word.starts_with('%') || introduces_value(word),
+    if let Details::Record(arguments) = &instruction.details {
+        arguments.iter().for_each(|argument| add_metadata(argument, &mut names));
+    }
+    Some(names)
+}
+
+fn add_value(value: &Value, names: &mut Vec<Span>) {
+    match &value.kind {
+        ValueKind::Local => names.push(value.span),
+        ValueKind::Metadata(metadata) => add_metadata(metadata, names),
+        _ => {}
+    }
+}
+
+fn add_metadata(metadata: &Metadata, names: &mut Vec<Span>) {
+    match &metadata.kind {
+        MetadataKind::Value(operand) => add_value(&operand.value, names),
+        // Each field of a `!DIArgList` is a type and then a value.
+        MetadataKind::Specialized { fields, .. } => {
+            let last_token = |field: &Field| tokens(field.value, field.span.end - field.value.len() as u32).last();
+            names.extend(fields.iter().filter_map(last_token).map(|token| token.span));
         }
-        previous = token.text;
+        _ => {}
     }
-    values
-}
-
-#[derive(Default)]
-struct Level {
-    typed: bool,
-    keeps_type: bool,
-}
-
-fn introduces_value(word: &str) -> bool {
-    matches!(word, "within" | "from") || Type::parse(word).is_some_and(|ty| ty != Type::Metadata)
 }
