@@ -1,6 +1,7 @@
 //! A printed line and the references in it.
 
-use super::{ItemId, LocalId, Span};
+use super::{ItemId, LocalId};
+use crate::syntax::Span;
 
 /// One instruction or definition. LLVM prints a few of them, such as `switch`, with line breaks.
 #[derive(Clone, Copy, Debug, Default)]

@@ -9,8 +9,8 @@ mod loss;
 
 use index_vec::IndexVec;
 
-use crate::syntax::{Definition, Instruction, Layout};
-pub use crate::syntax::{Opcode, Span, Token, is_name_byte, tokens, unescape, unquote};
+use crate::syntax::{Definition, Instruction, Layout, Token, is_name_byte, tokens};
+pub use crate::syntax::{Opcode, Span};
 pub use function::{Function, Local, LocalId, SharedUse, Stub};
 pub use line::{Line, Ref, Slot};
 pub use loss::{Loss, LossKind};
@@ -139,21 +139,6 @@ impl Module {
             ItemKind::Function => item.body.is_none(),
             _ => matches!(self.linkage(symbol), "external" | "extern_weak"),
         }
-    }
-
-    /// What puts a variable that is defined here in a section: the name, or the attributes of `#pragma clang section`.
-    pub(crate) fn section(&self, variable: ItemId) -> Option<&str> {
-        let definition = self.definition(variable);
-        if self.is_declaration(variable) {
-            return None;
-        }
-        if !self.str(definition).contains(", section \"") {
-            let last = self.slots(self.items[variable].line).last()?.target.item()?;
-            let attributes = self.str(self.definition(last));
-            return (self.items[last].kind == ItemKind::AttributeGroup && attributes.contains("-section\"="))
-                .then_some(attributes);
-        }
-        Some(self.tokens(definition).skip_while(|token| token.text != "section").nth(1)?.text)
     }
 
     pub(crate) fn items_of(&self, kind: ItemKind) -> impl Iterator<Item = ItemId> {

@@ -20,6 +20,13 @@ pub fn unproven_bodies(
 ) -> Vec<String> {
     let shown: FxHashSet<ItemId> =
         findings.iter().filter(|finding| finding.has_lines()).filter_map(|finding| finding.items.left).collect();
+    let is_about_variable = |finding: &Finding| {
+        Side::BOTH
+            .into_iter()
+            .any(|side| finding.items[side].is_some_and(|item| modules[side].kind(item) == ItemKind::Variable))
+    };
+    // Under `source-locations`, only a loaded body can show that a variable which differs is a mere location.
+    let variables_differ = findings.iter().any(is_about_variable);
     let are_all_in_place = LazyCell::new(|| are_all_in_place(modules, map));
     let is_proven = |function: ItemId, stub: Stub| {
         let Some(pair) = map.items.pair_of(Side::Left, function) else { return false };
@@ -29,6 +36,7 @@ pub fn unproven_bodies(
         };
         match stub {
             _ if modules.right.module.stub(pair.right) != Some(stub) => false,
+            Stub::SameText { .. } if variables_differ && modules.left.may_hide_locations(function) => false,
             Stub::SameText { .. } => !shown.contains(&function) && uses(Side::Left).eq(uses(Side::Right)),
             Stub::SameBitcode => *are_all_in_place,
             Stub::NotChosen { .. } => true,

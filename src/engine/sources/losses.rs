@@ -65,7 +65,11 @@ fn hidden_differences<'m>(modules: Pair<&NormalModule<'m>>, map: &ModuleMap) -> 
 }
 
 fn is_compared(module: &NormalModule, kind: LossKind) -> bool {
-    kind != LossKind::IntrinsicAttributes || !module.rules.ignores(Rule::Attributes)
+    match kind {
+        LossKind::Pointee => true,
+        LossKind::LifetimeSize | LossKind::LifetimeMarker => !module.rules.ignores(Rule::Lifetimes),
+        LossKind::IntrinsicAttributes => !module.rules.ignores(Rule::Attributes),
+    }
 }
 
 fn first_unmatched<'m>(losses: &[&'m Loss], others: &[&Loss]) -> Option<&'m Loss> {

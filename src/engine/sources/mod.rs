@@ -54,7 +54,9 @@ fn compare_abridged(engine: &DifferenceEngine, inputs: &Inputs) -> Option<Diff> 
         tbaa_type_name: rules::tbaa_type_name,
     };
     let choice = Choice { picks: &|names| choice::picks(selection, names), callees: choice::callees(selection) };
-    let mut plan = inputs.plan(leniency, Some(&choice).filter(|_| !selection.is_empty()))?;
+    // Any body may hold the evidence that a variable is a source location.
+    let skips_unchosen = !selection.is_empty() && !engine.rules.ignores(Rule::SourceLocations);
+    let mut plan = inputs.plan(leniency, skips_unchosen.then_some(&choice))?;
     for _ in 0..MOST_TRIES {
         if !plan.is_worthwhile() {
             break;

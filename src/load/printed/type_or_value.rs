@@ -40,8 +40,9 @@ fn add_metadata(metadata: &Metadata, names: &mut Vec<Span>) {
         MetadataKind::Value(operand) => add_value(&operand.value, names),
         // Each field of a `!DIArgList` is a type and then a value.
         MetadataKind::Specialized { fields, .. } => {
-            let last_token = |field: &Field| tokens(field.value, field.span.end - field.value.len() as u32).last();
-            names.extend(fields.iter().filter_map(last_token).map(|token| token.span));
+            for Field { value, span, .. } in fields {
+                names.extend(tokens(value, span.end - value.len() as u32).last().map(|token| token.span));
+            }
         }
         _ => {}
     }

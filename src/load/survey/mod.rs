@@ -12,7 +12,6 @@ use std::ops::Range;
 use index_vec::IndexVec;
 
 use crate::syntax::LineKind;
-pub use regularity::is_spelled_as_printed;
 
 index_vec::define_index_type! {
     pub struct NameId = u32;
