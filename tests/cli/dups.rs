@@ -211,3 +211,21 @@ fn a_pipe_can_be_among_the_inputs() {
             .stdout(predicates::str::contains("@f in"));
     }
 }
+
+#[test]
+fn loose_rules_widen_groups_and_pairs() {
+    let body = "%t = icmp ?\nstore i32 %r, ptr %p";
+    let arms = ["sgt i32 %a, 3\n%r = select i1 %t, i32 %a, i32 0", "slt i32 %a, 4\n%r = select i1 %t, i32 0, i32 %a"];
+    let module = twins(body, arms, "");
+    assert_eq!(groups(&[&module], ""), [""; 0]);
+    assert_eq!(groups(&[&module], "--loose"), ["f g"]);
+    let folder = Folder::new().with("m.ll", &module);
+    folder.irdiff("m.ll --pair f g").differs();
+    folder.irdiff("m.ll --pair f g --loose").is_same();
+}
+
+#[test]
+fn constants_that_could_be_passed_in_do_not_make_two_instructions_one() {
+    let body = "%s = add i32 %a, 1\n%t = add i32 %a, 2\nstore i32 %s, ptr %p\nstore i32 ?, ptr %p";
+    assert_eq!(groups(&[&twins(body, ["%s", "%t"], "")], "--near --loose"), [""; 0]);
+}

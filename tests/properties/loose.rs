@@ -53,6 +53,14 @@ fn invert_comparisons(rng: &mut Rng, function: &mut Function) {
         if let Some(inverse) = comparison.op.inverted().filter(|_| rng.bool()) {
             comparison.op = inverse;
             inverted.push(Value::Result(comparison.id));
+            // As InstCombine does. The constants are small.
+            if let (Op::Compare(predicate @ ("sle" | "ule")), Value::Constant(bound)) =
+                (inverse, comparison.operands[1])
+                && !matches!(comparison.operands[0], Value::Constant(_))
+            {
+                comparison.op = Op::Compare(if predicate == "sle" { "slt" } else { "ult" });
+                comparison.operands[1] = Value::Constant(bound + 1);
+            }
         }
     }
     let is_user = |user: &&mut Instruction| user.operands.first().is_some_and(|condition| inverted.contains(condition));

@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::draft::{Choice, Draft, inverse_predicate};
+use super::comparisons::Respelling;
+use super::draft::{Choice, Draft};
 use super::flow::Flow;
 use crate::ir::LocalId;
 use crate::lists::Few;
@@ -37,13 +38,18 @@ pub fn remove_negations(draft: &mut Draft, flow: &Flow) -> bool {
             users.entry(condition).or_default().push(chooser);
         }
     }
-    users.retain(|&condition, users| uses[condition] as usize == users.len() && can_be_inverted(draft, condition));
-    for (&comparison, users) in &users {
-        draft.code.inverted.insert(comparison);
+    let mut has_changed = !bypassed.is_empty();
+    for (&comparison, users) in users.iter().filter(|&(&condition, users)| uses[condition] as usize == users.len()) {
+        let Some(respelling) = respelling_of(draft, comparison) else { continue };
+        draft.comparisons.insert(comparison, respelling);
         draft.rewrite(comparison);
-        users.iter().for_each(|&user| exchange_arms(draft, user, Used::Local(comparison)));
+        if respelling.is_inverse {
+            draft.code.inverted.insert(comparison);
+            users.iter().for_each(|&user| exchange_arms(draft, user, Used::Local(comparison)));
+        }
+        has_changed = true;
     }
-    !bypassed.is_empty() || !users.is_empty()
+    has_changed
 }
 
 /// Returns the `xor`s that lost a user.
@@ -102,9 +108,20 @@ fn negated_by(draft: &Draft, xor: LocalId) -> Option<Used> {
     Some(draft.code.stand_ins.resolve(Used::of(module, instruction.line, &view.operands[1 - constant].value)))
 }
 
-fn can_be_inverted(draft: &Draft, condition: LocalId) -> bool {
-    let instruction = &draft.function.locals[condition];
-    instruction.opcode == Opcode::Compare
-        && !draft.code.inverted.contains(&condition)
-        && draft.sieve.module.view(instruction).is_some_and(|view| inverse_predicate(&view).is_some())
+fn respelling_of(draft: &Draft, condition: LocalId) -> Option<Respelling> {
+    let (module, instruction) = (draft.sieve.module, &draft.function.locals[condition]);
+    let is_equality = draft.text(condition).starts_with("icmp eq ");
+    if instruction.opcode != Opcode::Compare || is_equality || draft.comparisons.contains_key(&condition) {
+        return None;
+    }
+    let view = module.view(instruction)?;
+    let constant = |position: usize| match draft.code.stand_ins.resolve(Used::of(
+        module,
+        instruction.line,
+        &view.operands[position].value,
+    )) {
+        Used::Constant(spelling) => module.str(spelling.span).parse().ok(),
+        Used::Local(_) => None,
+    };
+    Respelling::of(&view, [constant(0), constant(1)])
 }

@@ -2,12 +2,13 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::comparisons::Respelling;
 use crate::ir::{Function, LocalId};
 use crate::rules::body::code::Code;
 use crate::rules::form::FormId;
 use crate::rules::line::{LineOf, Sieve, StandIns, Used, Writer, addresses, operands};
 use crate::rules::table::Rule;
-use crate::syntax::{Details, Instruction, Opcode, Span};
+use crate::syntax::{Instruction, Opcode, Span};
 
 pub struct Draft<'d, 'm> {
     pub sieve: &'d Sieve<'m>,
@@ -17,6 +18,7 @@ pub struct Draft<'d, 'm> {
     pub floating: Vec<LocalId>,
     /// The branches and selects that no longer have their printed condition or order of arms.
     pub choices: FxHashMap<LocalId, Choice>,
+    pub comparisons: FxHashMap<LocalId, Respelling>,
 }
 
 /// A conditional `br` or a `select`.
@@ -36,7 +38,8 @@ impl<'d, 'm> Draft<'d, 'm> {
             inverted: FxHashSet::default(),
             arrangement: None,
         };
-        let mut draft = Draft { sieve, function, code, floating: Vec::new(), choices: FxHashMap::default() };
+        let (floating, choices, comparisons) = Default::default();
+        let mut draft = Draft { sieve, function, code, floating, choices, comparisons };
         for local in function.instructions().filter(|&local| printed.form_ids[local].is_some()) {
             if draft.has_addresses(local) || draft.has_weighted_arms(local) {
                 draft.rewrite(local);
@@ -83,12 +86,17 @@ impl<'d, 'm> Draft<'d, 'm> {
 
     pub fn rewrite(&mut self, local: LocalId) {
         let (rules, opcode) = (self.sieve.rules, self.function.locals[local].opcode);
-        let (choice, is_inverted) = (self.choices.get(&local).copied(), self.code.inverted.contains(&local));
-        let needs_view = is_inverted || choice.is_some() || self.has_weighted_arms(local);
-        let writer = self.writer(local);
+        let (choice, respelling) = (self.choices.get(&local).copied(), self.comparisons.get(&local).copied());
+        let needs_view = respelling.is_some() || choice.is_some() || self.has_weighted_arms(local);
+        let mut writer = self.writer(local);
         let view = if needs_view { writer.view() } else { None };
-        let form = match (&view, view.as_ref().and_then(inverse_predicate)) {
-            (Some(view), Some(predicate)) => operands::write_comparison(writer, view, predicate, rules),
+        let form = match (&view, respelling) {
+            (Some(view), Some(respelling)) => {
+                if let Some((position, value)) = respelling.constant {
+                    writer.replace(view.operands[position].span, value.to_string());
+                }
+                operands::write_comparison(writer, view, respelling.predicate, rules)
+            }
             (Some(view), None) if view.operands.len() == 3 => write_choice(writer, view, choice),
             _ => operands::write_instruction(writer, opcode, rules),
         };
@@ -140,22 +148,4 @@ fn write_choice(mut writer: Writer, view: &Instruction, choice: Option<Choice>) 
     }
     let rest = Span { start: view.operands[2].span.end, end: writer.line.span.end };
     writer.plain(rest)
-}
-
-/// Of each two predicates that are inverses, this maps one to the other. Mirroring keeps a predicate in its half.
-pub fn inverse_predicate(comparison: &Instruction) -> Option<&'static str> {
-    const INTEGER: [(&str, &str); 5] = [("ne", "eq"), ("sge", "slt"), ("sle", "sgt"), ("uge", "ult"), ("ule", "ugt")];
-    const FLOAT: [(&str, &str); 8] = [
-        ("une", "oeq"),
-        ("ueq", "one"),
-        ("uge", "olt"),
-        ("ugt", "ole"),
-        ("ule", "ogt"),
-        ("ult", "oge"),
-        ("uno", "ord"),
-        ("true", "false"),
-    ];
-    let Details::Predicate(predicate) = comparison.details else { return None };
-    let table = if comparison.keyword.text == "icmp" { &INTEGER[..] } else { &FLOAT[..] };
-    table.iter().find(|(printed, _)| *printed == predicate.text).map(|&(_, inverse)| inverse)
 }

@@ -4,6 +4,7 @@
 
 mod blocks;
 mod branch_sense;
+mod comparisons;
 mod draft;
 mod flow;
 mod phis;
@@ -13,8 +14,8 @@ use super::code::Code;
 use crate::ir::Function;
 use crate::rules::line::{Purpose, Sieve};
 use crate::rules::table::Rule;
+pub use comparisons::inverse_predicate;
 use draft::Draft;
-pub use draft::inverse_predicate;
 use flow::Flow;
 
 /// One rule can give another more to do, as when two merged values make a phi trivial.
