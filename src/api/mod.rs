@@ -8,6 +8,7 @@ use std::path::Path;
 use crate::engine::DifferenceEngine;
 use crate::ir::Module;
 use crate::load::{self, Source};
+use crate::pair::Pair;
 use crate::render::terminal::printable;
 
 pub use crate::diff::{Counts, EditKey, RowKind, SectionKind, Verdict};
@@ -43,11 +44,9 @@ impl DifferenceEngine {
     /// Like [`assert_same_ir`], under this engine's rules.
     #[track_caller]
     pub fn assert_same(&self, left: impl AsRef<[u8]>, right: impl AsRef<[u8]>) {
-        let load = |name, content| Source::new(name, content).and_then(|source| load::load(&source));
-        let (left, right) = match (load("left", left.as_ref()), load("right", right.as_ref())) {
-            (Ok(left), Ok(right)) => (left, right),
-            (Err(error), _) | (_, Err(error)) => panic!("the IR does not load: {}", Error(error)),
-        };
+        let sources = Pair::new(Source::new("left", left.as_ref()), Source::new("right", right.as_ref())).transpose();
+        let modules = sources.and_then(|sources| load::Inputs::new(sources.as_ref()).load_whole());
+        let Pair { left, right } = modules.unwrap_or_else(|error| panic!("the IR does not load: {}", Error(error)));
         let diff = self.diff(&left, &right);
         diff.warnings().iter().for_each(|warning| eprintln!("irdiff: warning: {warning}"));
         assert!(diff.is_same(), "the IR differs (`<` is left, `>` is right):\n{diff}");

@@ -20,7 +20,8 @@ macro_rules! in_both_browsers {
         #[test]
         fn in_firefox() {
             let mut page = Page::blank(Firefox::start());
-            $($job(&mut page);)*
+            $(println!("{}", stringify!($job));
+            $job(&mut page);)*
         }
     };
 }
