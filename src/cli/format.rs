@@ -41,7 +41,7 @@ pub struct FormatOptions {
     #[arg(long)]
     pub brief: bool,
     /// With --prove, leave out what is proved
-    #[arg(long, hide_short_help = true)]
+    #[arg(long, requires = "prove", hide_short_help = true)]
     pub unproved: bool,
     /// The kind of document to write
     #[arg(long, value_enum, default_value_t = Format::Text, hide_default_value = true)]
@@ -100,12 +100,12 @@ impl FormatOptions {
         } else if self.asks_for_context() {
             reports.push(Box::new(Unified { context }));
         } else if !self.stat && !self.group {
-            reports.push(Box::new(Hunks));
+            reports.push(Box::new(Hunks { is_brief: self.brief }));
         }
         if self.brief
             && let Some(lines) = reports.pop()
         {
-            reports.push(Box::new(Condensed(lines)));
+            reports.push(Box::new(Condensed { report: lines, is_terse: !self.asks_for_context() }));
         }
         if self.stat {
             reports.push(Box::<Stat>::default());

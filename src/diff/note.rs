@@ -66,6 +66,11 @@ pub enum Note {
         values: Pair<String>,
         uses: usize,
     },
+    /// Under `--brief`, in the place of many blocks that only the left side has.
+    BlocksRemoved {
+        blocks: usize,
+        instructions: usize,
+    },
     /// Which value or block replaced which, where renumbering makes that hard to see.
     Operand {
         role: OperandRole,

@@ -9,7 +9,7 @@ use super::proof::write_verdict;
 use super::terminal::{Role, Terminal};
 use super::wording::rehashed_summary;
 use crate::diff::excerpt::start_of;
-use crate::diff::{Block, Diff, Entry, Note, Row, Section};
+use crate::diff::{Block, Diff, Entry, Note, Pass, Row, Section, Subject};
 use crate::pair::{Pair, Side};
 use crate::syntax::tokens;
 
@@ -19,16 +19,32 @@ impl fmt::Display for Diff {
     }
 }
 
-pub struct Hunks;
+#[derive(Default)]
+pub struct Hunks {
+    /// Whether to leave out the heading of a function that the heading of its pass already names.
+    pub is_brief: bool,
+}
 
 impl Report for Hunks {
     fn add(&mut self, out: &mut Terminal, entry: &Entry) -> fmt::Result {
-        write_entry(out, entry)
+        match (&entry.subject, entry.sections()) {
+            (Subject::Pass(pass), [only]) if self.is_brief && is_unit_of(pass, only) => {
+                write_under_heading(out, entry, |out, diff| {
+                    write_changes(out, only)?;
+                    write_rehashed(out, diff.rehashed.len())
+                })
+            }
+            _ => write_under_heading(out, entry, write),
+        }
     }
 }
 
-pub fn write_entry(out: &mut Terminal, entry: &Entry) -> fmt::Result {
-    write_under_heading(out, entry, write)
+/// Whether a pass ran on this function alone, or on one of its loops.
+fn is_unit_of(pass: &Pass, section: &Section) -> bool {
+    let Some(name) = section.name.right.as_deref().filter(|_| section.name.agrees()) else { return false };
+    let is_named =
+        pass.unit == name || pass.unit == format!("({name})") || pass.unit.ends_with(&format!(" in function {name}"));
+    is_named && section.kind.is_function()
 }
 
 /// An entry's heading and, if anything differs, its `body`. A pair of files has no heading.
@@ -112,6 +128,10 @@ fn content(definition: &Row, side: Side) -> Option<String> {
 fn write_section(out: &mut Terminal, section: &Section) -> fmt::Result {
     out.write(Role::Heading, &format!("in {}:", section.title()))?;
     out.end_with_comment(section.demangled().as_deref())?;
+    write_changes(out, section)
+}
+
+fn write_changes(out: &mut Terminal, section: &Section) -> fmt::Result {
     if let Some(proof) = &section.proof {
         let (headline, witness) = proof.lines();
         out.write_line(proof.verdict.role(), &format!("  {headline}"))?;

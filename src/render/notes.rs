@@ -111,6 +111,13 @@ fn describe(note: &Note, row: &Row) -> String {
         }
         Note::RenamedFrom(name) => format!("renamed from {name}"),
         Note::Replaced { values, uses } => replaced(values, *uses),
+        Note::BlocksRemoved { blocks, instructions } => {
+            format!(
+                "removed: {} with {} (-u shows them)",
+                counted(*blocks, "block"),
+                counted(*instructions, "instruction")
+            )
+        }
         Note::TargetsExchanged => "targets exchanged".to_owned(),
         Note::Operand { role, operands } => {
             let lead = match role {

@@ -82,7 +82,7 @@ in function h:
   >   define weak i8 @h(i8 %a)
   <   define i8 @h(i8 %a)
 ";
-    assert_eq!(print(Box::new(Hunks), Detail::Changes), expected);
+    assert_eq!(print(Box::<Hunks>::default(), Detail::Changes), expected);
 }
 
 #[test]

@@ -102,6 +102,55 @@ in function f:
 }
 
 #[test]
+fn a_branch_or_a_phi_with_other_edges_is_one_line() {
+    let template = "define i32 @f(i1 %c, i1 %d) {
+        entry: br i1 %c, label %one, label %join
+        one: br i1 %d, label %two, label «%stop|%join»
+        two: call void @f()  br i1 %d, label %join, label %stop
+        stop: unreachable
+        join:
+          %r = phi i32 [ 0, %entry ], [ 2, %two ]«|, [ 1, %one ]»
+          %s = phi i32 [ 0, %entry ], [ «2|3», %two ]«|, [ 1, %one ]»
+          %t = phi «|nsz» float [ 0.0, %entry ], [ 2.0, %two ]«|, [ 1.0, %one ]»
+          %u = sub i32 %r, %s
+          ret i32 %u
+        }";
+    let report = irdiff(template, "--brief");
+    report.prints("label %two, label %join  ; %join replaces %stop\n").prints("[ 1, %one ]  ; gains [ 1, %one ]\n");
+    report.prints("  ; [ 3, %two ], [ 1, %one ] in place of [ 2, %two ]\n");
+    assert_eq!(report.lines_starting("    <").len(), 1, "only the phi whose flags changed too has two lines");
+    assert_eq!(irdiff(template, "--brief -u").lines_starting("-  ").len(), 4);
+}
+
+#[test]
+fn a_call_that_only_gained_attributes_is_one_line() {
+    let template = "define void @f(ptr %p) { call void @f(ptr «|noundef nonnull» %p)  call void @f(ptr «nonnull|noundef» null) ret void }";
+    let report = irdiff(template, "--brief");
+    report.prints("call void @f(ptr noundef nonnull %p)  ; gains noundef nonnull\n");
+    assert_eq!(report.lines_starting("    <"), ["    <   call void @f(ptr nonnull null)"]);
+}
+
+#[test]
+fn much_removed_code_is_summed_up_unless_context_is_asked_for() {
+    let stores: String = (0..30).map(|at| format!("store i32 {at}, ptr %p\n")).collect();
+    let template = format!(
+        "define void @f(ptr %p, i1 %c) {{ entry: «br i1 %c, label %dead, label %end\n dead: {stores} unreachable|br label %end»\n end: ret void }}"
+    );
+    irdiff(&template, "--brief").prints("  removed: 1 block with 31 instructions (-u shows them)\n");
+    irdiff(&template, "--brief -u").prints("-  store i32 29");
+}
+
+#[test]
+fn the_function_of_a_pass_is_named_once() {
+    let (scratch, function) =
+        (Scratch::new(), |result| format!("define i32 @_Z4worki(i32 %0) {{\n  ret i32 {result}\n}}\n"));
+    let banner = |when| format!("; *** IR Dump {when} SCCPPass on _Z4worki ***\n");
+    scratch.write("log", [banner("Before"), function("%0"), banner("After"), function("1")].concat());
+    let report = run(Command::new(IRDIFF).current_dir(scratch.root()).args(["passes", "--brief", "log"]));
+    assert!(report.stdout.starts_with("pass SCCPPass on work\n  in block %1:\n"), "{report:?}");
+}
+
+#[test]
 fn summaries_count_the_lines_that_are_condensed() {
     assert_eq!(irdiff(CONDENSED, "--brief --stat").stdout, irdiff(CONDENSED, "--stat").stdout);
 }

@@ -83,6 +83,8 @@ impl Firefox {
 
 impl Browser for Firefox {
     fn navigate(&mut self, url: &str) {
+        // Marionette does not wait for a page whose address has the same fragment as the last one.
+        self.call("WebDriver:Navigate", json!({ "url": "about:blank" }));
         self.call("WebDriver:Navigate", json!({ "url": url }));
     }
 

@@ -37,6 +37,7 @@ in_both_browsers! {
     ticks_last_and_count
     a_ticked_move_fades_at_both_ends
     the_brief_view_has_one_line_for_many_uses
+    what_is_proved_is_folded_and_can_be_hidden
     page_down_scrolls_the_page_after_a_click_in_the_sidebar
     the_timeline_stays_under_the_pointer
     a_narrow_window_has_the_title_and_the_sidebar
@@ -188,6 +189,18 @@ fn the_brief_view_has_one_line_for_many_uses(page: &mut AnyPage) {
     page.press("r");
     assert_eq!(page.shown(SYMBOLS), ["function V<int>::push(long)"]);
     assert_eq!((page.shown(".summary").len(), page.shown(".symbol ins").len()), (0, 5));
+}
+
+fn what_is_proved_is_folded_and_can_be_hidden(page: &mut AnyPage) {
+    let function = |name, operation| format!("define i8 @{name}(i8 %a) {{ %r = {operation}  ret i8 %r }}\n");
+    let left = function("right", "mul i8 %a, 2") + &function("wrong", "mul i8 %a, 2");
+    let right = function("right", "shl i8 %a, 1") + &function("wrong", "shl i8 %a, 2");
+    page.load(&report(&[("a.ll", &left), ("b.ll", &right)], &["--prove", "a.ll", "b.ll"], 1));
+    assert_eq!(page.in_view("#verdicts em"), ["1 equivalent", "0 refines", "1 differs", "0 unknown"]);
+    assert_eq!(page.shown(".symbol ins"), ["%r = shl i8 %a, 2"]);
+    assert!(page.shown(".proof dt").ends_with(&["left".to_owned(), "right".to_owned()]));
+    page.click("button", "Unproved");
+    assert_eq!(page.shown(SYMBOLS), ["function wrong"]);
 }
 
 fn page_down_scrolls_the_page_after_a_click_in_the_sidebar(page: &mut AnyPage) {

@@ -1,29 +1,46 @@
-//! One line for a move, for a rename, and for a value that replaced another in many uses.
+//! One line for what would take several: a move, a rename, a value that replaced another in many uses, a phi or a branch
+//! with other edges, and many removed blocks.
 
 use std::fmt;
+use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::diff::{Action, Entry, Note, Row, RowKind, Section, Totals};
-use crate::pair::Pair;
+use crate::diff::{Action, Block, Entry, Line, Note, Row, RowKind, Section, Totals};
+use crate::pair::{Pair, Side};
 use crate::render::Report;
 use crate::render::terminal::Terminal;
+use crate::render::wording::segments;
+use crate::syntax::tokens;
 
 /// Fewer uses than this are shown where they are.
 const MANY_USES: usize = 3;
 
+/// Removed blocks are summed up if they have more instructions than this.
+const MOST_REMOVED: usize = 20;
+
 /// A report of lines, which gets its entries condensed. Summaries count the rows as they are.
-pub struct Condensed(pub Box<dyn Report>);
+pub struct Condensed {
+    pub report: Box<dyn Report>,
+    /// Whether it is the default report, which is the shortest. `-u` and `-y` show both lines of each change.
+    pub is_terse: bool,
+}
 
 impl Report for Condensed {
     fn add(&mut self, out: &mut Terminal, entry: &Entry) -> fmt::Result {
         let mut entry = entry.clone();
-        entry.sections_mut().iter_mut().for_each(condense);
-        self.0.add(out, &entry)
+        for section in entry.sections_mut() {
+            condense(section);
+            if self.is_terse {
+                section.blocks.iter_mut().flat_map(|block| &mut block.rows).for_each(join_lines);
+                sum_up_removed_blocks(section);
+            }
+        }
+        self.report.add(out, &entry)
     }
 
     fn finish(self: Box<Self>, out: &mut Terminal, totals: &Totals) -> fmt::Result {
-        self.0.finish(out, totals)
+        self.report.finish(out, totals)
     }
 }
 
@@ -89,7 +106,7 @@ fn condense(section: &mut Section) {
             } else if let [Note::InstructionMoved(_)] = row.notes[..] {
                 let whereabouts = row.worded_notes().concat();
                 row.notes.clear();
-                row.lines.right.iter_mut().for_each(|line| line.text += &format!("  ; {whereabouts}"));
+                add_comment(row, &whereabouts);
             }
             row.continues_run &= follows_marked && row.is_marked();
             follows_marked = row.is_marked();
@@ -103,8 +120,92 @@ fn condense(section: &mut Section) {
         section.name.left = section.name.right.clone();
     }
     for (values, uses) in replacements.counts {
+        add_remark(section, Note::Replaced { values, uses });
+    }
+}
+
+/// Shows only the new line where a comment reads better than the old one: for a `br` or a phi with other edges, and
+/// for a call or an address that only gained attributes or flags.
+fn join_lines(row: &mut Row) {
+    let Some(lines) = row.lines.as_ref().map(Option::as_ref).both() else { return };
+    if row.kind != RowKind::Changed || !row.notes.is_empty() {
+        return;
+    }
+    let comment = match row.edits.first().map(|edit| edit.subject.as_str()) {
+        Some("br") if is_plain(row) => {
+            let changes = row.replaced_values.iter().map(|values| format!("{} replaces {}", values.right, values.left));
+            changes.collect::<Vec<_>>().join(", ")
+        }
+        Some("call" | "invoke" | "getelementptr")
+            if lines.left.emphasis.is_empty() && !lines.right.emphasis.is_empty() =>
+        {
+            let stretches = segments(lines.right);
+            let stretches = stretches.chunk_by(|one, next| one.1 == next.1).filter(|stretch| stretch[0].1);
+            let gained: Vec<String> =
+                stretches.map(|stretch| stretch.iter().map(|&(text, _)| text).collect()).collect();
+            format!("gains {}", gained.join(", "))
+        }
+        Some("phi") => match lines.map(changed_entries).both() {
+            None => return,
+            Some(entries) => match (entries.left.join(", "), entries.right.join(", ")) {
+                (old, new) if old.is_empty() && new.is_empty() => return,
+                (old, new) if old.is_empty() => format!("gains {new}"),
+                (old, new) if new.is_empty() => format!("loses {old}"),
+                (old, new) => format!("{new} in place of {old}"),
+            },
+        },
+        _ => return,
+    };
+    row.lines.left = None;
+    add_comment(row, &comment);
+}
+
+/// The entries of a phi in which something stands out; `None` if something outside them does.
+fn changed_entries(line: &Line) -> Option<Vec<&str>> {
+    let mut entries: Vec<Range<usize>> = Vec::new();
+    let mut start = None;
+    for token in tokens(&line.text, 0).filter(|token| token.depth == 0) {
+        let range = token.span.range();
+        match token.text {
+            // An array type has no space after its bracket.
+            "[" if line.text[range.end..].starts_with(' ') => start = Some(range.start),
+            "]" => entries.extend(start.take().map(|start| start..range.end)),
+            _ => {}
+        }
+    }
+    let mut changed = Vec::new();
+    for emphasis in &line.emphasis {
+        let entry = entries.get(entries.partition_point(|entry| entry.end < emphasis.end))?;
+        if emphasis.start < entry.start {
+            return None;
+        }
+        changed.push(entry.clone());
+    }
+    changed.dedup();
+    Some(changed.into_iter().map(|entry| &line.text[entry]).collect())
+}
+
+/// Like the body of a removed function, much removed code is left to `-u`.
+fn sum_up_removed_blocks(section: &mut Section) {
+    let is_removed = |block: &Block| block.only_in() == Some(Side::Left) && block.is_changed();
+    let removed = section.blocks.iter().filter(|block| is_removed(block));
+    let (blocks, instructions) = (removed.clone().count(), removed.map(|block| block.rows.len()).sum());
+    if instructions > MOST_REMOVED && section.only_in().is_none() {
+        section.blocks.retain(|block| !is_removed(block));
+        add_remark(section, Note::BlocksRemoved { blocks, instructions });
+    }
+}
+
+fn add_comment(row: &mut Row, comment: &str) {
+    if let Some(line) = &mut row.lines.right {
+        line.text += &format!("  ; {comment}");
+    }
+}
+
+fn add_remark(section: &mut Section, note: Note) {
+    if !section.is_body_proved() {
         let continues_run = section.rows.last().is_some_and(Row::is_marked);
-        section.rows.push(Row { continues_run, ..remark(Note::Replaced { values, uses }) });
+        section.rows.push(Row { continues_run, ..remark(note) });
     }
 }
 
