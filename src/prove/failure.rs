@@ -48,6 +48,14 @@ pub enum Mismatch {
 }
 
 impl Problem {
+    /// Whether knowing more about the values could make it go away.
+    pub fn may_depend_on_values(&self) -> bool {
+        match self {
+            Problem::Unmatched(mismatch) | Problem::UnmatchedLoop(mismatch) => *mismatch != Mismatch::Step,
+            other => matches!(other, Problem::Undefined(_)),
+        }
+    }
+
     pub fn at(self, subject: &Subject, instruction: LocalId) -> Failure {
         const LONGEST: usize = 100;
         let mut quoted = subject.quote(instruction);

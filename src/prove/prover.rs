@@ -21,7 +21,7 @@ const STACK_BYTES: usize = 64 << 20;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Prover {
-    command: Vec<String>,
+    pub command: Vec<String>,
     pub effort: u32,
     /// What is wrong with the solver, if it failed its first examination.
     fault: Option<Fault>,

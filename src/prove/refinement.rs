@@ -79,13 +79,11 @@ impl<'a, 'm> Refinement<'a, 'm> {
         header::check(self.setting.source, self.setting.target)?;
         let graphs = [Graph::new(self.setting.source)?, Graph::new(self.setting.target)?];
         let [in_source, in_target] = graphs.each_ref().map(|graph| graph.unrotated_loops().len());
-        if in_source != in_target
-            && let [Some(source), Some(target)] = graphs.each_ref().map(Graph::rotated)
-        {
-            let Err(failure) = self.prove_on(&[source, target]) else { return Ok(()) };
-            return self.prove_on(&graphs).map_err(|_| failure);
+        if in_source == in_target {
+            return self.prove_on(&graphs);
         }
-        self.prove_on(&graphs)
+        let Err(failure) = self.prove_on(&graphs.each_ref().map(Graph::rotated)) else { return Ok(()) };
+        self.prove_on(&graphs).map_err(|_| failure)
     }
 
     fn prove_on(&mut self, [source, target]: &[Graph; 2]) -> Result<(), Failure> {
@@ -93,7 +91,14 @@ impl<'a, 'm> Refinement<'a, 'm> {
         self.until_settled(&mut guesses, &[(source, Role::Source, Task::Survey)])?;
         self.until_settled(&mut guesses, &[(target, Role::Target, Task::Survey)])?;
         guesses.pair_slots(self.setting.source, self.setting.target);
-        self.until_settled(&mut guesses, &[(source, Role::Source, Task::Record), (target, Role::Target, Task::Check)])
+        let both = [(source, Role::Source, Task::Record), (target, Role::Target, Task::Check)];
+        match self.until_settled(&mut guesses.clone(), &both) {
+            Err(failure) if !source.loops.is_empty() && failure.problem.may_depend_on_values() => {
+                guesses.has_invariants = true;
+                self.until_settled(&mut guesses, &both)
+            }
+            outcome => outcome,
+        }
     }
 
     /// Repeats some runs until they revise no guess. What they found before that says nothing.

@@ -85,6 +85,17 @@ impl Graph {
         around.min_by_key(|(_, cycle)| cycle.nodes.len()).map(|(&header, _)| header)
     }
 
+    /// The blocks from which a loop can be left, in order.
+    pub fn exiting_blocks(&self, header: NodeId) -> Vec<LocalId> {
+        let cycle = &self.loops[&header];
+        let exiting = self.order.iter().filter(|&&node| cycle.nodes.contains(&node) && self.leaves(cycle, node));
+        exiting.map(|&node| self.nodes[node].block).collect()
+    }
+
+    fn leaves(&self, cycle: &Loop, node: NodeId) -> bool {
+        self.nodes[node].successors.iter().any(|(_, next)| !cycle.nodes.contains(next))
+    }
+
     /// The headers of the loops that test at the top and not at the bottom, in order.
     pub fn unrotated_loops(&self) -> Vec<NodeId> {
         self.order.iter().copied().filter(|&header| self.body_after(header).is_some()).collect()
@@ -93,30 +104,29 @@ impl Graph {
     /// Where such a loop goes on after its test.
     fn body_after(&self, header: NodeId) -> Option<NodeId> {
         let cycle = self.loops.get(&header)?;
-        let leaves = |&node: &NodeId| self.nodes[node].successors.iter().any(|(_, next)| !cycle.nodes.contains(next));
         let inside =
             self.nodes[header].successors.iter().map(|&(_, next)| next).filter(|next| cycle.nodes.contains(next));
         let [body] = inside.collect::<Vec<_>>()[..] else { return None };
-        (leaves(&header) && !cycle.latches.iter().all(leaves) && !self.loops.contains_key(&body)).then_some(body)
+        (self.leaves(cycle, header) && !cycle.latches.iter().all(|&latch| self.leaves(cycle, latch))).then_some(body)
     }
 
     /// The same function with each such loop entered through a copy of its test, as `loop-rotate` leaves it. That moves
     /// the point at which the loop is cut to where the other side's is.
-    pub fn rotated(&self) -> Option<Graph> {
-        let (mut nodes, mut new_headers) = (self.nodes.clone(), FxHashMap::default());
-        for header in self.unrotated_loops() {
-            let copy = nodes.len();
-            for (_, outside) in
-                nodes.iter_mut().enumerate().filter(|(node, _)| !self.loops[&header].nodes.contains(node))
-            {
-                outside.successors.iter_mut().filter(|(_, next)| *next == header).for_each(|(_, next)| *next = copy);
-            }
-            nodes.push(nodes[header].clone());
-            new_headers.insert(header, self.body_after(header)?);
+    pub fn rotated(&self) -> Graph {
+        let inner_first = self.unrotated_loops().into_iter().rev();
+        inner_first.fold(self.clone(), |graph, header| graph.with_one_rotated(header).unwrap_or(graph))
+    }
+
+    fn with_one_rotated(&self, header: NodeId) -> Option<Graph> {
+        let body = self.body_after(header).filter(|body| !self.loops.contains_key(body))?;
+        let (mut nodes, copy) = (self.nodes.clone(), self.nodes.len());
+        for (_, outside) in nodes.iter_mut().enumerate().filter(|(node, _)| !self.loops[&header].nodes.contains(node)) {
+            outside.successors.iter_mut().filter(|(_, next)| *next == header).for_each(|(_, next)| *next = copy);
         }
+        nodes.push(nodes[header].clone());
         let mut rotated = Graph::of(nodes)?;
-        for (header, cycle) in &self.loops {
-            let moved = rotated.loops.get_mut(new_headers.get(header).unwrap_or(header))?;
+        for (&old_header, cycle) in &self.loops {
+            let moved = rotated.loops.get_mut(if old_header == header { &body } else { &old_header })?;
             moved.written_latches.clone_from(&cycle.written_latches);
         }
         Some(rotated)

@@ -61,6 +61,10 @@ impl<'m> Code<'m> {
         Ok(code)
     }
 
+    pub fn instruction(&self, local: LocalId) -> Option<&Instruction<'m>> {
+        self.instructions[local].as_ref()
+    }
+
     pub fn instructions(&self) -> impl Iterator<Item = (LocalId, &Instruction<'m>)> {
         self.instructions.iter_enumerated().filter_map(|(local, instruction)| Some((local, instruction.as_ref()?)))
     }

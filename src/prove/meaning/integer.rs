@@ -86,7 +86,8 @@ pub fn can_divide(terms: &Terms, sign: Sign, dividend: Scalar, divisor: Scalar) 
     if sign == Sign::Unsigned {
         return is_usable;
     }
-    let may_be_least = terms.or(dividend.poison, terms.equal(dividend.bits, terms.constant(sign_bit(width), width)));
+    let may_be_least = terms
+        .or(terms.not(dividend.is_defined(terms)), terms.equal(dividend.bits, terms.constant(sign_bit(width), width)));
     terms.and_not(is_usable, terms.and(may_be_least, terms.equal(divisor.bits, terms.constant(u128::MAX, width))))
 }
 

@@ -21,7 +21,7 @@ pub struct Scalar {
     /// The object that a pointer may access. [`FALSE`] for anything else.
     pub provenance: Term,
     pub poison: Term,
-    /// Whether it is wholly `undef`. That is followed only while the value is copied; see `Run::settled`.
+    /// Whether it is `undef`, or was computed from `undef` and may still vary from use to use.
     pub undef: Term,
 }
 

@@ -122,11 +122,7 @@ impl<'t> Objects<'t> {
 
     /// Whether a pointer points into its object, or just past it.
     pub fn is_in_bounds(&self, pointer: Scalar) -> Term {
-        self.terms.at_most(
-            Sign::Unsigned,
-            self.offset(pointer),
-            self.size(pointer.provenance, self.terms.width(pointer.bits)),
-        )
+        self.terms.is_in_bounds(self.offset(pointer), self.size(pointer.provenance, self.terms.width(pointer.bits)))
     }
 
     /// Whether so many bytes from a pointer on lie in its object.

@@ -252,7 +252,7 @@ impl<'m> Run<'_, '_, '_, 'm> {
         let terms = self.terms;
         self.keep_in_memory(access.pointer.provenance);
         let counterpart = if self.task == Task::Check { self.counterpart(access)? } else { None };
-        let (pointer, alignment) = counterpart.unwrap_or((access.pointer, 1));
+        let (pointer, size, alignment) = counterpart.unwrap_or((access.pointer, access.size, 1));
         let mut conditions = Vec::new();
         if counterpart.is_none() {
             self.note_that_objects_avoid_null(
@@ -279,14 +279,14 @@ impl<'m> Run<'_, '_, '_, 'm> {
             conditions.push((self.may_read(pointer.provenance), "the function's attributes may forbid it"));
         }
         for (condition, cause) in conditions {
-            self.require(terms.or(terms.is_zero(access.size), condition), cause)?;
+            self.require(terms.or(terms.is_zero(size), condition), cause)?;
         }
-        Ok(Location::new(pointer, access.size, access.claims.tag.clone()))
+        Ok(Location::new(pointer, size, access.claims.tag.clone()))
     }
 
-    /// The pointer and the alignment with which the source makes the same access, if it does. It must, unless the access
+    /// The pointer, the size and the alignment with which the source makes the same access, if it does. It must, unless the access
     /// promises nothing and is a read or goes to a slot: another thread may be reading what is written.
-    fn counterpart(&mut self, access: &Access) -> Outcome<Option<(Scalar, u64)>> {
+    fn counterpart(&mut self, access: &Access) -> Outcome<Option<(Scalar, Term, u64)>> {
         let (terms, pointer) = (self.terms, access.pointer);
         let may_be_as_large = |size: Term| {
             terms
@@ -332,7 +332,11 @@ impl<'m> Run<'_, '_, '_, 'm> {
                 let theirs =
                     matched.junction.scalar(terms, matched.steps.iter().map(|step| step.what.pointer).collect());
                 let alignment = matched.steps.iter().map(|step| step.what.alignment).min().unwrap_or(u64::MAX);
-                Ok(Some((theirs.filter(|_| !own_spelling).unwrap_or(pointer), alignment)))
+                let size = match &matched.steps[..] {
+                    [only] if terms.value(access.size).is_none() => only.what.size,
+                    _ => access.size,
+                };
+                Ok(Some((theirs.filter(|_| !own_spelling).unwrap_or(pointer), size, alignment)))
             }
             Err(mismatch) if is_needed => Err(Problem::Unmatched(mismatch)),
             Err(_) => Ok(None),

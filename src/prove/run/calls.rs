@@ -149,6 +149,11 @@ impl<'m> Run<'_, '_, '_, 'm> {
                 .chain(header.parameters.into_iter().map(|parameter| parameter.attributes));
             known.iter_mut().zip(declared).for_each(|(list, declared)| list.extend(declared));
         }
+        // If the source does not unwind, neither does what it calls with no landing pad.
+        if code.instruction(local).is_some_and(|instruction| instruction.keyword.text == "call") {
+            known[0]
+                .extend(self.setting.source.header.attributes.iter().filter(|attribute| attribute.name == "nounwind"));
+        }
         known
     }
 
@@ -292,12 +297,7 @@ impl<'m> Run<'_, '_, '_, 'm> {
         }
         operands.iter().for_each(|&scalar| self.capture(scalar));
         let targets = code.labels(local, instruction);
-        let details = match &instruction.details {
-            Details::Type(ty) => code.type_spelling(ty),
-            Details::Predicate(predicate) => predicate.text.to_owned(),
-            Details::LandingPad { ty, clauses } => format!("{} {clauses:?}", code.type_spelling(ty)),
-            other => format!("{other:?}"),
-        };
+        let details = self.detail_spelling(instruction);
         let attached =
             instruction.attachments.iter().filter(|attachment| !super::values::HINTS.contains(&attachment.kind.text));
         let key = (

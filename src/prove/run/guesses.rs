@@ -8,17 +8,19 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Role;
+use super::invariants::Invariant;
 use super::state::Variable;
 use crate::ir::LocalId;
 use crate::lists::common_subsequence;
 use crate::pair::Pair;
 use crate::prove::code::Code;
 use crate::prove::code::graph::NodeId;
+use crate::prove::terms::Sign;
 
 /// An alloca or an argument. One that both functions have goes by the source's.
 pub type Owner = (Role, LocalId);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Guesses {
     pub is_revised: bool,
     /// The slots that are not private, and so are part of memory.
@@ -27,8 +29,12 @@ pub struct Guesses {
     /// For a slot of the target's, the source's that stands at the same address.
     pub partners: FxHashMap<LocalId, LocalId>,
     pub loops: FxHashMap<(Role, NodeId), AboutLoop>,
-    /// A loop of the target's, one of its variables, and one of the source's that it turned out not to follow.
-    pub not_following: FxHashSet<(NodeId, Variable, Variable)>,
+    /// A loop of the target's, one of its variables, and one of the source's that it turned out not to follow, when
+    /// extended with this sign if it is narrower.
+    pub not_following: FxHashSet<(NodeId, Variable, Variable, Sign)>,
+    pub has_invariants: bool,
+    /// The invariants of the source's loops that turned out not to be any.
+    pub broken: FxHashSet<(NodeId, Variable, Invariant)>,
 }
 
 #[derive(Clone, Default, PartialEq)]

@@ -52,9 +52,11 @@ impl<'m> Run<'_, '_, '_, 'm> {
             }
             _ if !self.claims(local, instruction).others.is_empty() => Ok(None),
             _ => {
-                let used: Vec<Vec<Scalar>> =
-                    arguments.iter().map(|value| value.iter().map(|&scalar| self.settled(scalar)).collect()).collect();
-                Ok(self.on_values(instruction, call, name, &used))
+                let result = self.on_values(instruction, call, name, arguments);
+                let result =
+                    result.map(|lanes| lanes.into_iter().map(|lane| Scalar { undef: FALSE, ..lane }).collect());
+                let result = result.map(|result| self.tainted(instruction, arguments, arguments, result));
+                Ok(result.map(|result| self.as_the_source_computes(result)))
             }
         }
     }
@@ -194,9 +196,17 @@ impl<'m> Run<'_, '_, '_, 'm> {
             self.write(to, Content::Repeated(content));
             return Ok(());
         }
-        let from = self.access(access(content, false))?;
-        if name != "memmove" && to.may_alias(terms, &self.world.objects, &from) && to.address != from.address {
-            let do_not_overlap = terms.unknown("do not overlap", (), &[to.address, from.address, to.size], 1);
+        let from = self.access(Access {
+            size: terms.resize(Sign::Unsigned, to.size, terms.width(content.bits)),
+            ..access(content, false)
+        })?;
+        if name != "memmove"
+            && to.may_alias(terms, &self.world.objects, &from)
+            && terms.width(to.address) == terms.width(from.address)
+        {
+            let is_before = |one: Term, other: Term| terms.at_most(Sign::Unsigned, to.size, terms.subtract(other, one));
+            let are_apart = terms.and(is_before(to.address, from.address), is_before(from.address, to.address));
+            let do_not_overlap = terms.or(terms.equal(to.address, from.address), are_apart);
             self.require(do_not_overlap, "its two ranges may overlap")?;
         }
         self.write(to, Content::CopyOf(from));

@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::guesses::{AboutLoop, Variation};
+use super::invariants::Assumed;
 use super::state::{State, Variable};
 use super::trace::Step;
 use super::{Outcome, Run, Task};
@@ -16,7 +17,7 @@ use crate::prove::failure::{Mismatch, Problem};
 use crate::prove::meaning::Scalar;
 use crate::prove::memory::{Clobber, History, Memory};
 use crate::prove::obligations::Depth;
-use crate::prove::terms::{FALSE, TRUE};
+use crate::prove::terms::{FALSE, Sign, TRUE, Terms};
 
 /// The source enters a loop.
 pub struct Entry {
@@ -45,8 +46,9 @@ pub struct Head {
     state: State,
     /// The source's loop that this one is, or keeps step with.
     source: NodeId,
-    /// For a variable of the target's, those of the source's whose value it has.
-    follows: BTreeMap<Variable, Vec<Variable>>,
+    /// For a variable of the target's, those of the source's whose value it has, and how that is extended.
+    follows: BTreeMap<Variable, (Vec<Variable>, Sign)>,
+    invariants: Vec<Assumed>,
 }
 
 impl Run<'_, '_, '_, '_> {
@@ -62,18 +64,20 @@ impl Run<'_, '_, '_, '_> {
     pub(super) fn enter_loop(&mut self) -> Outcome<()> {
         let (header, about) = (self.node, self.about_loop(self.node));
         let mut changing = self.forget(&about)?;
-        let (mut source, mut follows) = (header, BTreeMap::new());
+        let (mut source, mut follows, mut invariants) = (header, BTreeMap::new(), Vec::new());
         if self.task == Task::Check {
             let Some(entry) = self.loop_of_the_source()? else { return Ok(()) };
             for own in &mut changing {
-                let theirs = self.counterparts(own, &entry.what.variables);
-                if let Some(first) = theirs.first() {
-                    own.in_a_turn = first.in_a_turn;
-                    follows.insert(own.variable, theirs.iter().map(|each| each.variable).collect());
+                if let Some((theirs, sign)) = self.counterparts(own, &entry.what.variables) {
+                    own.in_a_turn = resized(self.terms, theirs[0].in_a_turn, sign, own.in_a_turn);
+                    follows.insert(own.variable, (theirs.iter().map(|each| each.variable).collect(), sign));
                 }
             }
             (source, self.state.memory) = (entry.what.header, entry.what.memory_in_a_turn);
         } else {
+            for each in &changing {
+                invariants.extend(self.assume_invariants(each.variable, each.on_entry, each.in_a_turn));
+            }
             let written = self.world.owners.iter().filter(|(_, owner)| about.written.contains(owner));
             let mut through: Vec<_> = written.map(|(&provenance, _)| provenance).collect();
             through.sort_unstable();
@@ -90,7 +94,7 @@ impl Run<'_, '_, '_, '_> {
             self.state.memory = memory_in_a_turn;
         }
         self.state.variables.extend(changing.iter().map(|each| (each.variable, each.in_a_turn)));
-        self.heads.insert(header, Head { state: self.state.clone(), source, follows });
+        self.heads.insert(header, Head { state: self.state.clone(), source, follows, invariants });
         Ok(())
     }
 
@@ -147,22 +151,34 @@ impl Run<'_, '_, '_, '_> {
     }
 
     /// The source's variables that one of the target's is guessed to follow. They share one unknown.
-    fn counterparts(&mut self, own: &Changing, theirs: &[Changing]) -> Vec<Changing> {
-        let (terms, header) = (self.terms, self.node);
-        let is_possible = |other: &&Changing| {
-            other.on_entry.lane(terms) == own.on_entry.lane(terms)
-                && !self.guesses.not_following.contains(&(header, own.variable, other.variable))
+    fn counterparts(&mut self, own: &Changing, theirs: &[Changing]) -> Option<(Vec<Changing>, Sign)> {
+        let (terms, header, lane) = (self.terms, self.node, own.on_entry.lane(self.terms));
+        let is_possible = |&(other, sign): &(Changing, Sign)| {
+            let its_lane = other.on_entry.lane(terms);
+            let can_be_resized = !lane.is_pointer && !its_lane.is_pointer && other.on_entry.undef == FALSE;
+            (its_lane == lane || can_be_resized)
+                && (sign == Sign::Signed || its_lane.width < lane.width)
+                && !self.guesses.not_following.contains(&(header, own.variable, other.variable, sign))
         };
-        let mut possible: Vec<Changing> = theirs.iter().filter(is_possible).copied().collect();
+        let all = theirs.iter().flat_map(|&other| [(other, Sign::Signed), (other, Sign::Unsigned)]);
+        let mut possible: Vec<(Changing, Sign)> = all.filter(is_possible).collect();
         // Anything may replace a variable that is not initialized, so those come last.
         let is_unset = |value: Scalar| value.undef == TRUE || value.poison == TRUE;
-        possible.sort_by_key(|other| {
-            (is_unset(other.on_entry) != is_unset(own.on_entry), other.on_entry.bits != own.on_entry.bits)
+        let on_entry = |(other, sign): (Changing, Sign)| resized(terms, other.on_entry, sign, own.on_entry);
+        possible.sort_by_key(|&(other, sign)| {
+            let is_resized = other.on_entry.lane(terms) != lane;
+            (
+                is_unset(other.on_entry) != is_unset(own.on_entry),
+                on_entry((other, sign)).bits != own.on_entry.bits,
+                is_resized,
+            )
         });
         let attempt = self.attempt(Depth::Quick);
-        let first = possible.iter().copied().find(|other| self.refine(attempt, other.on_entry, own.on_entry).is_ok());
-        possible.retain(|other| first.is_some_and(|first| first.in_a_turn == other.in_a_turn));
-        possible
+        let (first, sign) =
+            possible.iter().copied().find(|&other| self.refine(attempt, on_entry(other), own.on_entry).is_ok())?;
+        let sharing =
+            possible.into_iter().filter(|&(other, its_sign)| its_sign == sign && other.in_a_turn == first.in_a_turn);
+        Some((sharing.map(|(other, _)| other).collect(), sign))
     }
 
     /// The state is that in which the next turn of a loop would start.
@@ -174,6 +190,7 @@ impl Run<'_, '_, '_, '_> {
             self.keep_step(header)?;
         } else {
             self.revise_writes(header, &mut revised);
+            self.revise_invariants(header, &self.heads[&header].invariants.clone());
             self.note(|trace| &mut trace.turns, &[], Turn { header, state: self.state.clone() });
         }
         if revised != about {
@@ -247,12 +264,12 @@ impl Run<'_, '_, '_, '_> {
         if matched.steps.is_empty() {
             return Ok(());
         }
-        for (variable, theirs) in follows {
+        for (variable, (theirs, sign)) in follows {
             let own = self.state.get(terms, variable).ok_or(Problem::Invalid)?;
             let next_value = |&other: &Variable| {
                 let values =
                     matched.steps.iter().map(|step| step.what.state.get(terms, other)).collect::<Option<_>>()?;
-                Some((other, matched.junction.scalar(terms, values)?))
+                Some((other, resized(terms, matched.junction.scalar(terms, values)?, sign, own)))
             };
             let mut next: Vec<(Variable, Scalar)> =
                 theirs.iter().map(next_value).collect::<Option<_>>().ok_or(Problem::Invalid)?;
@@ -261,10 +278,15 @@ impl Run<'_, '_, '_, '_> {
                 next.iter().map(|&(_, value)| value).find(|&value| self.refine(self.attempt(depth), value, own).is_ok())
             });
             for (other, _) in next.into_iter().filter(|&(_, value)| Some(value) != followed) {
-                self.guesses.not_following.insert((header, variable, other));
+                self.guesses.not_following.insert((header, variable, other, sign));
                 self.guesses.is_revised = true;
             }
         }
         Ok(())
     }
+}
+
+/// A counter of the source's in the width of the target's, which `indvars` may have widened.
+fn resized(terms: &Terms, value: Scalar, sign: Sign, like: Scalar) -> Scalar {
+    Scalar { bits: terms.resize(sign, value.bits, terms.width(like.bits)), ..value }
 }

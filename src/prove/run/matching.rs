@@ -110,43 +110,33 @@ impl<'m> Run<'_, '_, '_, 'm> {
         self.is_new(condition) && self.terms.atoms(condition).into_iter().any(|atom| self.is_new(atom))
     }
 
-    /// A comparison in the source's spelling, if it makes the same one. Then the branches on it are the same too.
-    pub(super) fn as_the_source_compares(&mut self, result: Scalar) -> Scalar {
-        const MOST_TRIED: usize = 3;
-        let terms = self.terms;
-        if self.task == Task::Survey || (self.task == Task::Check && !self.has_new_atom(result.bits)) {
+    /// A result in the source's spelling, if it computes the same value. Then all that follows from it is the same too.
+    pub(super) fn as_the_source_computes(&mut self, result: Vec<Scalar>) -> Vec<Scalar> {
+        result.into_iter().map(|lane| self.lane_as_the_source_computes(lane)).collect()
+    }
+
+    fn lane_as_the_source_computes(&mut self, result: Scalar) -> Scalar {
+        const MOST_TRIED: usize = 2;
+        let (terms, is_boolean) = (self.terms, self.terms.width(result.bits) == 1);
+        if self.task == Task::Record && terms.value(result.bits).is_none() {
+            self.world.trace.results.add(self.state.path, result.bits);
+        }
+        let is_new = if is_boolean { self.has_new_atom(result.bits) } else { self.is_new(result.bits) };
+        if self.task != Task::Check || !is_new || terms.value(result.bits).is_some() {
             return result;
         }
-        let unknowns = self.world.obligations.unknowns_in(result.bits);
-        if self.task == Task::Record {
-            self.note(|trace| &mut trace.comparisons, unknowns.last().copied().as_slice(), result.bits);
-            return result;
-        }
-        let mut candidates = self.due(&self.world.trace.comparisons, |_| true);
-        candidates.extend(
-            unknowns
-                .last()
-                .into_iter()
-                .flat_map(|&last| self.at_any_time(&self.world.trace.comparisons, last, |_| true)),
-        );
-        let mut tried = Vec::new();
-        for (paths, step) in candidates {
-            let is_about_the_same = self.world.obligations.unknowns_in(step.what) == unknowns;
-            if is_about_the_same
-                && tried.len() < MOST_TRIED
-                && !tried.contains(&step.what)
-                && terms.overlaps(paths, self.state.path)
-            {
-                tried.push(step.what);
-                let attempt = self.attempt(Depth::Quick).within(terms, terms.not(result.poison));
-                for bits in [step.what, terms.not(step.what)] {
-                    if self.world.obligations.holds(attempt, terms.equal(bits, result.bits)) {
-                        return Scalar { bits, ..result };
-                    }
-                }
-            }
-        }
-        result
+        let (attempt, unknowns) =
+            (self.attempt(Depth::Quick).within(terms, terms.not(result.poison)), terms.unknowns(result.bits));
+        let mut candidates = self.world.trace.results.like(terms, result.bits);
+        candidates.retain(|&(path, bits)| {
+            terms.overlaps(path, self.state.path) && *self.world.obligations.facts.unknowns_in(bits) == *unknowns
+        });
+        candidates.sort_by_key(|&(path, _)| path != self.state.path);
+        candidates.dedup_by_key(|&mut (_, bits)| bits);
+        let mut tried = candidates.into_iter().take(MOST_TRIED).map(|(_, bits)| bits);
+        tried
+            .find(|&bits| self.world.obligations.are_equal(attempt, bits, result.bits))
+            .map_or(result, |bits| Scalar { bits, ..result })
     }
 
     /// Shows that the target's value may replace the source's.

@@ -10,6 +10,7 @@ mod calls;
 mod constraints;
 pub mod guesses;
 mod intrinsics;
+mod invariants;
 mod loops;
 mod matching;
 mod operands;
@@ -216,7 +217,7 @@ impl<'r, 't, 's, 'm> Run<'r, 't, 's, 'm> {
             ("alloca", _) => self.allocate(local),
             ("load", Details::Type(ty)) => self.load(local, instruction, ty)?,
             ("store", _) => self.store(local, instruction)?,
-            _ => self.compute(instruction)?,
+            _ => self.compute(instruction)?.map(|result| self.as_the_source_computes(result)),
         };
         match result {
             Some(result) => self.state.define(local, &result),
@@ -229,7 +230,7 @@ impl<'r, 't, 's, 'm> Run<'r, 't, 's, 'm> {
     fn require(&mut self, condition: Term, cause: &'static str) -> Outcome<()> {
         match self.task {
             Task::Survey => {}
-            Task::Record => self.world.obligations.assume(self.state.path, condition),
+            Task::Record => self.world.obligations.facts.assume(self.state.path, condition),
             Task::Check if self.world.obligations.holds(self.attempt(Depth::Full), condition) => {}
             Task::Check => return Err(Problem::Undefined(cause)),
         }
@@ -243,7 +244,7 @@ impl<'r, 't, 's, 'm> Run<'r, 't, 's, 'm> {
         Attempt::new(self.state.path, depth)
     }
 
-    /// A value as an operation sees it. Each use of `undef` may see other bits: the source is free to see those that it
+    /// A value as an attribute or a fast-math flag sees it. If it is `undef`, the source is free to see the bits that it
     /// has, and the target is taken to see poison, which is worse than any bits.
     fn settled(&self, value: Scalar) -> Scalar {
         let settled = Scalar { undef: FALSE, ..value };

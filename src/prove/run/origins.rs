@@ -71,7 +71,7 @@ impl Run<'_, '_, '_, '_> {
         let address =
             terms.multiply(terms.unknown("place", provenance, &[], width), terms.constant(alignment.into(), width));
         if self.null_is_invalid() {
-            self.world.obligations.assume(TRUE, terms.not(terms.is_zero(address)));
+            self.world.obligations.facts.assume(TRUE, terms.not(terms.is_zero(address)));
         }
         Scalar { provenance, ..Scalar::defined(address) }
     }
@@ -119,7 +119,7 @@ impl Run<'_, '_, '_, '_> {
             && let Some(size) = size
         {
             let has_room = self.world.objects.has_room(pointer, terms.constant(size.into(), lane.width));
-            self.world.obligations.assume(TRUE, has_room);
+            self.world.obligations.facts.assume(TRUE, has_room);
         }
         if is_constant && is_exact {
             self.constants.insert(provenance, global);
@@ -146,7 +146,7 @@ impl Run<'_, '_, '_, '_> {
             terms.not(terms.equal(one.bits, other.bits)),
         ]);
         for is_null in [one, other].map(|pointer| terms.is_zero(pointer.bits)) {
-            self.world.obligations.assume_about(
+            self.world.obligations.facts.assume_about(
                 &terms.atoms(is_null),
                 TRUE,
                 terms.implies(premise, terms.not(is_null)),

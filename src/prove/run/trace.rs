@@ -9,7 +9,7 @@ use super::calls::Performed;
 use super::loops::{Entry, Turn};
 use crate::prove::meaning::Scalar;
 use crate::prove::memory::Memory;
-use crate::prove::terms::Term;
+use crate::prove::terms::{Samples, Term, Terms};
 
 #[derive(Default)]
 pub struct Trace<'m> {
@@ -17,8 +17,7 @@ pub struct Trace<'m> {
     pub accesses: Steps<Access>,
     /// Also by what is called.
     pub calls: Steps<Performed<'m>>,
-    /// Also by the unknowns in them.
-    pub comparisons: Steps<Term>,
+    pub results: Results,
     pub loop_entries: Steps<Entry>,
     pub turns: Steps<Turn>,
     pub returns: Steps<Vec<Scalar>>,
@@ -58,5 +57,31 @@ impl<T> Steps<T> {
         steps.sort_by_key(|step| step.number);
         steps.dedup_by_key(|step| step.number);
         steps
+    }
+}
+
+/// The values that the source computes, each with its path.
+#[derive(Default)]
+pub struct Results {
+    /// Most proofs never look one up, so they are filed only then.
+    unfiled: Vec<(Term, Term)>,
+    by_samples: FxHashMap<(u32, Samples), Vec<(Term, Term)>>,
+}
+
+impl Results {
+    pub fn add(&mut self, path: Term, value: Term) {
+        self.unfiled.push((path, value));
+    }
+
+    /// Those that may be equal to a value. The negation of each Boolean is among them.
+    pub fn like(&mut self, terms: &Terms, value: Term) -> Vec<(Term, Term)> {
+        let key = |value: Term| (terms.width(value), terms.samples(value));
+        for (path, value) in self.unfiled.drain(..) {
+            self.by_samples.entry(key(value)).or_default().push((path, value));
+            if terms.width(value) == 1 {
+                self.by_samples.entry(key(terms.not(value))).or_default().push((path, terms.not(value)));
+            }
+        }
+        self.by_samples.get(&key(value)).cloned().unwrap_or_default()
     }
 }

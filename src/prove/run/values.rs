@@ -21,27 +21,79 @@ impl<'m> Run<'_, '_, '_, 'm> {
         if !is_modelled || !super::calls::is_computation(keyword) {
             return Ok(None);
         }
-        let copied: Vec<Vec<Scalar>> =
+        let operands: Vec<Vec<Scalar>> =
             instruction.operands.iter().map(|operand| self.operand(operand)).collect::<Outcome<_>>()?;
-        let used: Vec<Vec<Scalar>> =
-            copied.iter().map(|lanes| lanes.iter().map(|&scalar| self.settled(scalar)).collect()).collect();
-        Ok(match (keyword, &instruction.details, &used[..]) {
-            ("freeze", _, [_]) => Some(copied[0].iter().map(|&scalar| self.freeze(scalar)).collect()),
-            ("select", _, [condition, _, _]) if copied[1].len() == copied[2].len() => {
-                let selected = self.select(condition, &copied[1], &copied[2]);
+        let result = match (keyword, &instruction.details, &operands[..]) {
+            ("freeze", _, [value]) => return Ok(Some(value.iter().map(|&scalar| self.freeze(scalar)).collect())),
+            ("select", _, [condition, then, otherwise]) if then.len() == otherwise.len() => {
+                let selected = self.select(condition, then, otherwise);
                 Some(self.under_float_flags(instruction, &instruction.operands[1].ty, selected)?)
             }
             ("getelementptr", Details::Type(ty), _) => {
-                self.address(instruction, ty, &used).map(|pointer| vec![pointer])
+                self.address(instruction, ty, &operands).map(|pointer| vec![pointer])
             }
             (_, Details::Type(to), [value]) if is_cast(keyword) => self.cast(instruction, value, to),
             ("extractvalue" | "insertvalue" | "extractelement" | "insertelement" | "shufflevector", ..) => {
-                self.rearrange(instruction, &copied, &used)
+                self.rearrange(instruction, &operands)
             }
-            _ if self.format(&instruction.operands[0].ty).is_some() => self.on_floats(instruction, &used),
+            _ if self.format(&instruction.operands[0].ty).is_some() => self.on_floats(instruction, &operands),
             (_, _, [first, second]) if first.len() == second.len() => self.on_integers(instruction, first, second)?,
             _ => None,
-        })
+        };
+        // The other operands of these are only copied.
+        let (looked_at, copies) = match keyword {
+            "select" => (&operands[..1], true),
+            "extractelement" | "insertelement" => (&operands[operands.len() - 1..], true),
+            "extractvalue" | "insertvalue" | "shufflevector" => (&[][..], true),
+            _ => (&operands[..], false),
+        };
+        let result = result.map(|lanes| {
+            lanes.into_iter().map(|lane| if copies { lane } else { Scalar { undef: FALSE, ..lane } }).collect()
+        });
+        Ok(result.map(|result| self.tainted(instruction, &operands, looked_at, result)))
+    }
+
+    /// A result that may vary from use to use, because an operand that it `looked_at` is `undef`.
+    ///
+    /// Whether it does is an unknown of this very operation. So the two sides may compute the same from `undef`, and
+    /// nothing else that the target computes from it is taken to be defined.
+    pub(super) fn tainted(
+        &self,
+        instruction: &Instruction<'m>,
+        operands: &[Vec<Scalar>],
+        looked_at: &[Vec<Scalar>],
+        result: Vec<Scalar>,
+    ) -> Vec<Scalar> {
+        let terms = self.terms;
+        let takes_undef = terms.any(looked_at.iter().flatten().map(|operand| operand.undef));
+        if takes_undef == FALSE {
+            return result;
+        }
+        let flags: Vec<&str> = instruction.flags.iter().map(|flag| flag.name).collect();
+        let operation = (
+            instruction.keyword.text,
+            flags,
+            instruction.call().map(|call| call.callee.text),
+            self.detail_spelling(instruction),
+        );
+        let bits: Vec<Term> = operands.iter().flatten().map(|operand| operand.bits).collect();
+        let taint = |(index, lane): (usize, Scalar)| {
+            let varies = terms.unknown("varies", (&operation, &bits, index), &[], 1);
+            Scalar { undef: terms.or(lane.undef, terms.and(takes_undef, varies)), ..lane }
+        };
+        result.into_iter().enumerate().map(taint).collect()
+    }
+
+    /// An instruction's type, predicate or the like, in terms that hold on both sides.
+    pub(super) fn detail_spelling(&self, instruction: &Instruction<'m>) -> String {
+        match &instruction.details {
+            Details::Type(ty) => self.code.type_spelling(ty),
+            Details::Predicate(predicate) => predicate.text.to_owned(),
+            Details::LandingPad { ty, clauses } => format!("{} {clauses:?}", self.code.type_spelling(ty)),
+            Details::Indices(indices) => format!("{indices:?}"),
+            Details::UnwindsToCaller(does) => does.to_string(),
+            _ => String::new(),
+        }
     }
 
     fn on_integers(
@@ -62,7 +114,6 @@ impl<'m> Run<'_, '_, '_, 'm> {
             result.push(match &instruction.details {
                 Details::Predicate(predicate) if keyword == "icmp" => {
                     integer::compare(terms, predicate.text, has, first, second)
-                        .map(|holds| self.as_the_source_compares(holds))
                 }
                 _ => integer::binary(terms, keyword, has, first, second),
             });
@@ -272,13 +323,8 @@ impl<'m> Run<'_, '_, '_, 'm> {
         Some(pointer)
     }
 
-    /// The instructions that only move lanes about. `copied` are the operands as they are, and `used` as operations see them.
-    fn rearrange(
-        &self,
-        instruction: &Instruction<'m>,
-        copied: &[Vec<Scalar>],
-        used: &[Vec<Scalar>],
-    ) -> Option<Vec<Scalar>> {
+    /// The instructions that only move lanes about.
+    fn rearrange(&self, instruction: &Instruction<'m>, operands: &[Vec<Scalar>]) -> Option<Vec<Scalar>> {
         let terms = self.terms;
         let is_lane = |index: Scalar, lane: usize| {
             let fits = (lane as u128).checked_shr(terms.width(index.bits)).is_none_or(|beyond| beyond == 0);
@@ -293,16 +339,16 @@ impl<'m> Run<'_, '_, '_, 'm> {
                 .fold(outside, |rest, (lane, &scalar)| Scalar::choose(terms, is_lane(index, lane), scalar, rest));
             Some(chosen.poison_if(terms, index.poison))
         };
-        match (instruction.keyword.text, &instruction.details, copied) {
+        match (instruction.keyword.text, &instruction.details, operands) {
             (_, Details::Indices(indices), [aggregate, rest @ ..]) => {
                 let member = lanes::member(self.code.subject.layout, &instruction.operands[0].ty, indices)?;
                 let (before, inside, after) =
                     (aggregate.get(..member.start)?, aggregate.get(member.clone())?, aggregate.get(member.end..)?);
                 Some(rest.first().map_or_else(|| inside.to_vec(), |inserted| [before, inserted, after].concat()))
             }
-            ("extractelement", _, [vector, _]) => Some(vec![element(vector, *used[1].first()?)?]),
-            ("insertelement", _, [vector, inserted, _]) => {
-                let (&inserted, &index) = (inserted.first()?, used[2].first()?);
+            ("extractelement", _, [vector, index]) => Some(vec![element(vector, *index.first()?)?]),
+            ("insertelement", _, [vector, inserted, index]) => {
+                let (&inserted, &index) = (inserted.first()?, index.first()?);
                 let is_poison =
                     terms.or(index.poison, terms.not(terms.any((0..vector.len()).map(|lane| is_lane(index, lane)))));
                 let lane = |(lane, &old)| {

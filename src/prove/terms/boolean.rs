@@ -12,6 +12,11 @@ impl Terms {
         if holds { TRUE } else { FALSE }
     }
 
+    /// The Boolean that is true where an atom holds.
+    pub fn holding(&self, atom: Term) -> Term {
+        self.decision(atom, TRUE, FALSE)
+    }
+
     pub fn not(&self, condition: Term) -> Term {
         self.decide(condition, FALSE, TRUE)
     }
@@ -159,6 +164,19 @@ impl Terms {
         }
         if condition == FALSE {
             return otherwise;
+        }
+        // A minimum or a maximum has one spelling, whichever way it compares.
+        if let Some([atom, holds, _]) =
+            self.operands(condition, Operator::Decide).filter(|&[_, holds, fails]| holds.max(fails) == TRUE)
+            && let Operator::Less(sign) = self.operator(atom)
+            && let Some([one, other]) = self.operands(atom, Operator::Less(sign))
+            && one > other
+            && self.value(other).is_none()
+            && (then.max(otherwise), then.min(otherwise)) == (one, other)
+        {
+            let is_minimum = (holds == TRUE) == (then == one);
+            let (then, otherwise) = if is_minimum { (other, one) } else { (one, other) };
+            return self.choose(self.less(sign, other, one), then, otherwise);
         }
         // A value that both arms can give is chosen once.
         for (inner, outer, into_inner) in [(then, otherwise, condition), (otherwise, then, self.not(condition))] {

@@ -1,5 +1,6 @@
 //! Comparisons and tests for overflow. All predicates come down to `=` and `<`, with any constant on the right.
 
+use super::arithmetic::Linear;
 use super::{Arithmetic, FALSE, Memo, Operator, Sign, TRUE, Term, Terms, mask, sign_bit};
 
 impl Terms {
@@ -13,6 +14,35 @@ impl Terms {
 
     pub fn at_most(&self, sign: Sign, one: Term, other: Term) -> Term {
         self.not(self.less(sign, other, one))
+    }
+
+    /// Whether an offset is at most a size. It is asked of each alternative, so that it makes no difference whether an
+    /// address is computed before or after two paths meet.
+    pub fn is_in_bounds(&self, offset: Term, size: Term) -> Term {
+        const MOST_CHOICES: u32 = 4;
+        self.is_in_bounds_by_cases(offset, size, MOST_CHOICES)
+    }
+
+    fn is_in_bounds_by_cases(&self, offset: Term, size: Term, choices_left: u32) -> Term {
+        let Linear { summands, constant } = self.linear(offset);
+        let mut choices = summands
+            .iter()
+            .map(|&(summand, _)| summand)
+            .chain([size])
+            .filter_map(|part| self.operands(part, Operator::Choose));
+        if let Some([condition, _, _]) = choices.next().filter(|_| choices_left > 0) {
+            let in_case = |case: Term| {
+                let parts = summands.iter().map(|&(summand, factor)| (self.chosen(summand, case), factor));
+                let offset =
+                    self.combine(self.width(offset), parts.chain([(self.constant(constant, self.width(offset)), 1)]));
+                self.is_in_bounds_by_cases(offset, self.chosen(size, case), choices_left - 1)
+            };
+            return self.choose(condition, in_case(condition), in_case(self.not(condition)));
+        }
+        if self.value(size).is_some() || self.value(offset) == Some(0) {
+            return self.at_most(Sign::Unsigned, offset, size);
+        }
+        self.apply(Operator::InBounds, 1, &[offset, size])
     }
 
     pub fn equal(&self, one: Term, other: Term) -> Term {

@@ -7,6 +7,7 @@ mod arithmetic;
 mod boolean;
 mod comparison;
 mod range;
+mod sample;
 pub mod smt;
 #[cfg(test)]
 mod tests;
@@ -19,6 +20,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use range::Range;
+pub use sample::Samples;
 
 /// A term comes after all that it is made of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -71,6 +73,8 @@ pub enum Operator {
     Truncate,
     Equal,
     Less(Sign),
+    /// An offset is at most the size of an object. There are so many of these that the solver seldom sees into them.
+    InBounds,
     Overflows(Arithmetic, Sign),
 }
 
@@ -87,6 +91,7 @@ pub struct Terms {
     symbols: RefCell<FxHashMap<(&'static str, Vec<u8>), Symbol>>,
     /// The results of the operations that recurse.
     memo: RefCell<FxHashMap<Memo, Term>>,
+    samples: RefCell<FxHashMap<Term, Samples>>,
     steps_left: Cell<u64>,
 }
 
@@ -107,6 +112,7 @@ impl Terms {
             ids: RefCell::default(),
             symbols: RefCell::default(),
             memo: RefCell::default(),
+            samples: RefCell::default(),
             steps_left: Cell::new(most_steps),
         };
         assert_eq!([terms.constant(0, 1), terms.constant(1, 1)], [FALSE, TRUE]);
@@ -190,7 +196,7 @@ impl Terms {
     /// The node as it stands. One of width 1 is an atom, which a decision diagram then asks about.
     fn apply(&self, operator: Operator, width: u32, operands: &[Term]) -> Term {
         let term = self.intern(operator, width, operands);
-        if width == 1 { self.intern(Operator::Decide, 1, &[term, TRUE, FALSE]) } else { term }
+        if width == 1 { self.holding(term) } else { term }
     }
 
     fn intern(&self, operator: Operator, width: u32, operands: &[Term]) -> Term {

@@ -14,16 +14,20 @@ pub struct Script {
     pub constants: Vec<(Term, String)>,
 }
 
-/// Whether the solver is told that an unknown function gives equal results for equal operands.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Functions {
-    /// Each application is a constant of its own. That forgets facts, and makes a smaller question.
-    Abstracted,
-    Applied,
+/// What the solver sees into. Anything else is a constant to it, which forgets facts and makes a smaller question.
+#[derive(Clone, Copy)]
+pub struct Opened {
+    /// The operands of unknown functions, and divisions.
+    pub functions: bool,
+    pub bounds: bool,
 }
 
-pub fn script(terms: &Terms, conditions: &[Term], functions: Functions) -> Script {
-    let is_constant = |operator| matches!(operator, Operator::Unknown(_)) && functions == Functions::Abstracted;
+pub fn script(terms: &Terms, conditions: &[Term], opened: Opened) -> Script {
+    let is_constant = |operator| match operator {
+        Operator::Unknown(_) | Operator::Divide(_) | Operator::Remainder(_) => !opened.functions,
+        Operator::InBounds => !opened.bounds,
+        _ => false,
+    };
     let mut writer = Writer { terms, names: FxHashMap::default(), functions: FxHashMap::default() };
     let (mut declarations, mut bindings, mut depth, mut constants) = (String::new(), String::new(), 0, Vec::new());
     for term in terms.parts(conditions, |operator| !is_constant(operator)) {
@@ -31,7 +35,7 @@ pub fn script(terms: &Terms, conditions: &[Term], functions: Functions) -> Scrip
         match node.operator {
             Operator::Constant(value) if node.width == 1 => name = (value == 1).to_string(),
             Operator::Constant(value) => name = format!("(_ bv{value} {})", node.width),
-            Operator::Unknown(_) if node.operands.is_empty() || is_constant(node.operator) => {
+            operator if node.operands.is_empty() || is_constant(operator) => {
                 _ = writeln!(declarations, "(declare-fun {name} () {})", sort(node.width));
                 constants.push((term, name.clone()));
             }
@@ -80,7 +84,7 @@ impl Writer<'_> {
                 });
                 format!("(f{number} {operands})")
             }
-            Operator::Equal | Operator::Less(_) | Operator::Overflows(..) => self.on_vectors(node),
+            Operator::Equal | Operator::InBounds | Operator::Less(_) | Operator::Overflows(..) => self.on_vectors(node),
             _ if node.width == 1 => format!("(= #b1 {})", self.on_vectors(node)),
             _ => self.on_vectors(node),
         }
@@ -118,6 +122,7 @@ impl Writer<'_> {
             Operator::ShiftRight(sign) => by_sign(sign, "bvlshr", "bvashr"),
             Operator::Less(sign) => by_sign(sign, "bvult", "bvslt"),
             Operator::Equal => "=",
+            Operator::InBounds => "bvule",
             Operator::Constant(_) | Operator::Unknown(_) | Operator::Decide | Operator::Choose => {
                 unreachable!("these are no operations on vectors")
             }

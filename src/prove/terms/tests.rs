@@ -1,7 +1,7 @@
 //! The solver checks the normalizations: a random expression, built through the constructors, must equal the same
 //! expression written out as it stands.
 
-use super::smt::{Functions, script};
+use super::smt::{Opened, script};
 use super::*;
 use crate::prove::solver::{Answer, Solver};
 
@@ -47,8 +47,9 @@ impl Generator<'_> {
             }
             3..7 if width == 1 => {
                 let operation = [Arithmetic::Add, Arithmetic::Subtract, Arithmetic::Multiply][self.random.usize(..3)];
-                let operator = [Operator::Equal, Operator::Less(sign), Operator::Overflows(operation, sign)]
-                    [self.random.usize(..3)];
+                let operator =
+                    [Operator::Equal, Operator::Less(sign), Operator::Overflows(operation, sign), Operator::InBounds]
+                        [self.random.usize(..4)];
                 self.binary(operator, other_width, 1, depth)
             }
             _ => {
@@ -77,6 +78,7 @@ impl Generator<'_> {
             Operator::ShiftLeft => terms.shift_left(one, other),
             Operator::ShiftRight(sign) => terms.shift_right(sign, one, other),
             Operator::Equal => terms.equal(one, other),
+            Operator::InBounds => terms.is_in_bounds(one, other),
             Operator::Less(sign) => terms.less(sign, one, other),
             Operator::Overflows(operation, sign) => terms.overflows(operation, sign, one, other),
             _ => unreachable!(),
@@ -95,8 +97,11 @@ fn no_normalization_changes_a_value() {
         let mut generator = Generator { terms: &terms, random: fastrand::Rng::with_seed(seed) };
         let [normal, plain] = generator.expression([1, 1, 3, 5][seed as usize % 4], 2 + seed as u32 % 3);
         let is_equal = generator.plain(Operator::Equal, 1, &[normal, plain]);
-        let question =
-            script(&terms, &[generator.plain(Operator::Choose, 1, &[is_equal, FALSE, TRUE])], Functions::Applied);
+        let question = script(
+            &terms,
+            &[generator.plain(Operator::Choose, 1, &[is_equal, FALSE, TRUE])],
+            Opened { functions: true, bounds: true },
+        );
         assert_eq!(solver.check(&question, 10_000_000), Ok(Answer::Impossible), "seed {seed}: {}", question.text);
         rewritten += u64::from(normal != plain);
     }
