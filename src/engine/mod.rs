@@ -61,7 +61,7 @@ impl DifferenceEngine {
 
     /// Whether the loader must leave no function's body out.
     pub(crate) fn needs_whole_modules(&self) -> bool {
-        false
+        self.prover.is_some()
     }
 
     fn explain(

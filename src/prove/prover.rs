@@ -129,6 +129,8 @@ impl Prover {
         let functions = codes.map(|code| &code.subject);
         let mut replace_by = |target: Side| -> Result<(), (Failure, Hints)> {
             let mut refinement = Refinement::new(codes[target.other()], codes[target], callees, solver, self.effort);
+            // The converse fails for a good reason far more often than for want of an invariant.
+            refinement.tries_invariants = target == Side::Right;
             refinement.prove().map_err(|failure| (failure, refinement.hints))
         };
         if let Err((failure, hints)) = replace_by(Side::Right) {

@@ -25,6 +25,8 @@ pub struct Refinement<'a, 'm> {
     setting: Setting<'a, 'm>,
     consultation: Consultation<'a>,
     steps_left: u64,
+    /// Whether a proof that fails is tried again with bounds on the loops' counters.
+    pub tries_invariants: bool,
     /// From the solver's answer to the question on which the proof failed.
     pub hints: Hints,
 }
@@ -60,7 +62,13 @@ impl<'a, 'm> Refinement<'a, 'm> {
             answers: FxHashMap::default(),
             fault: None,
         };
-        Refinement { setting, consultation, steps_left: STEPS * u64::from(effort), hints: Hints::default() }
+        Refinement {
+            setting,
+            consultation,
+            steps_left: STEPS * u64::from(effort),
+            tries_invariants: true,
+            hints: Hints::default(),
+        }
     }
 
     pub fn prove(&mut self) -> Result<(), Failure> {
@@ -93,7 +101,9 @@ impl<'a, 'm> Refinement<'a, 'm> {
         guesses.pair_slots(self.setting.source, self.setting.target);
         let both = [(source, Role::Source, Task::Record), (target, Role::Target, Task::Check)];
         match self.until_settled(&mut guesses.clone(), &both) {
-            Err(failure) if !source.loops.is_empty() && failure.problem.may_depend_on_values() => {
+            Err(failure)
+                if self.tries_invariants && !source.loops.is_empty() && failure.problem.may_depend_on_values() =>
+            {
                 guesses.has_invariants = true;
                 self.until_settled(&mut guesses, &both)
             }

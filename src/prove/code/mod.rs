@@ -4,6 +4,7 @@ pub mod attributes;
 pub mod graph;
 pub mod header;
 pub mod lanes;
+pub mod library;
 mod liveness;
 pub mod tbaa;
 

@@ -58,6 +58,15 @@ pub fn binary(
             (terms.shift_right(sign, one, other), terms.or(too_far(), is_inexact))
         }
         _ => match split_sign(keyword)? {
+            // With nothing to round, a division by a power of two is a shift.
+            (Sign::Signed, "div")
+                if has("exact")
+                    && let Some(power) =
+                        terms.signed_value(other).filter(|&divisor| divisor > 0 && divisor.count_ones() == 1) =>
+            {
+                let amount = Scalar { bits: terms.constant_like(power.ilog2().into(), other), ..second };
+                return binary(terms, "ashr", has, first, amount);
+            }
             (sign, "div") => {
                 let is_inexact = broken("exact", &|| terms.not(terms.is_zero(terms.remainder(sign, one, other))));
                 (terms.divide(sign, one, other), is_inexact)

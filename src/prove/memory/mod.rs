@@ -90,6 +90,14 @@ impl Location {
         Scalar { provenance: self.provenance, ..Scalar::defined(self.address) }
     }
 
+    fn in_case(&self, terms: &Terms, case: Term) -> Location {
+        Location {
+            address: terms.in_case(self.address, case),
+            provenance: terms.chosen(self.provenance, case),
+            ..self.clone()
+        }
+    }
+
     /// How far `other` starts after this one, if that is a constant.
     fn distance_to(&self, terms: &Terms, other: &Location) -> Option<i128> {
         let have_one_width = terms.width(self.address) == terms.width(other.address);

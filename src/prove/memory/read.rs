@@ -8,7 +8,25 @@ use crate::prove::terms::{FALSE, Terms};
 
 impl Memories<'_> {
     /// The scalar at a location. The load must not be undefined.
+    ///
+    /// A load from one of two addresses is one of two loads, as it is once GVN has moved it into the predecessors.
     pub fn read(&mut self, objects: &Objects, memory: Memory, location: &Location, lane: Lane) -> Scalar {
+        let terms = self.terms;
+        let Some(condition) = terms.first_choice(location.address) else {
+            return self.look_back(objects, memory, location, lane);
+        };
+        let cases = [condition, terms.not(condition)].map(|case| (case, location.in_case(terms, case)));
+        if cases.iter().any(|(_, location)| terms.first_choice(location.address).is_some()) {
+            return self.look_back(objects, memory, location, lane);
+        }
+        let [then, otherwise] = cases.map(|(case, location)| {
+            let value = self.look_back(objects, memory, &location, lane);
+            Scalar { bits: terms.chosen(value.bits, case), provenance: terms.chosen(value.provenance, case), ..value }
+        });
+        Scalar::choose(terms, condition, then, otherwise)
+    }
+
+    fn look_back(&mut self, objects: &Objects, memory: Memory, location: &Location, lane: Lane) -> Scalar {
         let memory = if is_constant(objects, location.provenance) {
             Memories::AT_ENTRY
         } else {
@@ -22,7 +40,9 @@ impl Memories<'_> {
         let unknown = || Scalar::unknown(terms, "load", memory, &[location.address], lane);
         let value = match self.history(memory).clone() {
             History::Choose(condition, then, otherwise) => {
-                let [then, otherwise] = [then, otherwise].map(|memory| self.read(objects, memory, location, lane));
+                let cases = [(condition, then), (terms.not(condition), otherwise)];
+                let [then, otherwise] =
+                    cases.map(|(case, memory)| self.read(objects, memory, &location.in_case(terms, case), lane));
                 Scalar::choose(terms, condition, then, otherwise)
             }
             History::Write(before, write) => {

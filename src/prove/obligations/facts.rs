@@ -71,39 +71,51 @@ impl<'t> Facts<'t> {
         self.atoms_by_unknown.get(&key).map_or(&[], Vec::as_slice)
     }
 
-    /// A case together with the facts about some atoms, and then those about the atoms of those. It stops as soon as a
-    /// condition follows.
+    /// A case together with the facts about some atoms, as far as it takes for a condition to follow. The facts that
+    /// hold all through the case come first, since there are many others about what happens later.
     pub fn known_in(&self, case: Term, atoms: &[Term], condition: Term) -> Term {
-        const HOPS: usize = 3;
-        const MOST_FACTS: usize = 48;
         let terms = self.terms;
-        let is_open = |known: Term, path: &Term| terms.overlaps(known, *path);
-        let mut known = self
-            .dead_ends
-            .iter()
-            .fold(case, |known, path| if is_open(known, path) { terms.and_not(known, *path) } else { known });
-        let (mut frontier, mut seen_atoms, mut seen) =
-            (atoms.to_vec(), FxHashSet::from_iter(atoms.iter().copied()), FxHashSet::default());
-        let mut used = 0;
+        let without =
+            |known, &path: &Term| if terms.overlaps(known, path) { terms.and_not(known, path) } else { known };
+        let mut known = self.dead_ends.iter().fold(case, without);
+        known =
+            self.with_facts(known, atoms, condition, |fact| terms.entails(case, fact.path).then_some(fact.condition));
+        if !terms.entails(known, condition) {
+            let between = atoms.iter().filter(|&&atom| self.lies_between_bounds(case, atom));
+            known = between.fold(known, |known, &atom| terms.and(known, terms.holding(atom)));
+        }
+        self.with_facts(known, atoms, condition, |fact| {
+            terms.overlaps(case, fact.path).then(|| terms.implies(terms.given(fact.path, case), fact.condition))
+        })
+    }
+
+    /// Adds what the facts about some atoms `tell`, and then those about the atoms of those.
+    fn with_facts(
+        &self,
+        mut known: Term,
+        atoms: &[Term],
+        condition: Term,
+        tell: impl Fn(Fact) -> Option<Term>,
+    ) -> Term {
+        const HOPS: usize = 3;
+        const MOST_FACTS: usize = 32;
+        let terms = self.terms;
+        let (mut frontier, mut seen_atoms) = (atoms.to_vec(), FxHashSet::from_iter(atoms.iter().copied()));
+        let (mut seen, mut used) = (FxHashSet::default(), 0);
         for _ in 0..HOPS {
-            for fact in std::mem::take(&mut frontier).into_iter().flat_map(|atom| self.about(atom)) {
-                if used == MOST_FACTS || !seen.insert(fact) || !is_open(case, &fact.path) {
-                    continue;
+            for &fact in std::mem::take(&mut frontier).into_iter().flat_map(|atom| self.about(atom)) {
+                if used == MOST_FACTS || terms.entails(known, condition) {
+                    return known;
                 }
-                let more = terms.implies(terms.given(fact.path, case), fact.condition);
-                if !terms.entails(known, more) {
+                if let Some(more) =
+                    seen.insert(fact).then(|| tell(fact)).flatten().filter(|&more| !terms.entails(known, more))
+                {
                     (known, used) = (terms.and(known, more), used + 1);
-                    if terms.entails(known, condition) {
-                        return known;
-                    }
                     frontier.extend(terms.atoms(fact.condition).into_iter().filter(|&atom| seen_atoms.insert(atom)));
                 }
             }
         }
-        atoms
-            .iter()
-            .filter(|&&atom| self.lies_between_bounds(case, atom))
-            .fold(known, |known, &atom| terms.and(known, terms.holding(atom)))
+        known
     }
 
     /// An address is in bounds if one before it and one after it are.

@@ -43,7 +43,9 @@ pub fn about(terms: &Terms, facts: &mut Facts, doubt: Term, atoms: &[Term], reac
         related.sort_by_cached_key(|&atom| {
             (facts.unknowns_in(atom).iter().filter(|unknown| !keys.contains(unknown)).count(), std::cmp::Reverse(atom))
         });
-        for fact in related.into_iter().flat_map(|atom| facts.about(atom)) {
+        let mut candidates: Vec<_> = related.into_iter().flat_map(|atom| facts.about(atom)).collect();
+        candidates.sort_by_cached_key(|fact| !terms.entails(doubt, fact.path));
+        for fact in candidates {
             if told.len() == reach.most_facts || !seen.insert(*fact) || !terms.overlaps(doubt, fact.path) {
                 continue;
             }

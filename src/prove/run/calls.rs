@@ -9,6 +9,7 @@ use super::{Outcome, Run, Task};
 use crate::ir::LocalId;
 use crate::prove::code::attributes::{self, Effects, Part};
 use crate::prove::code::lanes::{self, Lane};
+use crate::prove::code::library;
 use crate::prove::failure::{Mismatch, Problem};
 use crate::prove::meaning::Scalar;
 use crate::prove::memory::{Clobber, History, Memory};
@@ -144,6 +145,20 @@ impl<'m> Run<'_, '_, '_, 'm> {
                     .all(|(parameter, argument)| parameter.ty == argument.ty)
         };
         if let Some(header) = callee.filter(fits) {
+            let forgoes_builtins =
+                |attribute: &Attribute| attribute.name == "nobuiltin" || attribute.name.starts_with("\"no-builtin");
+            let is_builtin = !known[0]
+                .iter()
+                .chain(&header.attributes)
+                .chain(&self.setting.source.header.attributes)
+                .any(forgoes_builtins);
+            if is_builtin && !header.has_body {
+                for (index, _) in
+                    call.arguments.iter().enumerate().filter(|(_, argument)| argument.ty == Type::Pointer(0))
+                {
+                    known[2 + index].extend(library::of_argument(header.name.text, index));
+                }
+            }
             let declared = [header.attributes, header.result_attributes]
                 .into_iter()
                 .chain(header.parameters.into_iter().map(|parameter| parameter.attributes));

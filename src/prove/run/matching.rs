@@ -116,15 +116,35 @@ impl<'m> Run<'_, '_, '_, 'm> {
     }
 
     fn lane_as_the_source_computes(&mut self, result: Scalar) -> Scalar {
-        const MOST_TRIED: usize = 2;
-        let (terms, is_boolean) = (self.terms, self.terms.width(result.bits) == 1);
-        if self.task == Task::Record && terms.value(result.bits).is_none() {
-            self.world.trace.results.add(self.state.path, result.bits);
-        }
-        let is_new = if is_boolean { self.has_new_atom(result.bits) } else { self.is_new(result.bits) };
-        if self.task != Task::Check || !is_new || terms.value(result.bits).is_some() {
+        if self.terms.value(result.bits).is_some() {
             return result;
         }
+        match self.task {
+            Task::Survey => result,
+            Task::Record => {
+                self.world.trace.results.add(self.state.path, result);
+                result
+            }
+            Task::Check => {
+                let bits = self.bits_of_the_source(result).unwrap_or(result.bits);
+                let poison = self.poison_of_the_source(Scalar { bits, ..result }).unwrap_or(result.poison);
+                Scalar { bits, poison, ..result }
+            }
+        }
+    }
+
+    /// Whether the source has no term like this one.
+    pub(super) fn is_spelled_anew(&self, term: Term) -> bool {
+        self.task == Task::Check
+            && if self.terms.width(term) == 1 { self.has_new_atom(term) } else { self.is_new(term) }
+    }
+
+    fn bits_of_the_source(&mut self, result: Scalar) -> Option<Term> {
+        const MOST_TRIED: usize = 2;
+        if !self.is_spelled_anew(result.bits) {
+            return None;
+        }
+        let terms = self.terms;
         let (attempt, unknowns) =
             (self.attempt(Depth::Quick).within(terms, terms.not(result.poison)), terms.unknowns(result.bits));
         let mut candidates = self.world.trace.results.like(terms, result.bits);
@@ -134,9 +154,22 @@ impl<'m> Run<'_, '_, '_, 'm> {
         candidates.sort_by_key(|&(path, _)| path != self.state.path);
         candidates.dedup_by_key(|&mut (_, bits)| bits);
         let mut tried = candidates.into_iter().take(MOST_TRIED).map(|(_, bits)| bits);
-        tried
-            .find(|&bits| self.world.obligations.are_equal(attempt, bits, result.bits))
-            .map_or(result, |bits| Scalar { bits, ..result })
+        tried.find(|&bits| self.world.obligations.are_equal(attempt, bits, result.bits))
+    }
+
+    /// A flag that the target adds is best proved where it stands, while the question is still small.
+    fn poison_of_the_source(&mut self, result: Scalar) -> Option<Term> {
+        let terms = self.terms;
+        let theirs = self
+            .world
+            .trace
+            .results
+            .poison_of(result.bits)
+            .iter()
+            .find(|&&(path, _)| terms.entails(self.state.path, path));
+        let &(_, poison) = theirs.filter(|_| self.has_new_atom(result.poison))?;
+        let unless_poison = self.attempt(Depth::Quick).within(terms, terms.not(poison));
+        self.world.obligations.holds(unless_poison, terms.not(result.poison)).then_some(poison)
     }
 
     /// Shows that the target's value may replace the source's.

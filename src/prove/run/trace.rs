@@ -66,11 +66,18 @@ pub struct Results {
     /// Most proofs never look one up, so they are filed only then.
     unfiled: Vec<(Term, Term)>,
     by_samples: FxHashMap<(u32, Samples), Vec<(Term, Term)>>,
+    poison_by_bits: FxHashMap<Term, Vec<(Term, Term)>>,
 }
 
 impl Results {
-    pub fn add(&mut self, path: Term, value: Term) {
-        self.unfiled.push((path, value));
+    pub fn add(&mut self, path: Term, value: Scalar) {
+        self.unfiled.push((path, value.bits));
+        self.poison_by_bits.entry(value.bits).or_default().push((path, value.poison));
+    }
+
+    /// When the values with these bits are poison.
+    pub fn poison_of(&self, bits: Term) -> &[(Term, Term)] {
+        self.poison_by_bits.get(&bits).map_or(&[], Vec::as_slice)
     }
 
     /// Those that may be equal to a value. The negation of each Boolean is among them.

@@ -113,12 +113,30 @@ impl<'m> Run<'_, '_, '_, 'm> {
             }
             result.push(match &instruction.details {
                 Details::Predicate(predicate) if keyword == "icmp" => {
+                    // Under `samesign`, the signed and the unsigned comparison are one.
+                    let with_other_sign =
+                        integer::split_sign(predicate.text).filter(|_| has("samesign")).and_then(|(sign, relation)| {
+                            integer::compare(
+                                terms,
+                                &format!("{}{relation}", if sign == Sign::Signed { 'u' } else { 's' }),
+                                has,
+                                first,
+                                second,
+                            )
+                        });
                     integer::compare(terms, predicate.text, has, first, second)
+                        .map(|result| self.in_known_spelling(result, with_other_sign))
                 }
                 _ => integer::binary(terms, keyword, has, first, second),
             });
         }
         Ok(result.into_iter().collect())
+    }
+
+    /// Takes the bits of another operation, which gives the same unless the result is poison, if the source has those.
+    fn in_known_spelling(&self, result: Scalar, other: Option<Scalar>) -> Scalar {
+        let other = other.filter(|other| self.is_spelled_anew(result.bits) && !self.is_spelled_anew(other.bits));
+        Scalar { bits: other.unwrap_or(result).bits, ..result }
     }
 
     fn loose_flags(&self, instruction: &Instruction) -> Vec<&'static str> {
@@ -221,7 +239,11 @@ impl<'m> Run<'_, '_, '_, 'm> {
                 let bits = terms.resize(Sign::Unsigned, scalar.bits, width);
                 Some(Scalar { bits, provenance: pointer::of_address(terms, bits), ..scalar })
             }
-            _ if formats == [None, None] => integer::cast(terms, keyword, has, scalar, width),
+            _ if formats == [None, None] => {
+                let as_signed = has("nneg").then(|| integer::cast(terms, "sext", has, scalar, width)).flatten();
+                integer::cast(terms, keyword, has, scalar, width)
+                    .map(|result| self.in_known_spelling(result, as_signed))
+            }
             _ => {
                 let is_negative = if has("nneg") { terms.is_negative(scalar.bits) } else { FALSE };
                 let result =

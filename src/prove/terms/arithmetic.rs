@@ -64,6 +64,25 @@ impl Terms {
         }
     }
 
+    /// The condition of the first choice that a term is, or has as a summand.
+    pub fn first_choice(&self, term: Term) -> Option<Term> {
+        self.linear(term)
+            .summands
+            .iter()
+            .find_map(|&(summand, _)| self.operands(summand, Operator::Choose))
+            .map(|[condition, _, _]| condition)
+    }
+
+    /// A term with such choices made, as far as a case decides them.
+    pub fn in_case(&self, term: Term, case: Term) -> Term {
+        if self.first_choice(term).is_none() {
+            return term;
+        }
+        let (Linear { summands, constant }, width) = (self.linear(term), self.width(term));
+        let parts = summands.iter().map(|&(summand, factor)| (self.chosen(summand, case), factor));
+        self.combine(width, parts.chain([(self.constant(constant, width), 1)]))
+    }
+
     pub fn add(&self, one: Term, other: Term) -> Term {
         self.combine(self.width(one), [(one, 1), (other, 1)])
     }

@@ -1,6 +1,5 @@
 //! Comparisons and tests for overflow. All predicates come down to `=` and `<`, with any constant on the right.
 
-use super::arithmetic::Linear;
 use super::{Arithmetic, FALSE, Memo, Operator, Sign, TRUE, Term, Terms, mask, sign_bit};
 
 impl Terms {
@@ -24,18 +23,11 @@ impl Terms {
     }
 
     fn is_in_bounds_by_cases(&self, offset: Term, size: Term, choices_left: u32) -> Term {
-        let Linear { summands, constant } = self.linear(offset);
-        let mut choices = summands
-            .iter()
-            .map(|&(summand, _)| summand)
-            .chain([size])
-            .filter_map(|part| self.operands(part, Operator::Choose));
-        if let Some([condition, _, _]) = choices.next().filter(|_| choices_left > 0) {
-            let in_case = |case: Term| {
-                let parts = summands.iter().map(|&(summand, factor)| (self.chosen(summand, case), factor));
-                let offset =
-                    self.combine(self.width(offset), parts.chain([(self.constant(constant, self.width(offset)), 1)]));
-                self.is_in_bounds_by_cases(offset, self.chosen(size, case), choices_left - 1)
+        if let Some(condition) =
+            self.first_choice(offset).or_else(|| self.first_choice(size)).filter(|_| choices_left > 0)
+        {
+            let in_case = |case| {
+                self.is_in_bounds_by_cases(self.in_case(offset, case), self.in_case(size, case), choices_left - 1)
             };
             return self.choose(condition, in_case(condition), in_case(self.not(condition)));
         }

@@ -45,6 +45,11 @@ impl Terms {
             (Operator::Or, &[one, other]) => self.bit_or(low(one), low(other)),
             (Operator::Xor, &[one, other]) => self.xor(low(one), low(other)),
             (Operator::Choose, &[condition, then, otherwise]) => self.choose(condition, low(then), low(otherwise)),
+            (Operator::ShiftRight(Sign::Signed), &[value, amount])
+                if self.value(amount).is_some_and(|amount| amount <= (node.width - width).into()) =>
+            {
+                low(self.shift_right(Sign::Unsigned, value, amount))
+            }
             _ => self.apply(Operator::Truncate, width, &[term]),
         })
     }
