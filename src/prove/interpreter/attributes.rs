@@ -6,6 +6,7 @@ use super::machine::{Frame, Machine};
 use super::run::Flow;
 use super::run::Stop::Inconclusive;
 use super::value::{Lane, Scalar, Value};
+use super::words::Words;
 use crate::syntax::{Attribute, Instruction, Metadata, Type};
 
 /// A promise, from an attribute or from its twin among the kinds of metadata.
@@ -23,8 +24,10 @@ enum Claim {
 }
 
 /// Metadata that says nothing of a value. Some of it is about aliasing, and the rest only guides the optimizer.
-const OTHER_METADATA: &str = "!tbaa !tbaa.struct !alias.scope !noalias !invariant.load !invariant.group !prof \
-    !nontemporal !unpredictable !annotation !nosanitize !srcloc !heapallocsite !memprof !callsite !pcsections";
+static OTHER_METADATA: Words = Words::new(
+    "!tbaa !tbaa.struct !alias.scope !noalias !invariant.load !invariant.group !prof \
+    !nontemporal !unpredictable !annotation !nosanitize !srcloc !heapallocsite !memprof !callsite !pcsections",
+);
 
 impl<'m> Machine<'_, '_, 'm> {
     /// A parameter, an argument or a result under its attributes.
@@ -57,7 +60,7 @@ impl<'m> Machine<'_, '_, 'm> {
         let mut claims = Vec::new();
         for attachment in &instruction.attachments {
             let kind = attachment.kind.text;
-            if OTHER_METADATA.split(' ').any(|other| other == kind) {
+            if OTHER_METADATA.contains(kind) {
                 continue;
             }
             let (node, _) = frame.code.subject.node(frame.place().line, &attachment.node).ok_or(Inconclusive)?;

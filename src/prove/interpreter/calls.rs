@@ -2,15 +2,15 @@
 
 use std::rc::Rc;
 
+use super::contract::Contract;
 use super::library::is_known_to_llvm;
 use super::machine::{Frame, Machine};
 use super::program::{Code, Symbol};
-use super::promises::{Contract, Parameter};
 use super::run::Stop::Inconclusive;
 use super::run::{Flow, Stop};
-use super::value::{Lane, Object, Pointer, Value, scalars};
+use super::value::{Lane, Object, Pointer, Value};
 use crate::pair::Side;
-use crate::syntax::{Attribute, Call, Header, Instruction, Type};
+use crate::syntax::{Call, Instruction, Type};
 
 /// The interpreter recurses for each call.
 const DEEPEST_CALL: usize = 12;
@@ -74,50 +74,6 @@ impl<'m> Machine<'_, '_, 'm> {
         Some(symbol.side(if has_body.newest()? { self.mode.definitions } else { source }))
     }
 
-    fn contract(&mut self, frame: &Frame<'_, 'm>, at: &Instruction<'m>, call: &Call<'m>) -> Flow<Contract<'m>> {
-        let text = self.at;
-        let parameter = |ty: &Type<'m>, attributes: &[Attribute<'m>]| Parameter {
-            text,
-            ty: ty.clone(),
-            attributes: attributes.to_vec(),
-        };
-        Ok(Contract {
-            layout: frame.code.subject.layout,
-            function: call.attributes.clone(),
-            parameters: call.arguments.iter().map(|argument| parameter(&argument.ty, &argument.attributes)).collect(),
-            result: parameter(call.result_type(), &call.result_attributes),
-            is_tail_call: at.has_flag("tail") || at.has_flag("musttail"),
-            labels: self.labels(frame, at)?,
-        })
-    }
-
-    /// Adds the callee's attributes, if the call has its type and its calling convention.
-    fn add_header(&self, contract: &mut Contract<'m>, call: &Call<'m>, header: &Header<'m>, side: Side) -> Flow<()> {
-        let layout = self.world.program.subjects[side].layout;
-        let convention = |modifiers: &[Attribute<'m>]| {
-            let found = modifiers.iter().find(|word| word.name.ends_with("cc") || word.name.contains("_kernel"));
-            found.map(|word| (word.name, word.argument))
-        };
-        let is_same = |passed: &Parameter<'m>, ty| scalars(contract.layout, &passed.ty) == scalars(layout, ty);
-        let fixed = match &call.ty {
-            Type::Function { parameters, is_variadic, .. } => (parameters.len(), *is_variadic),
-            _ => (call.arguments.len(), false),
-        };
-        let fits = fixed == (header.parameters.len(), header.is_variadic)
-            && convention(&call.modifiers) == convention(&header.modifiers)
-            && is_same(&contract.result, &header.result)
-            && contract.parameters.iter().zip(&header.parameters).all(|(passed, wanted)| is_same(passed, &wanted.ty));
-        if !fits {
-            return Err(Inconclusive);
-        }
-        contract.function.extend(&header.attributes);
-        contract.result.attributes.extend(&header.result_attributes);
-        for (passed, wanted) in contract.parameters.iter_mut().zip(&header.parameters) {
-            passed.attributes.extend(&wanted.attributes);
-        }
-        Ok(())
-    }
-
     pub fn call_defined(&mut self, code: &Rc<Code<'m>>, contract: &Contract<'m>, arguments: Vec<Value>) -> Flow<Value> {
         let callee = self.world.program.global(code.side, code.subject.function);
         if self.promises.len() >= DEEPEST_CALL {
@@ -145,6 +101,9 @@ impl<'m> Machine<'_, '_, 'm> {
 
     /// Ends the innermost call, and holds its outcome against its promises.
     pub fn finish_call(&mut self, contract: &Contract<'m>, result: Flow<Value>) -> Flow<Value> {
+        if let Err(Stop::Inconclusive | Stop::Undefined(_)) = result {
+            return result;
+        }
         let promises = self.promises.pop().ok_or(Inconclusive)?;
         self.memory.pop_stack(promises.first_local);
         self.at = contract.result.text;

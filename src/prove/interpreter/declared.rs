@@ -4,10 +4,11 @@ use smallvec::smallvec;
 
 use super::aliasing::Labels;
 use super::bytes::Byte;
+use super::contract::Contract;
 use super::input::{Conduct, Ending, Nature, Options, Origin, Question, Target};
 use super::machine::Machine;
 use super::memory::Kind;
-use super::promises::{Contract, Promises};
+use super::promises::Promises;
 use super::run::Stop::Inconclusive;
 use super::run::{Argument, Call, Flow, Stop};
 use super::value::{Lane, Object, Pointer, Typed, Value, scalars};

@@ -13,6 +13,7 @@ pub struct Input {
     pub extents: Vec<Extent>,
     /// By the number of the call.
     pub conducts: BTreeMap<usize, Conduct>,
+    pub(super) questions: u32,
     pub(super) natures: BTreeMap<Object, Nature>,
 }
 
@@ -44,7 +45,8 @@ pub enum Question {
 #[derive(Clone, Copy, Debug)]
 pub struct Answer {
     pub lane: Lane,
-    pub was_asked: bool,
+    /// How many questions there had been when it was first asked. `None` if the latest trial did not ask it.
+    pub asked_at: Option<u32>,
 }
 
 /// Where bytes come from that the function did not write.
@@ -145,12 +147,13 @@ pub struct World<'w, 'm> {
 impl World<'_, '_> {
     pub(super) fn ask(&mut self, question: Question, scalar: Scalar) -> Lane {
         let key = (question, scalar);
+        self.input.questions += 1;
         if let Some(answer) = self.input.answers.get_mut(&key) {
-            answer.was_asked = true;
+            answer.asked_at.get_or_insert(self.input.questions);
             return answer.lane;
         }
         let lane = self.chooser.value(&key.0, scalar, self.input, self.program);
-        self.input.answers.insert(key, Answer { lane, was_asked: true });
+        self.input.answers.insert(key, Answer { lane, asked_at: Some(self.input.questions) });
         lane
     }
 
@@ -163,12 +166,14 @@ impl World<'_, '_> {
         {
             bytes.copy_from_slice(&self.cell(origin, start, scalar));
         }
-        for byte in bytes {
-            if let Byte::Given(origin, offset) = *byte {
-                let (start, scalar) =
-                    self.cell_within(origin, offset, offset + 1).unwrap_or((offset, Scalar::Integer(8)));
-                *byte = self.cell(origin, start, scalar)[(offset - start) as usize];
-            }
+        for index in 0..bytes.len() {
+            let Byte::Given(origin, offset) = bytes[index] else { continue };
+            let (start, scalar) = self.cell_within(origin, offset, offset + 1).unwrap_or_else(|| {
+                let is_unread = |size: &i64| self.cell_within(origin, offset, offset + size).is_none();
+                let mut sizes = [8, 4, 2].into_iter().filter(|&size| index + size as usize <= bytes.len());
+                (offset, Scalar::Integer(8 * sizes.find(is_unread).unwrap_or(1) as u32))
+            });
+            bytes[index] = self.cell(origin, start, scalar)[(offset - start) as usize];
         }
     }
 

@@ -1,22 +1,20 @@
 //! The functions that LLVM knows by name. It folds, merges and exchanges their calls, so none may be treated as a
 //! callee that could do anything. A few are modelled, and a call of any other is inconclusive.
 
-use std::sync::LazyLock;
-
-use rustc_hash::FxHashSet;
 use smallvec::smallvec;
 
 use super::aliasing::Labels;
+use super::contract::Contract;
 use super::machine::Machine;
 use super::memory::Kind;
-use super::promises::Contract;
 use super::run::Flow;
 use super::run::Stop::Inconclusive;
 use super::value::{Lane, Object, Pointer, Scalar, Value, scalars};
+use super::words::Words;
 
 /// The C library, less the variants that only add one of [`SUFFIXES`].
-const NAMES: &str = "\
-    _Exit _IO_getc _IO_putc _ZSt9terminatev abort abs access acos acosh aligned_alloc asin asinh atan atan2 atanh \
+static NAMES: Words = Words::new(
+    "_Exit _IO_getc _IO_putc _ZSt9terminatev abort abs access acos acosh aligned_alloc asin asinh atan atan2 atanh \
     atexit atof atoi atol bcmp bcopy bzero cabs calloc cbrt ceil chmod chown clearerr closedir copysign cos cosh \
     ctermid erf execl execle execlp execv execvP execve execvp execvpe exit exp exp10 exp2 expm1 fabs fclose fdim \
     fdopen feof ferror fflush ffs fgetc fgetpos fgets fileno fiprintf flockfile floor fls fmax fmaximum_num fmin \
@@ -32,7 +30,8 @@ const NAMES: &str = "\
     strncat strncmp strncpy strndup strnlen strpbrk strrchr strspn strstr strtod strtof strtok strtok_r strtol \
     strtold strtoul strxfrm system tan tanh tgamma times tmpfile toascii trunc uname ungetc unlink unsetenv utime \
     utimes valloc vec_calloc vec_free vec_malloc vec_realloc vfprintf vfscanf vprintf vscanf vsnprintf vsprintf \
-    vsscanf wcslen write";
+    vsscanf wcslen write",
+);
 
 const SUFFIXES: [&str; 4] = ["f", "l", "64", "_unlocked"];
 
@@ -44,9 +43,8 @@ const HEAP_ALIGNMENT: u64 = 8;
 
 /// `symbol` has its sigil.
 pub fn is_known_to_llvm(symbol: &str) -> bool {
-    static KNOWN: LazyLock<FxHashSet<&str>> = LazyLock::new(|| NAMES.split(' ').collect());
     let name = symbol.trim_start_matches(['@', '"']).trim_start_matches("\\01").trim_end_matches('"');
-    KNOWN.contains(name)
+    NAMES.contains(name)
         || PREFIXES.iter().any(|prefix| name.starts_with(prefix))
         || SUFFIXES.iter().filter_map(|suffix| name.strip_suffix(suffix)).any(is_known_to_llvm)
 }

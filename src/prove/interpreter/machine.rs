@@ -7,12 +7,13 @@ use smallvec::{SmallVec, smallvec};
 
 use super::aliasing::History;
 use super::constant::Place;
+use super::contract::Contract;
 use super::input::{Question, World};
 use super::memory::Memory;
 use super::program::Code;
-use super::promises::{Contract, Promises};
+use super::promises::Promises;
 use super::run::Stop::Inconclusive;
-use super::run::{Call, Cause, CauseId, Fault, Flow, Mode, Role, Run, Stop};
+use super::run::{Call, Cause, CauseId, Fault, Flow, Mode, Role, Run, Stop, Trail};
 use super::value::{Computed, Lane, Object, Parts, Scalar, Typed, Value, parts};
 use crate::ir::{LocalId, Opcode, Ref};
 use crate::syntax::{self, Details, Instruction, Operand, Type, ValueKind};
@@ -35,7 +36,7 @@ pub(super) struct Machine<'r, 'w, 'm> {
     pub marks: u32,
     /// The instruction or the parameter that is to blame for what goes wrong now.
     pub at: &'m str,
-    edges: Vec<(LocalId, LocalId)>,
+    pub trail: Trail,
     picks: u32,
     steps: u32,
 }
@@ -67,13 +68,13 @@ pub fn run<'m>(world: &mut World<'_, 'm>, mode: Mode) -> Run<'m> {
         reads_addresses: false,
         marks: 0,
         at: "",
-        edges: Vec::new(),
+        trail: Trail::default(),
         picks: 0,
         steps: 0,
     };
     let end = machine.start();
-    let Machine { calls, memory, exclusive, dead, edges, reads_addresses, steps, .. } = machine;
-    Run { end, calls, writes: memory.writes, exclusive, dead, edges, reads_addresses, steps }
+    let Machine { calls, memory, exclusive, dead, trail, reads_addresses, steps, .. } = machine;
+    Run { end, calls, writes: memory.writes, exclusive, dead, trail, reads_addresses, steps }
 }
 
 impl<'m> Frame<'_, 'm> {
@@ -146,9 +147,7 @@ impl<'m> Machine<'_, '_, 'm> {
 
     /// Gives the phis of `to` their values, all at once.
     fn cross(&mut self, frame: &mut Frame<'_, 'm>, from: LocalId, to: LocalId) -> Flow<()> {
-        if self.promises.len() == 1 {
-            self.edges.push((from, to));
-        }
+        self.trail.edges.push((frame.code.subject.function, from, to));
         let body = frame.code.subject.body;
         let mut values = SmallVec::<[_; 4]>::new();
         for phi in body.instructions_in(to).take_while(|&local| body.locals[local].opcode == Opcode::Phi) {
@@ -174,6 +173,7 @@ impl<'m> Machine<'_, '_, 'm> {
             }
             ("switch", [condition, default, cases @ ..]) => {
                 let bits = self.condition(frame, condition)?;
+                self.trail.compared.extend(cases.iter().filter_map(|case| case.value.integer()));
                 for case in cases.chunks_exact(2) {
                     if self.condition(frame, &case[0])? == bits {
                         return jump(frame, &case[1]);

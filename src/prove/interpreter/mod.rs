@@ -10,6 +10,7 @@ mod attributes;
 mod bytes;
 mod calls;
 mod constant;
+mod contract;
 mod declared;
 mod float;
 mod input;
@@ -24,6 +25,7 @@ mod program;
 mod promises;
 mod run;
 mod value;
+mod words;
 
 pub use bytes::{Byte, Bytes};
 pub use float::{float_literal, is_nan, nearest_float, show_float};

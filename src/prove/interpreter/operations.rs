@@ -117,6 +117,7 @@ impl<'m> Machine<'_, '_, 'm> {
         match (scalar, &instruction.details, lanes) {
             (_, Details::Type(to), &[lane]) => self.cast(instruction, scalar, Scalar::of(to)?, lane),
             (Scalar::Integer(width), Details::Predicate(predicate), &[Lane::Bits(a), Lane::Bits(b)]) => {
+                self.trail.compared.push(signed(b, width));
                 integer::compare(instruction, predicate.text, width, a, b)
             }
             (Scalar::Integer(width), _, &[Lane::Bits(a), Lane::Bits(b)]) => integer::binary(instruction, width, a, b),

@@ -4,42 +4,30 @@ use smallvec::SmallVec;
 
 use super::aliasing::Labels;
 use super::bytes::Byte;
+use super::contract::{Contract, Parameter};
 use super::machine::Machine;
 use super::memory::Kind;
-use super::program::Code;
 use super::run::Flow;
 use super::run::Stop::Inconclusive;
 use super::value::{Lane, Object, Pointer, Value};
+use super::words::Words;
 use crate::syntax::{Attribute, Layout, Type};
 
 /// Function attributes that only say how to compile or place it, or that forbid what no run does.
-const HARMLESS: &str = "align alignstack alwaysinline builtin cold comdat convergent disable_sanitizer_instrumentation \
+static HARMLESS: Words = Words::new(
+    "align alignstack alwaysinline builtin cold comdat convergent disable_sanitizer_instrumentation \
     fn_ret_thunk_extern hot inlinehint jumptable local_unnamed_addr minsize mustprogress nobuiltin nocallback \
     nocf_check noduplicate noimplicitfloat noinline nomerge nonlazybind noprofile noredzone nosanitize_bounds \
     nosanitize_coverage optdebug optforfuzzing optnone optsize personality safestack sanitize_address \
     sanitize_hwaddress sanitize_memory sanitize_memtag sanitize_thread section shadowcallstack skipprofile \
-    speculatable ssp sspreq sspstrong unnamed_addr uwtable vscale_range";
+    speculatable ssp sspreq sspstrong unnamed_addr uwtable vscale_range",
+);
 
 /// Parameter attributes that are about the value, or about how it is passed.
-const NOT_ABOUT_USE: &str = "align alignstack dereferenceable dereferenceable_or_null elementtype immarg inreg nest \
-    noext nofpclass nofree nonnull noundef range returned signext sret swiftself writable zeroext";
-
-/// The attributes of a call together with those of its callee.
-pub(super) struct Contract<'m> {
-    pub layout: &'m Layout<'m>,
-    pub function: Vec<Attribute<'m>>,
-    pub parameters: Vec<Parameter<'m>>,
-    pub result: Parameter<'m>,
-    pub is_tail_call: bool,
-    pub labels: Labels,
-}
-
-pub(super) struct Parameter<'m> {
-    /// What to blame if an attribute is broken.
-    pub text: &'m str,
-    pub ty: Type<'m>,
-    pub attributes: Vec<Attribute<'m>>,
-}
+static NOT_ABOUT_USE: Words = Words::new(
+    "align alignstack dereferenceable dereferenceable_or_null elementtype immarg inreg nest \
+    noext nofpclass nofree nonnull noundef range returned signext sret swiftself writable zeroext",
+);
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Permission {
@@ -80,35 +68,6 @@ struct Loan {
     may_be_returned: bool,
 }
 
-impl<'m> Contract<'m> {
-    pub fn of_entry(code: &Code<'m>) -> Contract<'m> {
-        let (header, module) = (&code.header, code.subject.module);
-        let parameters = header.parameters.iter().map(|parameter| Parameter {
-            text: module.str(parameter.span),
-            ty: parameter.ty.clone(),
-            attributes: parameter.attributes.clone(),
-        });
-        Contract {
-            layout: code.subject.layout,
-            function: header.attributes.clone(),
-            parameters: parameters.collect(),
-            result: Parameter {
-                text: header.name.text,
-                ty: header.result.clone(),
-                attributes: header.result_attributes.clone(),
-            },
-            is_tail_call: false,
-            labels: Labels::default(),
-        }
-    }
-}
-
-impl Parameter<'_> {
-    pub fn has(&self, name: &str) -> bool {
-        self.attributes.iter().any(|attribute| attribute.name == name)
-    }
-}
-
 impl Permission {
     const ALL: Permission = Permission { reads: true, writes: true };
 
@@ -136,7 +95,7 @@ impl Promises {
                 _ if name.contains("fp-math") && !matches!(value, "\"false\"" | "\"ieee\"" | "\"ieee,ieee\"") => {
                     return Err(Inconclusive);
                 }
-                _ if name.starts_with('"') || HARMLESS.split(' ').any(|harmless| harmless == name) => {}
+                _ if name.starts_with('"') || HARMLESS.contains(name) => {}
                 _ => return Err(Inconclusive),
             }
         }
@@ -205,6 +164,9 @@ impl<'m> Machine<'_, '_, 'm> {
             let mut argument = self.under_attributes(&parameter.attributes, &parameter.ty, argument)?;
             if let (Type::Pointer(_), [Lane::Pointer(pointer)]) = (&parameter.ty, &mut argument[..]) {
                 self.lend(parameter, pointer, &mut promises)?;
+            } else {
+                // Poison cannot be followed as a pointer can, so nothing shows that the body does not capture it.
+                self.doubt_if(self.promises.is_empty() && parameter.has("captures"))?;
             }
             passed.push(argument);
         }
@@ -253,7 +215,7 @@ impl<'m> Machine<'_, '_, 'm> {
                 }
                 "dead_on_return" | "dead_on_unwind" => self.dead.extend(pointer.object),
                 "initializes" => self.forget_initialized(*pointer, argument)?,
-                _ if name == "byval" || name.starts_with('"') || NOT_ABOUT_USE.split(' ').any(|it| it == name) => {}
+                _ if name == "byval" || name.starts_with('"') || NOT_ABOUT_USE.contains(name) => {}
                 _ => return Err(Inconclusive),
             }
         }

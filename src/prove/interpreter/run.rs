@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::bytes::{Byte, Bytes};
 use super::input::Conduct;
 use super::value::{Object, Typed};
-use crate::ir::LocalId;
+use crate::ir::{ItemId, LocalId};
 use crate::pair::Side;
 
 #[derive(Clone, Copy)]
@@ -82,11 +82,19 @@ pub struct Run<'m> {
     pub exclusive: FxHashSet<Object>,
     /// What a `dead_on_return` or `dead_on_unwind` parameter pointed into.
     pub dead: FxHashSet<Object>,
-    /// The edges that it took in its own function.
-    pub edges: Vec<(LocalId, LocalId)>,
+    pub trail: Trail,
     /// Whether it depends on where objects lie.
     pub reads_addresses: bool,
     pub steps: u32,
+}
+
+/// What a search can learn from a run.
+#[derive(Default)]
+pub struct Trail {
+    /// Each with its function.
+    pub edges: Vec<(ItemId, LocalId, LocalId)>,
+    /// The integers that it compared others with, in order.
+    pub compared: Vec<i128>,
 }
 
 pub struct Write {

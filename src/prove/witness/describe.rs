@@ -1,13 +1,14 @@
-//! Puts a witness into words. The objects of the input are called `A`, `B` and so on, in the order of their mention.
+//! Puts a witness into words.
 
 use super::Found;
 use super::judge::{Difference, Place};
+use super::notation::Notation;
 use super::trial::{Goal, Trials};
 use crate::diff::Witness;
 use crate::pair::{Pair, Side};
 use crate::prove::interpreter::{
     Call, CauseId, Ending, Extent, Fault, Input, Lane, Object, Origin, Pointer, Program, Question, Run, Scalar, Stop,
-    Target, Typed, scalars, show_float, signed,
+    Target, Typed,
 };
 use crate::syntax::Type;
 
@@ -19,13 +20,13 @@ struct Narrator<'n, 'm> {
     input: &'n Input,
     runs: &'n Pair<Run<'m>>,
     source: Side,
-    /// The given objects that have a name so far.
-    named: Vec<u32>,
+    notation: Notation<'n, 'm>,
 }
 
 pub fn describe<'m>(trials: &Trials<'m>, input: &Input, runs: &Pair<Run<'m>>, difference: &Difference<'m>) -> Found {
     let source = trials.goal.source();
-    let mut narrator = Narrator { program: &trials.program, input, runs, source, named: Vec::new() };
+    let mut narrator =
+        Narrator { program: &trials.program, input, runs, source, notation: Notation::new(&trials.program) };
     let arguments = narrator.arguments();
     let mut memory = narrator.memory();
     let calls = narrator.calls();
@@ -47,7 +48,12 @@ impl<'n, 'm> Narrator<'n, 'm> {
             let answers =
                 self.answers().filter(|it| matches!(*it.0, Question::Argument { index, .. } if index == position));
             let value = Typed { ty: parameter.ty, lanes: answers.map(|(.., lane)| lane).collect() };
-            format!("{} {} = {}", value.ty, parameter.name.map_or("", |name| name.text), self.value(Side::Left, &value))
+            format!(
+                "{} {} = {}",
+                value.ty,
+                parameter.name.map_or("", |name| name.text),
+                self.notation.value(Side::Left, &value)
+            )
         };
         parameters.into_iter().enumerate().map(describe).collect()
     }
@@ -64,7 +70,9 @@ impl<'n, 'm> Narrator<'n, 'm> {
             .collect();
         let listed = cells.iter().filter(|&&(.., lane)| cells.len() <= MOST_CELLS || lane != Lane::Bits(0));
         let mut lines: Vec<String> = listed
-            .map(|&(at, scalar, lane)| format!("{} at {} = {}", scalar.ty(), self.pointer(at), self.lane(scalar, lane)))
+            .map(|&(at, scalar, lane)| {
+                format!("{} at {} = {}", scalar.ty(), self.notation.pointer(at), self.notation.lane(scalar, lane))
+            })
             .collect();
         if lines.len() < cells.len() {
             lines.push("every other number that is read = 0".to_owned());
@@ -75,17 +83,17 @@ impl<'n, 'm> Narrator<'n, 'm> {
     /// The bounds and the addresses of the objects, where they matter.
     fn objects(&mut self) -> Vec<String> {
         let mut lines = Vec::new();
-        for index in self.named.clone() {
+        for index in self.notation.named.clone() {
             let anchor = Pointer::to(Object::Given(index), 0);
             let extent = self.input.extents[index as usize];
             if extent != Extent::AMPLE {
                 let unit = if extent.end == 1 { "byte" } else { "bytes" };
-                lines.push(format!("{} is an object of {} {unit}", self.pointer(anchor), extent.end));
+                lines.push(format!("{} is an object of {} {unit}", self.notation.pointer(anchor), extent.end));
             }
             if let Some(address) = self.program.address(anchor)
                 && (self.runs.left.reads_addresses || self.runs.right.reads_addresses)
             {
-                lines.push(format!("{} is at address {address:#x}", self.pointer(anchor)));
+                lines.push(format!("{} is at address {address:#x}", self.notation.pointer(anchor)));
             }
         }
         lines
@@ -96,10 +104,15 @@ impl<'n, 'm> Narrator<'n, 'm> {
         let mut lines: Vec<String> = calls.map(|(number, call)| self.conduct(number, call)).collect();
         for (question, scalar, lane) in self.answers() {
             if let Question::QuietResult { callee, arguments, .. } = question {
-                let numbers = arguments.iter().map(|&(scalar, bits)| self.typed_lane(scalar, Lane::Bits(bits)));
+                let numbers =
+                    arguments.iter().map(|&(scalar, bits)| self.notation.typed_lane(scalar, Lane::Bits(bits)));
                 let numbers = numbers.collect::<Vec<_>>().join(", ");
                 let given = if numbers.is_empty() { numbers } else { format!(" for {numbers}") };
-                lines.push(format!("{} returns {}{given}", self.callee(*callee), self.typed_lane(scalar, lane)));
+                lines.push(format!(
+                    "{} returns {}{given}",
+                    self.notation.callee(*callee),
+                    self.notation.typed_lane(scalar, lane)
+                ));
             }
         }
         lines
@@ -115,24 +128,26 @@ impl<'n, 'm> Narrator<'n, 'm> {
         let mut contents = Vec::new();
         for (question, scalar, lane) in self.answers() {
             match (question, written) {
-                (&Question::Result { call, .. }, _) if call == number => results.push(self.typed_lane(scalar, lane)),
+                (&Question::Result { call, .. }, _) if call == number => {
+                    results.push(self.notation.typed_lane(scalar, lane))
+                }
                 (&Question::Memory { origin: Origin::Write(call), offset }, Some(Lane::Pointer(start)))
                     if call == number =>
                 {
                     deeds.push(format!(
                         "stores {} at {}",
-                        self.typed_lane(scalar, lane),
-                        self.pointer(start.plus(offset as u64))
+                        self.notation.typed_lane(scalar, lane),
+                        self.notation.pointer(start.plus(offset as u64))
                     ));
                 }
                 (&Question::Memory { origin: Origin::Allocation(call), offset }, _) if call == number => {
-                    contents.push(format!("{} at offset {offset}", self.typed_lane(scalar, lane)));
+                    contents.push(format!("{} at offset {offset}", self.notation.typed_lane(scalar, lane)));
                 }
                 _ => {}
             }
         }
         if let (Some(Lane::Pointer(start)), true) = (written, deeds.is_empty()) {
-            deeds.push(format!("writes at {}", self.pointer(start)));
+            deeds.push(format!("writes at {}", self.notation.pointer(start)));
         }
         deeds.push(match call.conduct.ending {
             Ending::Exits => "does not return".to_owned(),
@@ -141,23 +156,27 @@ impl<'n, 'm> Narrator<'n, 'm> {
             Ending::Returns if results.is_empty() => "returns".to_owned(),
             Ending::Returns => format!("returns {}", results.join(", ")),
         });
-        format!("{} {}", self.callee(call.callee), deeds.join(" and "))
+        format!("{} {}", self.notation.callee(call.callee), deeds.join(" and "))
     }
 
     fn outcome(&mut self, side: Side, difference: &Difference<'m>) -> String {
         let run = &self.runs[side];
         match *difference {
             Difference::Values { place: Place::Memory { call, pointer }, ref values, .. } => {
-                let (value, pointer) = (self.typed(side, &values[side]), self.pointer(pointer));
+                let (value, pointer) = (self.notation.typed(side, &values[side]), self.notation.pointer(pointer));
                 match call {
                     Some(call) => {
-                        format!("has {value} at {pointer} when it calls {}", self.callee(run.calls[call].callee))
+                        format!(
+                            "has {value} at {pointer} when it calls {}",
+                            self.notation.callee(run.calls[call].callee)
+                        )
                     }
                     None => format!("leaves {value} at {pointer}"),
                 }
             }
             Difference::Values { place: Place::Pointee { call, index, offset }, ref values, .. } => {
-                let (value, callee) = (self.typed(side, &values[side]), self.callee(run.calls[call].callee));
+                let (value, callee) =
+                    (self.notation.typed(side, &values[side]), self.notation.callee(run.calls[call].callee));
                 format!("calls {callee} with {value} at offset {offset} from argument {}", index + 1)
             }
             Difference::Values { place: Place::Argument { call, .. }, .. } | Difference::Step(call) => {
@@ -176,11 +195,12 @@ impl<'n, 'm> Narrator<'n, 'm> {
         let run = &self.runs[side];
         match (run.calls.get(calls_made), &run.end) {
             (Some(call), _) => {
-                let arguments: Vec<String> = call.arguments.iter().map(|it| self.typed(side, &it.value)).collect();
-                format!("calls {}({})", self.callee(call.callee), arguments.join(", "))
+                let arguments: Vec<String> =
+                    call.arguments.iter().map(|it| self.notation.typed(side, &it.value)).collect();
+                format!("calls {}({})", self.notation.callee(call.callee), arguments.join(", "))
             }
             (None, Ok(result)) if result.ty == Type::Void => "returns".to_owned(),
-            (None, Ok(result)) => format!("returns {}", self.typed(side, result)),
+            (None, Ok(result)) => format!("returns {}", self.notation.typed(side, result)),
             (None, Err(Stop::Unwinds)) => "unwinds".to_owned(),
             (None, Err(Stop::Undefined(_))) => "has undefined behaviour".to_owned(),
             (None, Err(_)) => "does not return".to_owned(),
@@ -206,7 +226,7 @@ impl<'n, 'm> Narrator<'n, 'm> {
                 Pair { left: None, right: None } => "only one of the two unwinds".to_owned(),
                 calls => match calls.only() {
                     Some((side, call)) => {
-                        format!("only the {} goes on to call {}", side.name(), self.callee(call.callee))
+                        format!("only the {} goes on to call {}", side.name(), self.notation.callee(call.callee))
                     }
                     None => "the two call different functions".to_owned(),
                 },
@@ -220,9 +240,11 @@ impl<'n, 'm> Narrator<'n, 'm> {
             Place::Result => "the result".to_owned(),
             Place::Memory { call: None, .. } => "the memory that is left".to_owned(),
             Place::Memory { call: Some(call), .. } | Place::Pointee { call, .. } => {
-                format!("memory that {} may read", self.callee(calls[call].callee))
+                format!("memory that {} may read", self.notation.callee(calls[call].callee))
             }
-            Place::Argument { call, index } => format!("argument {} of {}", index + 1, self.callee(calls[call].callee)),
+            Place::Argument { call, index } => {
+                format!("argument {} of {}", index + 1, self.notation.callee(calls[call].callee))
+            }
         }
     }
 
@@ -237,64 +259,5 @@ impl<'n, 'm> Narrator<'n, 'm> {
 
     fn deed(&self, cause: CauseId) -> String {
         format!("`{}` {}", self.quote(cause), self.program.cause(cause).deed)
-    }
-
-    fn callee(&mut self, callee: Object) -> String {
-        self.pointer(Pointer::to(callee, 0))
-    }
-
-    fn typed(&mut self, side: Side, value: &Typed<'m>) -> String {
-        format!("{} {}", value.ty, self.value(side, value))
-    }
-
-    fn value(&mut self, side: Side, value: &Typed<'m>) -> String {
-        let scalars = scalars(self.program.subjects[side].layout, &value.ty).unwrap_or_default();
-        let lanes: Vec<String> =
-            scalars.iter().zip(&value.lanes).map(|(&scalar, &lane)| self.lane(scalar, lane)).collect();
-        match value.ty {
-            Type::Vector { .. } => format!("<{}>", lanes.join(", ")),
-            Type::Array { .. } => format!("[{}]", lanes.join(", ")),
-            Type::Struct { .. } | Type::Named(_) => format!("{{ {} }}", lanes.join(", ")),
-            _ => lanes.concat(),
-        }
-    }
-
-    fn typed_lane(&mut self, scalar: Scalar, lane: Lane) -> String {
-        format!("{} {}", scalar.ty(), self.lane(scalar, lane))
-    }
-
-    fn lane(&mut self, scalar: Scalar, lane: Lane) -> String {
-        match (lane, scalar) {
-            (Lane::Bits(bits), Scalar::Integer(1)) => (bits == 1).to_string(),
-            (Lane::Bits(bits), Scalar::Float(format)) => show_float(format, bits),
-            (Lane::Bits(bits), _) => signed(bits, scalar.width(self.program.pointer_width)).to_string(),
-            (Lane::Pointer(pointer), _) => self.pointer(pointer),
-            (Lane::Nan, _) => "NaN".to_owned(),
-            (Lane::Poison(_), _) => "poison".to_owned(),
-            (Lane::Unknown, _) => "(any value)".to_owned(),
-        }
-    }
-
-    fn pointer(&mut self, pointer: Pointer) -> String {
-        let object = match pointer.object {
-            None => "null".to_owned(),
-            Some(Object::Global(index)) => self.program.symbol(index).name.to_owned(),
-            Some(Object::Local(index)) => format!("allocation {}", index + 1),
-            Some(Object::Given(index)) => self.name(index),
-        };
-        match pointer.offset {
-            0 => object,
-            offset @ 1.. => format!("{object} + {offset}"),
-            offset => format!("{object} - {}", offset.unsigned_abs()),
-        }
-    }
-
-    fn name(&mut self, object: u32) -> String {
-        let position = self.named.iter().position(|&named| named == object).unwrap_or_else(|| {
-            self.named.push(object);
-            self.named.len() - 1
-        });
-        let letter = char::from(b'A' + (position % 26) as u8);
-        if position < 26 { letter.to_string() } else { format!("{letter}{}", position / 26) }
     }
 }

@@ -7,6 +7,7 @@
 mod describe;
 mod internal;
 mod judge;
+mod notation;
 mod random;
 mod search;
 mod shrink;

@@ -21,6 +21,7 @@ pub struct Random<'h> {
     floats: Vec<f64>,
     /// The integers that this input has so far.
     recent: Vec<i128>,
+    compared: Vec<i128>,
     /// In how many of 16 cases a pointer is null, aliased, misaligned or short of room, or a callee does something.
     oddness: u8,
     follows_hints: bool,
@@ -31,7 +32,10 @@ impl<'h> Random<'h> {
         let (mut integers, mut floats) = (vec![0], vec![0.0]);
         for function in [functions.left, functions.right] {
             let lines = function.body.instructions().filter(|&local| !function.skips(local));
-            for token in lines.flat_map(|local| function.module.tokens(function.body.locals[local].line.span)) {
+            let lines = lines
+                .map(|local| function.body.locals[local].line)
+                .chain([function.module.items[function.function].line]);
+            for token in lines.flat_map(|line| function.module.tokens(line.span)) {
                 if !token.text.starts_with(|first: char| first.is_ascii_digit() || first == '-') {
                     continue;
                 }
@@ -45,11 +49,21 @@ impl<'h> Random<'h> {
         }
         integers.sort_unstable();
         integers.dedup();
-        Random { rng: Rng::with_seed(0), hints, integers, floats, recent: Vec::new(), oddness: 0, follows_hints: false }
+        Random {
+            rng: Rng::with_seed(0),
+            hints,
+            integers,
+            floats,
+            recent: Vec::new(),
+            compared: Vec::new(),
+            oddness: 0,
+            follows_hints: false,
+        }
     }
 
-    /// Sets the temper for the input of one trial.
-    pub fn begin(&mut self, trial: u32) {
+    /// Sets the temper for the input of one trial. `compared` is from the run of the input that it varies, if any.
+    pub fn begin(&mut self, trial: u32, compared: &[i128]) {
+        self.compared = compared.to_vec();
         self.recent.clear();
         self.oddness = [0, 2, 8, 1, 4, 12][trial as usize % 6];
         self.follows_hints = trial < 12 || trial % 5 == 0;
@@ -74,9 +88,12 @@ impl<'h> Random<'h> {
 
     fn integer(&mut self, width: u32) -> i128 {
         let nudge = self.one_of(&[0, 0, 0, 1, -1]);
-        let constant = self.integers[self.rng.usize(..self.integers.len())];
+        let is_guided = !self.compared.is_empty() && self.rng.bool();
+        let constants = if is_guided { &self.compared } else { &self.integers };
+        let constant = constants[self.rng.usize(..constants.len())];
         let least = signed(1 << (width - 1), width);
         let near = match self.rng.u8(..20) {
+            0..14 if is_guided => constant,
             0..4 => self.one_of(&[0, 0, 1, 2, 3, -1]),
             4..6 => self.rng.i128(0..=width.into()),
             6..8 => least,
@@ -106,7 +123,8 @@ impl<'h> Random<'h> {
     }
 
     fn pointer(&mut self, input: &mut Input, program: &Program) -> Pointer {
-        if !self.is_odd() {
+        // A long run would hardly survive an odd pointer at each of its loads.
+        if !self.is_odd() || self.rng.usize(..=input.answers.len()) > 4 {
             return input.add_object(Extent::AMPLE);
         }
         let earlier = input.answers.values().filter_map(|answer| match answer.lane {

@@ -77,7 +77,7 @@ impl<'m> Trials<'m> {
             let (run, found) = self.run_target(&source, source_side.other(), input, chooser);
             (target, difference) = (Some(run), found);
         }
-        input.answers.retain(|_, answer| answer.was_asked);
+        input.answers.retain(|_, answer| answer.asked_at.is_some());
         Trial { source, target, difference }
     }
 
@@ -92,7 +92,7 @@ impl<'m> Trials<'m> {
     }
 
     fn run_source(&mut self, input: &mut Input, chooser: &mut dyn Chooser) -> Run<'m> {
-        input.answers.values_mut().for_each(|answer| answer.was_asked = false);
+        input.answers.values_mut().for_each(|answer| answer.asked_at = None);
         let mode = self.mode(Role::Source, self.goal.source());
         let source = run(&mut World { program: &mut self.program, input, chooser }, mode);
         self.steps += u64::from(source.steps);
