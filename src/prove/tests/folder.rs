@@ -2,31 +2,11 @@
 
 use std::fmt::Write;
 
-use super::operations::{Operation, on_floats, on_integers, tuples};
+use super::operations::{Operation, on_floats, on_integers, on_vectors, tuples, values_of};
 use super::{Loaded, through};
 use crate::ir::Module;
-use crate::prove::interpreter::{
-    Format, Lane, Scalar, Stop, is_known_to_llvm, is_nan, nearest_float, scalars, truncate,
-};
+use crate::prove::interpreter::{Format, Lane, Scalar, Stop, is_known_to_llvm, is_nan, nearest_float, scalars};
 use crate::syntax::Type;
-
-/// All values of a narrow integer, and otherwise those at the edges.
-fn values_of(ty: &str, arity: usize) -> Vec<u128> {
-    match Scalar::of(&Type::parse(ty).unwrap()).unwrap() {
-        Scalar::Integer(width @ ..=3) => (0..1 << width).collect(),
-        Scalar::Integer(width) => {
-            let (top, irregular) = (1 << (width - 1), 0x9e37_79b9_7f4a_7c15_f39c_c060_5ced_c834);
-            let values = [u128::MAX, irregular, (width - 1).into(), 0, top, top - 1, 3];
-            values[..if arity == 3 { 4 } else { 7 }].iter().map(|&value| truncate(value, width)).collect()
-        }
-        Scalar::Float(format) => {
-            let values =
-                [0.1, -2.5, f64::INFINITY, 0.0, -0.0, f64::NAN, 6e4, 1e-7, -0.7, 127.9, 128.0, -128.9, 255.5, 1e-310];
-            values[..[14, 8, 4][arity - 1]].iter().map(|&value| nearest_float(format, value)).collect()
-        }
-        Scalar::Pointer => unreachable!(),
-    }
-}
 
 /// Has LLVM fold each operation on each list of values, and the interpreter run it. Returns how many it compared.
 fn compare_with_folder(operations: &[Operation]) -> usize {
@@ -61,7 +41,8 @@ fn compare_with_folder(operations: &[Operation]) -> usize {
             let Some(answer) = answers.next().unwrap() else { continue };
             let expected = folded.evaluate(&format!("f{number}.{row}"), &[]).unwrap();
             let agrees = |((&scalar, found), expected): ((&Scalar, Lane), Lane)| match (scalar, found, expected) {
-                (_, Lane::Poison(_), Lane::Poison(_)) => true,
+                // Of a lane that a mask leaves out, the folder makes `undef`.
+                (_, Lane::Poison(_), Lane::Poison(_) | Lane::Unknown) => true,
                 (_, Lane::Unknown, _) => operation.lines.contains("num("),
                 (Scalar::Float(format), Lane::Nan, Lane::Bits(_)) => is_nan(format, expected),
                 _ => found == expected,
@@ -89,6 +70,11 @@ fn narrow_integers_fold_alike_for_all_values() {
 fn wide_integers_fold_alike_at_their_edges() {
     assert!(compare_with_folder(&on_integers(32)) > 2_500);
     assert!(compare_with_folder(&on_integers(128)) > 2_500);
+}
+
+#[test]
+fn vectors_fold_alike() {
+    assert!(compare_with_folder(&on_vectors()) > 300);
 }
 
 #[test]

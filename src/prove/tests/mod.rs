@@ -1,5 +1,6 @@
 mod folder;
 mod operations;
+mod tables;
 mod witnesses;
 
 use std::hash::BuildHasher;
@@ -43,7 +44,7 @@ impl<'m> Loaded<'m> {
         let mut input = Input::default();
         for (index, parameter) in subject.header(subject.function).unwrap().parameters.iter().enumerate() {
             let key = (Question::Argument { index, lane: 0 }, scalars(&self.layout, &parameter.ty).unwrap()[0]);
-            input.answers.insert(key, Answer { lane: arguments[index], was_asked: false });
+            input.answers.insert(key, Answer { lane: arguments[index], asked_at: None });
         }
         let mut program = Program::new(Pair::new(&subject, &subject)).unwrap();
         let mode = Mode {

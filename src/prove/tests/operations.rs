@@ -2,6 +2,9 @@
 
 use std::fmt::Write;
 
+use crate::prove::interpreter::{Scalar, nearest_float, truncate};
+use crate::syntax::Type;
+
 pub struct Operation {
     /// The type of every operand.
     pub ty: String,
@@ -135,6 +138,58 @@ pub fn on_floats(ty: &str) -> Vec<Operation> {
     all.push(Operation::new(ty, other, format!("{cast} {ty} %a to {other}")));
     all.extend(["sitofp", "uitofp"].map(|name| Operation::new("i64", ty, format!("{name} i64 %a to {ty}"))));
     all
+}
+
+/// `%v` is a vector of `%a` and `%b`.
+pub fn on_vectors() -> Vec<Operation> {
+    let vector = "%u = insertelement <2 x i2> poison, i2 %a, i8 0\n%v = insertelement <2 x i2> %u, i2 %b, i8 1";
+    let mut all = vec![
+        ("i2", "%r = extractelement <2 x i2> %v, i2 %c".to_owned()),
+        ("<2 x i2>", "%r = insertelement <2 x i2> %v, i2 1, i2 %c".to_owned()),
+        ("<3 x i2>", "%r = shufflevector <2 x i2> %v, <2 x i2> <i2 1, i2 2>, <3 x i32> <i32 1, i32 3, i32 poison>".to_owned()),
+        ("i4", "%r = bitcast <2 x i2> %v to i4".to_owned()),
+        ("<4 x i1>", "%r = bitcast <2 x i2> %v to <4 x i1>".to_owned()),
+
+        ("<2 x i2>", "%odd = trunc <2 x i2> %v to <2 x i1>\n%r = select <2 x i1> %odd, <2 x i2> <i2 1, i2 2>, <2 x i2> zeroinitializer".to_owned()),
+        ("i2", "%s = insertvalue { i1, [2 x i2] } zeroinitializer, i2 %a, 1, 1\n%r = extractvalue { i1, [2 x i2] } %s, 1, 1".to_owned()),
+    ];
+    for name in "add mul and or xor smin smax umin umax".split(' ') {
+        all.push(("i2", format!("%r = call i2 @llvm.vector.reduce.{name}(<2 x i2> %v)")));
+    }
+    let operation = |(result, lines): (&str, String)| Operation {
+        lines: format!("{vector}\n{lines}"),
+        ..Operation::new("i2", result, "")
+    };
+    all.into_iter().map(operation).chain([Operation::new("i1", "i1", "select i1 %a, i1 %b, i1 %c")]).collect()
+}
+
+pub fn on_addresses() -> Vec<Operation> {
+    let stepping = |flags: &str, ty: &str, indices: &str| {
+        let lines = format!(
+            "%p = inttoptr i64 %a to ptr\n%q = getelementptr {flags} {ty}, ptr %p, {indices}\n%n = ptrtoint ptr %q to i64\n%r = trunc i64 %n to i4"
+        );
+        Operation { lines, ..Operation::new("i64", "i4", "") }
+    };
+    let shapes = [("i8", "i64 %b"), ("i32", "i64 %b"), ("{ i8, [3 x i16] }", "i64 %b, i32 1, i64 %c")];
+    ["", "nuw", "nusw"].iter().flat_map(|flags| shapes.map(|(ty, indices)| stepping(flags, ty, indices))).collect()
+}
+
+/// All values of a narrow integer, and otherwise those at the edges.
+pub fn values_of(ty: &str, arity: usize) -> Vec<u128> {
+    match Scalar::of(&Type::parse(ty).unwrap()).unwrap() {
+        Scalar::Integer(width @ ..=3) => (0..1 << width).collect(),
+        Scalar::Integer(width) => {
+            let (top, irregular) = (1 << (width - 1), 0x9e37_79b9_7f4a_7c15_f39c_c060_5ced_c834);
+            let values = [u128::MAX, irregular, (width - 1).into(), 0, top, top - 1, 3];
+            values[..if arity == 3 { 4 } else { 7 }].iter().map(|&value| truncate(value, width)).collect()
+        }
+        Scalar::Float(format) => {
+            let values =
+                [0.1, -2.5, f64::INFINITY, 0.0, -0.0, f64::NAN, 6e4, 1e-7, -0.7, 127.9, 128.0, -128.9, 255.5, 1e-310];
+            values[..[14, 8, 4][arity - 1]].iter().map(|&value| nearest_float(format, value)).collect()
+        }
+        Scalar::Pointer => unreachable!(),
+    }
 }
 
 /// Every list of `length` of the values.
