@@ -13,7 +13,7 @@ pub enum Difference<'m> {
     /// The target is.
     Undefined(Fault),
     /// With the first pair of lanes that differ.
-    Values { place: Place, values: Pair<Typed<'m>>, lanes: Pair<Lane> },
+    Values { place: Place, values: Box<Pair<Typed<'m>>>, lanes: Pair<Lane> },
     /// After this many calls, the two go on differently: one returns, unwinds, or calls another function.
     Step(usize),
 }
@@ -182,7 +182,7 @@ impl<'j, 'w, 'm> Judge<'j, 'w, 'm> {
         scalars.into_iter().enumerate().find_map(|(lane, scalar)| {
             let lanes = values.map(|value| value.lanes[lane]);
             let differs = self.differs(scalar, lanes[self.source], lanes[self.source.other()]);
-            differs.then(|| Difference::Values { place, values: values.map(Typed::clone), lanes })
+            differs.then(|| Difference::Values { place, values: Box::new(values.map(Typed::clone)), lanes })
         })
     }
 

@@ -66,7 +66,7 @@ impl<'h> Random<'h> {
         self.compared = compared.to_vec();
         self.recent.clear();
         self.oddness = [0, 2, 8, 1, 4, 12][trial as usize % 6];
-        self.follows_hints = trial < 12 || trial % 5 == 0;
+        self.follows_hints = trial < 12 || trial.is_multiple_of(5);
     }
 
     fn is_odd(&mut self) -> bool {
