@@ -32,12 +32,10 @@ mod mir;
 mod pair;
 mod passes;
 mod process;
-#[allow(dead_code, unused_imports)]
 mod prove;
 mod render;
 mod review;
 mod rules;
-#[allow(dead_code, unused_imports)]
 mod syntax;
 mod text_diff;
 

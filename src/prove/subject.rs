@@ -63,7 +63,14 @@ impl<'m> Subject<'m> {
 
     /// Whether an instruction is left out altogether, as a debug record is.
     pub fn skips(&self, local: LocalId) -> bool {
-        self.body.locals[local].opcode == Opcode::DebugRecord
+        let instruction = &self.body.locals[local];
+        let marks_lifetime = || {
+            self.module
+                .callee(instruction.line)
+                .is_some_and(|callee| self.module.str(callee.span).starts_with("@llvm.lifetime."))
+        };
+        instruction.opcode == Opcode::DebugRecord
+            || (instruction.opcode == Opcode::Call && self.rules.ignores(Rule::Lifetimes) && marks_lifetime())
     }
 
     /// The header of any function of the module, with its attribute group written out.

@@ -12,6 +12,7 @@ mod span;
 #[cfg(test)]
 mod tests;
 mod tokens;
+#[allow(dead_code, reason = "the view holds every part of a line, though only its test reads some")]
 mod view;
 mod words;
 

@@ -87,7 +87,9 @@ pub fn differ_beyond_behaviour(codes: Pair<&Code>, compares_linkage: bool) -> bo
     let is_linkage = |word: &Attribute| crate::syntax::is_linkage(word.name) || word.name == "comdat";
     let description = |code: &Code| {
         let counts = |word: &Attribute, all: &[Attribute]| {
-            matches!(part(word, all), Part::Fixed | Part::Hint) && (compares_linkage || !is_linkage(word))
+            let places_function = word.name == "align" && std::ptr::eq(all, &code.header.attributes[..]);
+            (places_function || matches!(part(word, all), Part::Fixed | Part::Hint))
+                && (compares_linkage || !is_linkage(word))
         };
         let attached: Vec<String> =
             code.header.attachments.iter().map(|each| code.attachment_spelling(code.header_line(), each)).collect();

@@ -63,6 +63,8 @@ pub struct Clobber {
     /// It may write to any object that is captured.
     pub elsewhere: bool,
     pub errno: bool,
+    /// It may write memory that only callees can reach.
+    pub hidden: bool,
     pub frees: bool,
 }
 
@@ -243,6 +245,7 @@ impl<'t> Memories<'t> {
                 History::Event(before, _, clobber) => {
                     all.through.extend(&clobber.through);
                     all.elsewhere |= clobber.elsewhere || clobber.errno;
+                    all.hidden |= clobber.hidden;
                     all.frees |= clobber.frees;
                     pending.push(*before);
                 }

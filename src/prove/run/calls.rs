@@ -1,67 +1,16 @@
-//! Calls, and the instructions that are not modelled. All that is known of these is that the same operation on the same
-//! operands and memory does the same.
-//!
-//! An *event* may write, or never return, so both sides must have the same events in the same order. Anything else is a
-//! function of its operands, which the source may compute as often as it likes, or not use.
+//! What the attributes at a call and on its callee make of it.
 
 use super::access::Claims;
+use super::operations::{Nature, Operation, WAY_BITS};
 use super::{Outcome, Run, Task};
 use crate::ir::LocalId;
 use crate::prove::code::attributes::{self, Effects, Part};
 use crate::prove::code::lanes::{self, Lane};
 use crate::prove::code::library;
-use crate::prove::failure::{Mismatch, Problem};
 use crate::prove::meaning::Scalar;
-use crate::prove::memory::{Clobber, History, Memory};
-use crate::prove::obligations::{Attempt, Depth};
-use crate::prove::terms::{FALSE, TRUE, Term};
-use crate::syntax::{
-    Attribute, Attributes, Call, Details, Header, Instruction, Opcode, Operand, Type, ValueKind, is_fast_math_flag,
-};
-
-#[derive(Clone)]
-pub struct Operation<'m> {
-    /// Stands for all that must be spelled the same on both sides.
-    key: Term,
-    operands: Vec<Scalar>,
-    result: Vec<Lane>,
-    nature: Nature,
-    /// The attributes of a call, of its result and of each argument: those at the call, and those with the callee's.
-    claimed: Vec<Attributes<'m>>,
-    known: Vec<Attributes<'m>>,
-    claims: Claims,
-    has_float_flags: bool,
-}
-
-#[derive(Clone)]
-enum Nature {
-    Event { clobber: Clobber, always_returns: bool, may_unwind: bool },
-    Function { reads_memory: bool, is_speculatable: bool },
-}
-
-pub struct Performed<'m> {
-    operation: Operation<'m>,
-    effect: Effect,
-}
-
-#[derive(Clone)]
-struct Effect {
-    result: Vec<Scalar>,
-    memory: Memory,
-    goes_on: Term,
-    /// Which of a terminator's targets comes next.
-    way_out: Term,
-}
-
-const WAY_BITS: u32 = 32;
-
-/// Whether an instruction does nothing but compute a value.
-pub fn is_computation(keyword: &str) -> bool {
-    matches!(
-        Opcode::of(keyword),
-        Opcode::Commutative | Opcode::Binary | Opcode::Division | Opcode::Compare | Opcode::Pure
-    )
-}
+use crate::prove::memory::Clobber;
+use crate::prove::terms::{FALSE, TRUE};
+use crate::syntax::{Attribute, Attributes, Call, Header, Instruction, Operand, Type, ValueKind, is_fast_math_flag};
 
 impl<'m> Run<'_, '_, '_, 'm> {
     pub(super) fn call(&mut self, local: LocalId, instruction: &Instruction<'m>, call: &Call<'m>) -> Outcome<()> {
@@ -110,21 +59,6 @@ impl<'m> Run<'_, '_, '_, 'm> {
         self.constrain_by_metadata(&mut result, call.result_type(), local, instruction)?;
         self.state.define(local, &result);
         self.go_to(targets.first().map(|&normal| (normal, TRUE)))
-    }
-
-    fn ways_out(&self, targets: &[LocalId], way_out: Term) -> Vec<(LocalId, Term)> {
-        let (terms, mut is_left) = (self.terms, TRUE);
-        let mut way = |(index, &target): (usize, &LocalId)| {
-            let is_this = if index + 1 == targets.len() {
-                TRUE
-            } else {
-                terms.equal(way_out, terms.constant(index as u128, WAY_BITS))
-            };
-            let condition = terms.and(is_left, is_this);
-            is_left = terms.and_not(is_left, is_this);
-            (target, condition)
-        };
-        targets.iter().enumerate().map(&mut way).collect()
     }
 
     /// The attributes at a call, each list with what the left module promises of the callee.
@@ -230,11 +164,7 @@ impl<'m> Run<'_, '_, '_, 'm> {
             matches!(nature, Nature::Event { may_unwind: true, .. })
                 .then_some((instruction.keyword.text, instruction.operands.len())),
         );
-        let mut claims = self.claims(local, instruction);
-        // `tail` promises that the callee leaves the caller's allocas alone.
-        if instruction.has_flag("tail") && (self.task != Task::Check || self.has_stack_in_memory()) {
-            claims.others.push("tail".to_owned());
-        }
+        let claims = self.claims_of_call(local, instruction);
         let has_float_flags = instruction.flags.iter().any(|flag| is_fast_math_flag(flag.name));
         let result = lanes::or_handle(code.subject.layout, call.result_type());
         Ok(Operation {
@@ -247,6 +177,15 @@ impl<'m> Run<'_, '_, '_, 'm> {
             claims,
             has_float_flags,
         })
+    }
+
+    /// `tail` promises that the callee leaves the caller's stack alone, which is no claim if none of that is in memory.
+    pub(super) fn claims_of_call(&self, local: LocalId, instruction: &Instruction<'m>) -> Claims {
+        let mut claims = self.claims(local, instruction);
+        if instruction.has_flag("tail") && (self.task != Task::Check || self.has_stack_in_memory()) {
+            claims.others.push("tail".to_owned());
+        }
+        claims
     }
 
     fn has_stack_in_memory(&self) -> bool {
@@ -297,211 +236,15 @@ impl<'m> Run<'_, '_, '_, 'm> {
             through: written.filter(|scalar| scalar.is_pointer()).map(|scalar| scalar.provenance).collect(),
             elsewhere,
             errno: effects.writes & Effects::ERRNO != 0,
+            hidden: effects.writes != 0,
             frees: effects.writes & (Effects::ARGUMENTS | Effects::OTHER) != 0 && !(has("nofree") && has("nosync")),
         };
         let may_unwind = !instruction.operands.is_empty() && (instruction.keyword.text == "callbr" || !has("nounwind"));
         Nature::Event { clobber, always_returns, may_unwind }
-    }
-
-    /// An instruction that is not modelled must be the same on both sides.
-    pub(super) fn unmodelled(&mut self, local: LocalId, instruction: &Instruction<'m>) -> Outcome<()> {
-        let (code, line, keyword) = (self.code, self.line, instruction.keyword.text);
-        let mut operands = Vec::new();
-        for operand in instruction.operands.iter().filter(|operand| operand.ty != Type::Label) {
-            operands.extend(self.operand(operand)?);
-        }
-        operands.iter().for_each(|&scalar| self.capture(scalar));
-        let targets = code.labels(local, instruction);
-        let details = self.detail_spelling(instruction);
-        let attached =
-            instruction.attachments.iter().filter(|attachment| !super::values::HINTS.contains(&attachment.kind.text));
-        let key = (
-            (
-                keyword,
-                details,
-                instruction.operands.iter().map(|operand| code.type_spelling(&operand.ty)).collect::<Vec<_>>(),
-            ),
-            [&instruction.flags, &instruction.qualifiers].map(|words| code.spellings(line, words, |_, _| true)),
-            attached.map(|attachment| code.attachment_spelling(line, attachment)).collect::<Vec<_>>(),
-            targets
-                .iter()
-                .map(|&target| code.address_class(target).filter(|_| keyword == "indirectbr"))
-                .collect::<Vec<_>>(),
-        );
-        let is_inert = matches!(keyword, "landingpad" | "alloca" | "indirectbr");
-        let nature = if is_computation(keyword) && keyword != "freeze" {
-            Nature::Function { reads_memory: false, is_speculatable: Opcode::of(keyword) != Opcode::Division }
-        } else {
-            let clobber = Clobber { elsewhere: !is_inert, frees: !is_inert, ..Clobber::default() };
-            Nature::Event { clobber, always_returns: is_inert, may_unwind: !targets.is_empty() }
-        };
-        let key = self.terms.unknown("operation", key, &[], WAY_BITS);
-        let (claimed, known, claims) = Default::default();
-        let operation = Operation {
-            key,
-            operands,
-            result: vec![Lane::HANDLE],
-            nature,
-            claimed,
-            known,
-            claims,
-            has_float_flags: false,
-        };
-        let effect = self.perform(operation).map_err(|problem| {
-            if let Problem::Unmatched(Mismatch::Step) = problem { Problem::NotModelled } else { problem }
-        })?;
-        let Some(effect) = effect else { return Ok(()) };
-        self.state.define(local, &effect.result);
-        self.go_to(self.ways_out(&targets, effect.way_out))
-    }
-
-    /// `None` if it turns out never to be reached.
-    fn perform(&mut self, operation: Operation<'m>) -> Outcome<Option<Effect>> {
-        let effect = if self.task == Task::Check {
-            self.effect_in_the_source(&operation)?
-        } else {
-            Some(self.own_effect(&operation))
-        };
-        let Some(effect) = effect else { return Ok(None) };
-        self.note(|trace| &mut trace.calls, &[operation.key], Performed { operation, effect: effect.clone() });
-        (self.state.memory, self.state.path) = (effect.memory, self.terms.and(self.state.path, effect.goes_on));
-        Ok(Some(effect))
-    }
-
-    fn own_effect(&mut self, operation: &Operation) -> Effect {
-        let (terms, memory) = (self.terms, self.state.memory);
-        let (lanes, first_way) = (operation.result.iter().enumerate(), terms.constant(0, WAY_BITS));
-        match &operation.nature {
-            &Nature::Function { reads_memory, .. } => {
-                let memory_read = reads_memory.then(|| self.world.memories.as_last_written(memory));
-                let operands: Vec<Term> = operation.operands.iter().flat_map(|operand| operand.parts()).collect();
-                let mut result: Vec<Scalar> = lanes
-                    .map(|(index, &lane)| {
-                        Scalar::unknown(terms, "result", (operation.key, memory_read, index), &operands, lane)
-                    })
-                    .collect();
-                if operation.known.first().is_some_and(|list| attributes::has(list, "nocreateundeforpoison"))
-                    && !operation.has_float_flags
-                {
-                    let takes_poison =
-                        terms.any(operation.operands.iter().map(|operand| terms.not(operand.is_defined(terms))));
-                    result.iter_mut().for_each(|scalar| scalar.poison = terms.and(scalar.poison, takes_poison));
-                }
-                Effect { result, memory, goes_on: TRUE, way_out: first_way }
-            }
-            Nature::Event { clobber, always_returns, may_unwind } => {
-                let event = self.new_event();
-                Effect {
-                    result: lanes
-                        .map(|(index, &lane)| Scalar::unknown(terms, "result of event", (event, index), &[], lane))
-                        .collect(),
-                    memory: self.world.memories.make(History::Event(memory, event, clobber.clone())),
-                    goes_on: if *always_returns { TRUE } else { terms.unknown("goes on", event, &[], 1) },
-                    way_out: if *may_unwind { terms.unknown("way out", event, &[], WAY_BITS) } else { first_way },
-                }
-            }
-        }
-    }
-
-    pub(super) fn new_event(&mut self) -> usize {
-        self.world.events += 1;
-        self.world.events
-    }
-
-    fn effect_in_the_source(&mut self, operation: &Operation<'m>) -> Outcome<Option<Effect>> {
-        let (terms, calls) = (self.terms, &self.world.trace.calls);
-        let is_function = |performed: &Performed| matches!(performed.operation.nature, Nature::Function { .. });
-        let mut candidates = self.at_any_time(calls, operation.key, is_function);
-        candidates
-            .extend(self.due(calls, |performed| performed.operation.key == operation.key && !is_function(performed)));
-        candidates.sort_by_key(|(_, step)| step.what.operation.operands != operation.operands);
-
-        let claims_nothing = operation.claims.others.iter().all(|claim| claim == "tail") && !operation.adds_promises();
-        let is_speculatable =
-            matches!(operation.nature, Nature::Function { is_speculatable: true, .. }) && claims_nothing;
-        if is_speculatable {
-            let own = self.own_effect(operation);
-            if candidates.is_empty() || !own.result.iter().any(|scalar| self.is_new(scalar.bits)) {
-                return Ok(Some(own));
-            }
-        }
-        let mut promise = None;
-        let matched =
-            self.cover(candidates, if is_speculatable { Depth::Quick } else { Depth::Full }, |run, attempt, step| {
-                let theirs = &step.what.operation;
-                run.same_inputs(attempt, theirs, step.memory, operation)?;
-                let claim = operation.claims.others.iter().find(|claim| !theirs.claims.others.contains(claim));
-                promise = unfounded(operation, &theirs.known)
-                    .or(claim.and_then(|claim| claim.split(' ').next().map(str::to_owned)));
-                let is_one_to_one = !attributes::has(operation.known.first().map_or(&[], Vec::as_slice), "convergent")
-                    || step.path == run.state.path;
-                if promise.is_none() && is_one_to_one { Ok(()) } else { Err(Mismatch::Path) }
-            });
-        let matched = match matched {
-            Ok(matched) if matched.steps.is_empty() => return Ok(None),
-            Ok(matched) => matched,
-            Err(_) if is_speculatable => return Ok(Some(self.own_effect(operation))),
-            Err(mismatch) => return Err(promise.map_or(Problem::Unmatched(mismatch), Problem::Promise)),
-        };
-        let (junction, effects) = (&matched.junction, || matched.steps.iter().map(|step| &step.what.effect));
-        let term = |of: fn(&Effect) -> Term| {
-            junction.choose(effects().map(of).collect(), |selector, then, otherwise| {
-                terms.choose(selector, then, otherwise)
-            })
-        };
-        let lane = |index: usize| junction.scalar(terms, effects().map(|effect| effect.result[index]).collect());
-        let memories = matched
-            .steps
-            .iter()
-            .map(|step| if is_function(&step.what) { self.state.memory } else { step.what.effect.memory })
-            .collect();
-        Ok(Some(Effect {
-            result: (0..operation.result.len()).map(lane).collect::<Option<_>>().ok_or(Problem::Invalid)?,
-            memory: junction.memory(&mut self.world.memories, memories),
-            goes_on: term(|effect| effect.goes_on).ok_or(Problem::Invalid)?,
-            way_out: term(|effect| effect.way_out).ok_or(Problem::Invalid)?,
-        }))
-    }
-
-    fn same_inputs(
-        &mut self,
-        attempt: Attempt,
-        theirs: &Operation,
-        their_memory: Memory,
-        own: &Operation,
-    ) -> Result<(), Mismatch> {
-        self.refine_all(attempt, &theirs.operands, &own.operands)?;
-        let memories = [their_memory, self.state.memory];
-        match theirs.nature {
-            Nature::Function { reads_memory: false, .. } => Ok(()),
-            Nature::Function { .. } => {
-                let [source, target] = memories.map(|memory| self.world.memories.as_last_written(memory));
-                self.same_memory(attempt, source, target)
-            }
-            Nature::Event { .. } => self.same_memory(attempt, memories[0], memories[1]),
-        }
-    }
-}
-
-impl Operation<'_> {
-    /// Whether the call promises more than its callee does.
-    fn adds_promises(&self) -> bool {
-        self.claimed
-            .iter()
-            .zip(&self.known)
-            .any(|(claimed, known)| attributes::first_unfounded(claimed, &known[claimed.len()..]).is_some())
     }
 }
 
 fn written_attributes<'m>(call: &Call<'m>) -> Vec<Attributes<'m>> {
     let of_arguments = call.arguments.iter().map(|argument| argument.attributes.clone());
     [call.attributes.clone(), call.result_attributes.clone()].into_iter().chain(of_arguments).collect()
-}
-
-/// The name of a promise at a call that does not follow from what is known.
-fn unfounded(operation: &Operation, known: &[Attributes]) -> Option<String> {
-    let mut lists = operation.claimed.iter().zip(known);
-    lists
-        .find_map(|(claimed, known)| attributes::first_unfounded(claimed, known))
-        .map(|promise| promise.name.to_owned())
 }

@@ -44,6 +44,7 @@ pub struct AboutLoop {
     /// The local objects that it writes to.
     pub written: BTreeSet<Owner>,
     pub writes_elsewhere: bool,
+    pub writes_hidden: bool,
     pub frees: bool,
 }
 

@@ -9,7 +9,7 @@ use crate::prove::code::lanes;
 use crate::prove::meaning::{Scalar, intrinsic, pointer};
 use crate::prove::memory::{Content, Location};
 use crate::prove::terms::{FALSE, Sign, Term};
-use crate::syntax::{Bundle, Call, Instruction, ValueKind, is_fast_math_flag};
+use crate::syntax::{Bundle, Call, Instruction, Type, ValueKind, is_fast_math_flag};
 
 /// The name of an intrinsic without the types at its end: `sadd.sat` for `sadd.sat.v4i32`.
 fn without_types(name: &str) -> &str {
@@ -47,7 +47,9 @@ impl<'m> Run<'_, '_, '_, 'm> {
             (
                 "memcpy" | "memcpy.inline" | "memmove" | "memset" | "memset.inline",
                 &[to, content, length, is_volatile],
-            ) if is_volatile.bits == FALSE => {
+            ) if is_volatile.bits == FALSE
+                && call.arguments.iter().all(|argument| !matches!(argument.ty, Type::Pointer(1..))) =>
+            {
                 self.transfer(local, instruction, name, [to, content, length]).map(|()| Some(Vec::new()))
             }
             _ if !self.claims(local, instruction).others.is_empty() => Ok(None),
@@ -186,7 +188,7 @@ impl<'m> Run<'_, '_, '_, 'm> {
         if terms.value(length.bits) == Some(0) {
             return Ok(());
         }
-        let claims = self.claims(local, instruction);
+        let claims = self.claims_of_call(local, instruction);
         let access = |pointer: Scalar, is_write| {
             let size = terms.resize(Sign::Unsigned, length.bits, terms.width(pointer.bits));
             Access { pointer, size, alignment: 1, is_write, claims: claims.clone(), loaded: None }

@@ -81,7 +81,13 @@ impl Run<'_, '_, '_, '_> {
             let written = self.world.owners.iter().filter(|(_, owner)| about.written.contains(owner));
             let mut through: Vec<_> = written.map(|(&provenance, _)| provenance).collect();
             through.sort_unstable();
-            let clobber = Clobber { through, elsewhere: about.writes_elsewhere, errno: false, frees: about.frees };
+            let clobber = Clobber {
+                through,
+                elsewhere: about.writes_elsewhere,
+                errno: false,
+                hidden: about.writes_hidden,
+                frees: about.frees,
+            };
             let turns = History::Event(self.state.memory, self.new_event(), clobber);
             let memory_in_a_turn = self.world.memories.make(turns);
             let must_progress = ["mustprogress", "willreturn"].iter().any(|name| self.code.has_attribute(name))
@@ -244,6 +250,7 @@ impl Run<'_, '_, '_, '_> {
     fn revise_writes(&self, header: NodeId, about: &mut AboutLoop) {
         let clobber = self.world.memories.clobber_between(self.heads[&header].state.memory, self.state.memory);
         about.frees |= clobber.frees;
+        about.writes_hidden |= clobber.hidden;
         about.writes_elsewhere |= clobber.elsewhere;
         for provenance in clobber.through.into_iter().flat_map(|provenance| self.terms.alternatives(provenance)) {
             match self.world.owners.get(&provenance) {

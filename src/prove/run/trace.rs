@@ -5,8 +5,8 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::access::Access;
-use super::calls::Performed;
 use super::loops::{Entry, Turn};
+use super::operations::Performed;
 use crate::prove::meaning::Scalar;
 use crate::prove::memory::Memory;
 use crate::prove::terms::{Samples, Term, Terms};

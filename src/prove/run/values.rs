@@ -1,12 +1,19 @@
 //! The instructions that compute a value and touch no memory. Each gives `None` for what is not modelled.
 
 use super::{Outcome, Run};
-use crate::prove::code::lanes::{self, Lane};
+use crate::prove::code::lanes;
 use crate::prove::failure::Problem;
-use crate::prove::meaning::pointer::{self, Wrapping};
-use crate::prove::meaning::{Scalar, float, integer};
-use crate::prove::terms::{Arithmetic, FALSE, Sign, TRUE, Term};
-use crate::syntax::{Details, Instruction, Type, is_cast, is_fast_math_flag};
+use crate::prove::meaning::{Scalar, integer};
+use crate::prove::terms::{FALSE, Sign, TRUE, Term};
+use crate::syntax::{Details, Instruction, Opcode, is_cast};
+
+/// Whether an instruction does nothing but compute a value.
+pub fn is_computation(keyword: &str) -> bool {
+    matches!(
+        Opcode::of(keyword),
+        Opcode::Commutative | Opcode::Binary | Opcode::Division | Opcode::Compare | Opcode::Pure
+    )
+}
 
 /// The kinds of metadata that do not bear on behaviour.
 pub const HINTS: [&str; 7] =
@@ -18,7 +25,7 @@ impl<'m> Run<'_, '_, '_, 'm> {
         let is_modelled = instruction.operands.iter().all(|operand| lanes::of(layout, &operand.ty).is_some())
             && instruction.attachments.iter().all(|attachment| HINTS.contains(&attachment.kind.text))
             && !instruction.has_flag("inrange");
-        if !is_modelled || !super::calls::is_computation(keyword) {
+        if !is_modelled || !is_computation(keyword) {
             return Ok(None);
         }
         let operands: Vec<Vec<Scalar>> =
@@ -134,68 +141,9 @@ impl<'m> Run<'_, '_, '_, 'm> {
     }
 
     /// Takes the bits of another operation, which gives the same unless the result is poison, if the source has those.
-    fn in_known_spelling(&self, result: Scalar, other: Option<Scalar>) -> Scalar {
+    pub(super) fn in_known_spelling(&self, result: Scalar, other: Option<Scalar>) -> Scalar {
         let other = other.filter(|other| self.is_spelled_anew(result.bits) && !self.is_spelled_anew(other.bits));
         Scalar { bits: other.unwrap_or(result).bits, ..result }
-    }
-
-    fn loose_flags(&self, instruction: &Instruction) -> Vec<&'static str> {
-        self.setting.loose_flags.iter().copied().filter(|flag| has_float_flag(instruction, flag)).collect()
-    }
-
-    fn on_floats(&mut self, instruction: &Instruction, operands: &[Vec<Scalar>]) -> Option<Vec<Scalar>> {
-        let (terms, format, loose) =
-            (self.terms, self.format(&instruction.operands[0].ty)?, self.loose_flags(instruction));
-        let breaks_flags =
-            |value: Scalar| format.breaks_flags(terms, &|flag| has_float_flag(instruction, flag), value.bits);
-        let flushes_subnormals =
-            self.code.header.attributes.iter().any(|attribute| attribute.name.contains("denormal"));
-        let lane = |index: usize| {
-            let inputs: Vec<Scalar> =
-                operands.iter().map(|lanes| lanes[index].poison_if(terms, breaks_flags(lanes[index]))).collect();
-            match (instruction.keyword.text, &instruction.details, &inputs[..]) {
-                ("fneg", _, &[value]) if loose.is_empty() => {
-                    Some(Scalar { bits: format.negated(terms, value.bits), ..value })
-                }
-                ("fcmp", Details::Predicate(predicate), &[one, other]) if !flushes_subnormals => Some(Scalar::new(
-                    format.compare(terms, predicate.text, one.bits, other.bits)?,
-                    terms.or(one.poison, other.poison),
-                )),
-                (keyword, _, &[one, other]) => format
-                    .arithmetic(terms, keyword, &loose, one, other)
-                    .map(|result| result.poison_if(terms, breaks_flags(result))),
-                _ => None,
-            }
-        };
-        (0..operands[0].len()).map(lane).collect()
-    }
-
-    /// The result of a phi, a `select` or a call, given its fast-math flags.
-    pub(super) fn under_float_flags(
-        &self,
-        instruction: &Instruction,
-        ty: &Type<'m>,
-        value: Vec<Scalar>,
-    ) -> Outcome<Vec<Scalar>> {
-        if !instruction.flags.iter().any(|flag| is_fast_math_flag(flag.name)) {
-            return Ok(value);
-        }
-        let (terms, has) = (self.terms, &|flag: &str| has_float_flag(instruction, flag));
-        let format = self
-            .format(ty)
-            .filter(|_| lanes::of(self.code.subject.layout, ty).is_some())
-            .ok_or(Problem::NotModelled)?;
-        let has_loose_zero = self.loose_flags(instruction).contains(&"nsz");
-        let under_flags = |scalar: Scalar| {
-            let scalar = self.settled(scalar).poison_if(terms, format.breaks_flags(terms, has, scalar.bits));
-            let bits = if has_loose_zero {
-                terms.unknown("either zero", (), &[scalar.bits], terms.width(scalar.bits))
-            } else {
-                scalar.bits
-            };
-            Scalar { bits, ..scalar }
-        };
-        Ok(value.into_iter().map(under_flags).collect())
     }
 
     fn select(&self, condition: &[Scalar], then: &[Scalar], otherwise: &[Scalar]) -> Vec<Scalar> {
@@ -220,129 +168,6 @@ impl<'m> Run<'_, '_, '_, 'm> {
             Scalar { poison: FALSE, undef: FALSE, ..value },
             Scalar { poison: FALSE, ..any },
         )
-    }
-
-    fn cast(&mut self, instruction: &Instruction, value: &[Scalar], to: &Type<'m>) -> Option<Vec<Scalar>> {
-        let (terms, keyword, has) = (self.terms, instruction.keyword.text, &|flag: &str| instruction.has_flag(flag));
-        let lanes = lanes::of(self.code.subject.layout, to)?;
-        if keyword == "bitcast" {
-            return self.bitcast(value, &lanes);
-        }
-        let formats = [self.format(&instruction.operands[0].ty), self.format(to)];
-        let (loose, width) = (self.loose_flags(instruction), lanes.first()?.width);
-        let mut cast = |&scalar: &Scalar| match keyword {
-            "ptrtoint" | "ptrtoaddr" => {
-                self.capture(scalar);
-                Some(Scalar::new(terms.resize(Sign::Unsigned, scalar.bits, width), scalar.poison))
-            }
-            "inttoptr" => {
-                let bits = terms.resize(Sign::Unsigned, scalar.bits, width);
-                Some(Scalar { bits, provenance: pointer::of_address(terms, bits), ..scalar })
-            }
-            _ if formats == [None, None] => {
-                let as_signed = has("nneg").then(|| integer::cast(terms, "sext", has, scalar, width)).flatten();
-                integer::cast(terms, keyword, has, scalar, width)
-                    .map(|result| self.in_known_spelling(result, as_signed))
-            }
-            _ => {
-                let is_negative = if has("nneg") { terms.is_negative(scalar.bits) } else { FALSE };
-                let result =
-                    float::convert(terms, keyword, &loose, formats, scalar.poison_if(terms, is_negative), width)?;
-                let floats =
-                    formats.into_iter().zip([scalar, result]).filter_map(|(format, value)| Some((format?, value.bits)));
-                let breaks_flags = floats
-                    .map(|(format, bits)| format.breaks_flags(terms, &|flag| has_float_flag(instruction, flag), bits));
-                Some(result.poison_if(terms, terms.any(breaks_flags)))
-            }
-        };
-        value.iter().map(&mut cast).collect()
-    }
-
-    /// A lane of the result is poison if any bit of it comes from one that is.
-    fn bitcast(&self, value: &[Scalar], lanes: &[Lane]) -> Option<Vec<Scalar>> {
-        let (terms, from, to) = (self.terms, value.first()?.lane(self.terms), *lanes.first()?);
-        if from == to {
-            return Some(value.to_vec());
-        }
-        if from.is_pointer || to.is_pointer || !from.width.max(to.width).is_multiple_of(from.width.min(to.width)) {
-            return None;
-        }
-        let low_first = |mut parts: Vec<Scalar>| {
-            if self.code.subject.layout.is_big_endian {
-                parts.reverse();
-            }
-            parts
-        };
-        if from.width > to.width {
-            let part = |whole: Scalar, index: u32| Scalar {
-                bits: terms.slice(whole.bits, index * to.width, to.width),
-                ..whole
-            };
-            return Some(
-                value
-                    .iter()
-                    .flat_map(|&whole| low_first((0..from.width / to.width).map(|index| part(whole, index)).collect()))
-                    .collect(),
-            );
-        }
-        let joined = |parts: &[Scalar]| {
-            let bits: Vec<Term> = low_first(parts.to_vec()).iter().map(|part| part.bits).collect();
-            Scalar::new(terms.join(&bits), terms.any(parts.iter().map(|part| part.poison)))
-        };
-        Some(value.chunks((to.width / from.width) as usize).map(joined).collect())
-    }
-
-    /// `getelementptr`, on scalars.
-    fn address(&mut self, instruction: &Instruction<'m>, ty: &Type<'m>, operands: &[Vec<Scalar>]) -> Option<Scalar> {
-        let (terms, layout) = (self.terms, self.code.subject.layout);
-        if instruction.operands.iter().any(|operand| matches!(operand.ty, Type::Vector { .. })) {
-            return None;
-        }
-        let scalars: Vec<Scalar> = operands.concat();
-        let (&base, indices) = scalars.split_first()?;
-        let width = terms.width(base.bits);
-        let flags = Wrapping {
-            inbounds: instruction.has_flag("inbounds"),
-            nusw: instruction.has_flag("nusw"),
-            nuw: instruction.has_flag("nuw"),
-        };
-        let number =
-            |value: u64| Some(terms.constant(value.into(), width)).filter(|_| u128::from(value) >> (width - 1) == 0);
-
-        let (mut steps, mut indexed) = (Vec::new(), ty);
-        for (position, &index) in indices.iter().enumerate() {
-            let is_exact = terms.width(index.bits) <= width || !(flags.inbounds || flags.nusw || flags.nuw);
-            let wide =
-                Some(Scalar { bits: terms.resize(Sign::Signed, index.bits, width), ..index }).filter(|_| is_exact)?;
-            match layout.resolve(indexed) {
-                _ if position == 0 => steps.push((wide, number(layout.size(indexed)?)?)),
-                Type::Array { element, .. } => {
-                    indexed = element;
-                    steps.push((wide, number(layout.size(indexed)?)?));
-                }
-                _ => {
-                    let (offset, field) = layout.field(indexed, terms.value(index.bits)?.try_into().ok()?)?;
-                    indexed = field;
-                    steps.push((Scalar { bits: number(offset)?, ..index }, number(1)?));
-                }
-            }
-        }
-        let is_idle = terms.all(indices.iter().map(|index| terms.is_zero(index.bits)));
-        let (mut pointer, mut total) = (base, number(0)?);
-        for (index, stride) in steps {
-            let moved = self.world.objects.advance(pointer, index, stride, flags, is_idle);
-            if flags.inbounds && moved.bits != pointer.bits {
-                self.note_that_objects_avoid_null(pointer, moved);
-            }
-            let offset = terms.subtract(moved.bits, pointer.bits);
-            let total_wraps = if flags.nusw && !flags.inbounds {
-                terms.overflows(Arithmetic::Add, Sign::Signed, total, offset)
-            } else {
-                FALSE
-            };
-            (pointer, total) = (moved.poison_if(terms, total_wraps), terms.add(total, offset));
-        }
-        Some(pointer)
     }
 
     /// The instructions that only move lanes about.
@@ -389,8 +214,4 @@ impl<'m> Run<'_, '_, '_, 'm> {
             _ => None,
         }
     }
-}
-
-pub fn has_float_flag(instruction: &Instruction, flag: &str) -> bool {
-    instruction.has_flag(flag) || instruction.has_flag("fast")
 }
