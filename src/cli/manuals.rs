@@ -18,6 +18,11 @@ pub fn man_page(mut command: Command, subcommand: Option<&str>) -> Result<Status
     if let Some(name) = subcommand {
         command = command.find_subcommand(name).with_context(|| format!("there is no command `{name}`"))?.clone();
     }
+    // A man page has no place for text that comes before the options.
+    if let Some((before, after)) = command.get_before_help().zip(command.get_after_long_help()) {
+        let both = format!("{before}\n\n{after}");
+        command = command.after_long_help(both);
+    }
     let mut page = Vec::new();
     clap_mangen::Man::new(command).render(&mut page)?;
     write_stdout(&page).map(|_| Status::Same)

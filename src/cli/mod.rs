@@ -27,18 +27,22 @@ use output::Output;
 const EXAMPLES: &str = "\
 Examples:
   irdiff a.ll b.ll                            what differs, noise aside
-  irdiff a.ll b.bc main @table                only these symbols
+  irdiff --loose a.ll b.ll                    also looking past moved code and inverted branches
+  irdiff --prove a.ll b.ll                    whether each changed function still does the same
   irdiff git main...                          what this branch did to its IR files
-  irdiff --group old/ new/                    each distinct edit once
-  irdiff --format html old/ new/ > diff.html  a page to review
   irdiff build HEAD -- cargo build --release  what your edits do to the IR
-  irdiff passes --function f -- clang -O2 -c f.c
+  irdiff passes -- clang -O2 -c f.c           what each pass did
+  irdiff bisect --test ./check -- make        which file and pass break a program";
 
-Exit status: 0 the same, 1 different, 2 trouble.";
+const EXIT_STATUS: &str = "Exit status: 0 the same, 1 different, 2 trouble.";
+
+/// Clap's own layout, but with the examples first.
+const HELP_LAYOUT: &str = "{about}\n\n{before-help}{usage-heading} {usage}\n\n{all-args}{after-help}";
 
 /// A semantic differ for LLVM IR
 #[derive(Parser)]
-#[command(name = "irdiff", version = version(), after_help = EXAMPLES, max_term_width = 100)]
+#[command(name = "irdiff", version = version(), max_term_width = 100)]
+#[command(help_template = HELP_LAYOUT, before_help = EXAMPLES, after_help = EXIT_STATUS)]
 #[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true, arg_required_else_help = true)]
 #[command(disable_help_subcommand = true, args_override_self = true)]
 struct Cli {

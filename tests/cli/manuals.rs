@@ -25,7 +25,7 @@ fn bash_completes_an_option() {
 
 #[test]
 fn each_command_has_a_man_page() {
-    assert_mentions(&output_of("man"), &[".TH irdiff 1", r"\-\-strict"]);
+    assert_mentions(&output_of("man"), &[".TH irdiff 1", r"\-\-strict", "Examples:"]);
     assert_mentions(&output_of("man bisect"), &["bisect", r"\-\-test"]);
 }
 

@@ -28,6 +28,7 @@ pub enum Command {
     /// Make `git diff` itself use irdiff in this repository
     GitSetup,
     /// Show one changed file; git calls this
+    #[command(hide = true)]
     GitDriver(git_driver::Arguments),
     #[command(name = worker::COMMAND, hide = true)]
     Worker,

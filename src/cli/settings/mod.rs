@@ -32,7 +32,7 @@ struct Layer {
     rules: RuleOptions,
     #[command(flatten)]
     skipping: Skipping,
-    #[arg(long)]
+    #[arg(long, hide_short_help = true)]
     allow_incomplete_ir: bool,
 }
 
@@ -40,10 +40,10 @@ struct Layer {
 #[command(next_help_heading = "What to compare")]
 struct Skipping {
     /// Hide the edits with these keys, which --group prints
-    #[arg(long, value_name = "KEYS", value_delimiter = ',')]
+    #[arg(long, value_name = "KEYS", value_delimiter = ',', hide_short_help = true)]
     ignore_edit: Vec<EditKey>,
     /// Leave out the symbols that match; mangled or demangled
-    #[arg(long, value_name = "REGEX", value_parser = checked_regex)]
+    #[arg(long, value_name = "REGEX", value_parser = checked_regex, hide_short_help = true)]
     exclude: Vec<String>,
     /// Pair the symbols whose names are the same after this replacement
     #[arg(long, value_name = "REGEX=TEXT", hide_short_help = true)]
