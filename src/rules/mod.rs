@@ -25,7 +25,7 @@ mod table;
 pub use body::{Mobility, NormalBody, Outline, inverse_predicate};
 pub use choice::{Rules, Topic};
 pub use form::{Form, Forms, OPERAND, Term};
-pub use line::{LineOf, LineOf as LineKind, Purpose};
+pub use line::{LineOf, Purpose};
 pub use module::{Identity, NormalModule};
 pub use names::{NameChange, base_of, stem_of};
 pub use roles::{RustLocation, declares_alias_scope, sections_of, tbaa_type_name};

@@ -6,7 +6,7 @@ use super::words::{self, Hunk, Word};
 use crate::diff::{Action, Edit};
 use crate::ir::{ItemKind, Ref};
 use crate::pair::{Pair, Side};
-use crate::rules::LineKind;
+use crate::rules::LineOf;
 
 impl RowExplainer<'_> {
     /// The edits of the hunks that the lines show, that is, without attribute groups and attachments.
@@ -26,7 +26,7 @@ impl RowExplainer<'_> {
             words::remove(&mut hunks, |side, word| word.span == callees[side].span);
         }
 
-        let is_table = matches!(spots.right.kind, LineKind::Item(ItemKind::Variable | ItemKind::Type | ItemKind::Node));
+        let is_table = matches!(spots.right.kind, LineOf::Item(ItemKind::Variable | ItemKind::Type | ItemKind::Node));
         let is_entry = |hunk: &Hunk| hunk.left.iter().chain(&hunk.right).all(|word| word.is_in_brackets);
         if is_table && hunks.iter().filter(|hunk| is_entry(hunk)).count() > MOST_ENTRIES {
             edits.push(Edit::replaced(subject, Pair::from_fn(|_| "content")));

@@ -11,6 +11,7 @@ use crate::diff::{Action, Edit, Note, Row, RowKind};
 use crate::engine::check::{Class, Verdict, Verdicts};
 use crate::ir::{LocalId, Ref};
 use crate::pair::{Pair, Side};
+use crate::rules::inverse_predicate;
 use crate::syntax::{Definition, Details, Instruction, Opcode, Operand};
 
 #[derive(Default)]
@@ -137,14 +138,18 @@ impl<'a> RowExplainer<'a> {
     }
 
     fn are_inverse(&self, Pair { left, right }: &Pair<Viewed<'a>>) -> bool {
-        let (Details::Predicate(old), Details::Predicate(new)) = (&left.view.details, &right.view.details) else {
+        // Only one of two inverse predicates leads to the other.
+        left.view.keyword.text == right.view.keyword.text
+            && (self.inverts_to(left, right) || self.inverts_to(right, left))
+    }
+
+    fn inverts_to(&self, one: &Viewed<'a>, other: &Viewed<'a>) -> bool {
+        let (Some(inverse), Details::Predicate(predicate)) = (inverse_predicate(&one.view), &other.view.details) else {
             return false;
         };
-        let Some(inverse) = inverse_predicate(left.view.keyword.text, old.text) else { return false };
         let has_operands =
-            |first, second| self.are_equal((left, 0), (right, first)) && self.are_equal((left, 1), (right, second));
-        left.view.keyword.text == right.view.keyword.text
-            && ((new.text == inverse && has_operands(0, 1)) || (new.text == mirrored(&inverse) && has_operands(1, 0)))
+            |first, second| self.are_equal((one, 0), (other, first)) && self.are_equal((one, 1), (other, second));
+        (predicate.text == inverse && has_operands(0, 1)) || (predicate.text == mirrored(inverse) && has_operands(1, 0))
     }
 
     /// Puts a row that is part of an exchange or an inversion in those terms.
@@ -216,24 +221,6 @@ fn branch_weights(spot: Spot) -> Option<(i128, i128)> {
     };
     let [_, first, second] = node.elements() else { return None };
     Some((first.integer()?, second.integer()?))
-}
-
-/// The predicate that holds just when this one does not. That of an ordered `fcmp` holds for a NaN.
-fn inverse_predicate(keyword: &str, predicate: &str) -> Option<String> {
-    const OPPOSITES: [(&str, &str); 5] = [("eq", "ne"), ("lt", "ge"), ("gt", "le"), ("ord", "uno"), ("true", "false")];
-    let opposite = |word: &str| {
-        let (one, other) = OPPOSITES.into_iter().find(|&(one, other)| word == one || word == other)?;
-        Some(if word == one { other } else { one })
-    };
-    if let Some(opposite) = opposite(predicate) {
-        return Some(opposite.to_owned());
-    }
-    let prefix = match (keyword, predicate.get(..1)?) {
-        ("fcmp", "o") => "u",
-        ("fcmp", _) => "o",
-        (_, signedness) => signedness,
-    };
-    Some(format!("{prefix}{}", opposite(&predicate[1..])?))
 }
 
 /// The predicate that says the same of exchanged operands.

@@ -2,14 +2,14 @@
 
 use crate::diff::{self, Respelling};
 use crate::ir::{Function, ItemId, ItemKind, Line, LocalId, Module, Ref, Slot};
-use crate::rules::{Form, LineKind, NormalModule, Outline};
+use crate::rules::{Form, LineOf, NormalModule, Outline};
 use crate::syntax::{Opcode, Span, unquote};
 
 /// An instruction or a definition.
 #[derive(Clone, Copy)]
 pub struct Spot<'a> {
     pub module: &'a NormalModule<'a>,
-    pub kind: LineKind,
+    pub kind: LineOf,
     pub defines: Ref,
     /// What is shown.
     pub whole: Line,
@@ -23,7 +23,7 @@ impl<'a> Spot<'a> {
         let crate::ir::Item { kind, name, line, .. } = module.module.items[item];
         Some(Spot {
             module,
-            kind: LineKind::Item(kind),
+            kind: LineOf::Item(kind),
             defines: Ref::Item(item),
             whole: line,
             name,
@@ -37,7 +37,7 @@ impl<'a> Spot<'a> {
         let name = Span { start: whole.span.start, end: instruction.line.span.start };
         Some(Spot {
             module,
-            kind: LineKind::Instruction(instruction.opcode),
+            kind: LineOf::Instruction(instruction.opcode),
             defines: Ref::Local(local),
             whole,
             name,
@@ -49,13 +49,13 @@ impl<'a> Spot<'a> {
     pub fn subject(self) -> &'a str {
         let module = self.module.module;
         match self.kind {
-            LineKind::Instruction(_) => Opcode::keyword(module.str(Span { start: self.name.end, ..self.whole.span })),
-            LineKind::Item(ItemKind::Function) => Opcode::keyword(module.str(self.whole.span)),
-            LineKind::Item(ItemKind::Variable | ItemKind::Alias) => "global",
-            LineKind::Item(ItemKind::Type) => "type",
-            LineKind::Item(ItemKind::Comdat) => "comdat",
-            LineKind::Item(ItemKind::Node) => "metadata",
-            LineKind::Item(_) => module.str(self.name),
+            LineOf::Instruction(_) => Opcode::keyword(module.str(Span { start: self.name.end, ..self.whole.span })),
+            LineOf::Item(ItemKind::Function) => Opcode::keyword(module.str(self.whole.span)),
+            LineOf::Item(ItemKind::Variable | ItemKind::Alias) => "global",
+            LineOf::Item(ItemKind::Type) => "type",
+            LineOf::Item(ItemKind::Comdat) => "comdat",
+            LineOf::Item(ItemKind::Node) => "metadata",
+            LineOf::Item(_) => module.str(self.name),
         }
     }
 

@@ -8,7 +8,7 @@ use crate::diff::{LocalName, Note, Operand, OperandRole, Origin};
 use crate::ir::{ItemId, ItemKind, LocalId, Module};
 use crate::lists::zip;
 use crate::pair::{Pair, Side};
-use crate::rules::{LineKind, Purpose};
+use crate::rules::{LineOf, Purpose};
 use crate::syntax::{Definition, Opcode, Span};
 
 /// No more than this many hunks of a line, or words of a hunk, get a note.
@@ -127,9 +127,9 @@ impl RowExplainer<'_> {
             return OperandRole::Value;
         }
         match user.kind {
-            LineKind::Instruction(Opcode::Phi) => OperandRole::Predecessor,
+            LineOf::Instruction(Opcode::Phi) => OperandRole::Predecessor,
             // Each case of a switch has a row of its own.
-            LineKind::Instruction(Opcode::Switch) => OperandRole::Target(None),
+            LineOf::Instruction(Opcode::Switch) => OperandRole::Target(None),
             _ => {
                 let slots = self.modules.right.module.slots(user.whole).iter();
                 let targets: Vec<LocalId> = slots.filter_map(|slot| slot.target.local()).filter(is_block).collect();

@@ -9,7 +9,7 @@ use crate::engine::check::{Classes, Equality};
 use crate::engine::map::{Bijection, BodyMap};
 use crate::ir::{Function, ItemId, ItemKind};
 use crate::pair::{Pair, Side};
-use crate::rules::{LineKind, NormalModule};
+use crate::rules::{LineOf, NormalModule};
 use crate::syntax::{Opcode, Span};
 
 #[derive(Clone, Copy)]
@@ -48,10 +48,10 @@ impl RowExplainer<'_> {
     }
 
     pub fn changed_instruction(&self, spots: Pair<Spot>) -> Vec<Row> {
-        const SWITCH: LineKind = LineKind::Instruction(Opcode::Switch);
+        const SWITCH: LineOf = LineOf::Instruction(Opcode::Switch);
         match (spots.left.kind, spots.right.kind) {
             (SWITCH, SWITCH) => self.changed_switch(spots),
-            (LineKind::Instruction(opcode), _) => {
+            (LineOf::Instruction(opcode), _) => {
                 vec![RowExplainer { equality: self.equality.at(opcode), ..*self }.changed(spots)]
             }
             _ => vec![self.changed(spots)],
@@ -142,7 +142,7 @@ impl RowExplainer<'_> {
 
     /// The callees of two direct calls, if they differ.
     pub(super) fn changed_callees(&self, spots: Pair<Spot>, hunks: &[Hunk]) -> Option<Pair<Word<'static>>> {
-        if spots.left.kind != LineKind::Instruction(Opcode::Call) || spots.right.kind != spots.left.kind {
+        if spots.left.kind != LineOf::Instruction(Opcode::Call) || spots.right.kind != spots.left.kind {
             return None;
         }
         let callees = spots.map(|spot| spot.module.module.callee(spot.whole).map(Word::of)).both()?;

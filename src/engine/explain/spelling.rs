@@ -7,7 +7,7 @@ use crate::diff::{Line, left_only};
 use crate::engine::check::Class;
 use crate::ir::{ItemId, ItemKind, LocalId, Ref, Slot};
 use crate::pair::{Pair, Side};
-use crate::rules::LineKind;
+use crate::rules::LineOf;
 use crate::syntax::{Opcode, Span};
 
 impl RowExplainer<'_> {
@@ -105,8 +105,8 @@ impl RowExplainer<'_> {
 
     fn right_local_name(&self, left: Spot, local: LocalId) -> Option<String> {
         let body = self.body?;
-        let is_predecessor = left.kind == LineKind::Instruction(Opcode::Phi)
-            && body.functions.left.locals[local].opcode == Opcode::Label;
+        let is_predecessor =
+            left.kind == LineOf::Instruction(Opcode::Phi) && body.functions.left.locals[local].opcode == Opcode::Label;
         let equality = self.equality.at(if is_predecessor { Opcode::Phi } else { Opcode::Other });
         let partner = match equality.class(Side::Left, Ref::Local(local)) {
             Class::Paired(shared) => body.map.locals.partner(Side::Left, shared),

@@ -5,7 +5,7 @@ use crate::engine::check::{Class, Equality};
 use crate::ir::{ItemId, ItemKind, LocalId, Ref, Slot};
 use crate::lists::{common_subsequence, matches_in_order, zip};
 use crate::pair::{Pair, Side};
-use crate::rules::{Form, LineKind};
+use crate::rules::{Form, LineOf};
 use crate::syntax::{Opcode, Span, Token, is_flag};
 
 /// A token, or a few that read as one: `align 4`, `captures(none)`, `!range !3`.
@@ -57,7 +57,7 @@ pub fn differing<'a>(spots: Pair<Spot<'a>>, spans: Pair<Span>, equality: Equalit
         drop_equal_terms(spots.map(|spot| spot.form), &mut unequal, equality);
         let hunks = hunks(&unequal, equality);
         // There are none for `slt %a, %b` against `sgt %a, %b`, whose predicates show only in the whole lines.
-        if !hunks.is_empty() || spots.left.kind == LineKind::Instruction(Opcode::Switch) {
+        if !hunks.is_empty() || spots.left.kind == LineOf::Instruction(Opcode::Switch) {
             return hunks;
         }
     }
@@ -167,7 +167,7 @@ fn words<'a>(spot: Spot<'a>, span: Span) -> Vec<Word<'a>> {
     let module = spot.module.module;
     let sifted = spot.module.sift(spot.whole, spot.kind);
     let slots = module.slots(spot.whole);
-    let is_header = spot.kind == LineKind::Item(ItemKind::Function);
+    let is_header = spot.kind == LineOf::Item(ItemKind::Function);
     let is_compared =
         |token: &Token| !spot.name.contains(token.span) && !sifted.noise.iter().any(|noise| noise.contains(token.span));
     let tokens: Vec<Token> = module.tokens(span).filter(is_compared).collect();
@@ -191,7 +191,7 @@ fn words<'a>(spot: Spot<'a>, span: Span) -> Vec<Word<'a>> {
                 is_in_brackets,
             },
             _ => {
-                let is_record = spot.kind == LineKind::Instruction(Opcode::DebugRecord);
+                let is_record = spot.kind == LineOf::Instruction(Opcode::DebugRecord);
                 let last = last_of_phrase(first, later)
                     .filter(|&last| !is_record && later[..=last].iter().all(|token| slot_at(token).is_none()));
                 let span = last.map_or(first.span, |last| first.span.through(later[last].span));
