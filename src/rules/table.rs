@@ -88,14 +88,14 @@ rules! {
         summary: "Poison and fast-math flags",
         example: ["add nsw i32 %a, %b", "add i32 %a, %b"],
         preset: Preset::Off,
-        parameter: Some(Parameter { example: "nuw", accepts: is_flag }),
+        parameter: Some(RuleParameter { example: "nuw", accepts: is_flag }),
     }
     Attributes {
         name: "attributes",
         summary: "Function, return, parameter and call-site attributes",
         example: ["declare void @f(ptr noundef) nounwind", "declare void @f(ptr)"],
         preset: Preset::Off,
-        parameter: Some(Parameter { example: "nonnull", accepts: |_| true }),
+        parameter: Some(RuleParameter { example: "nonnull", accepts: |_| true }),
     }
     Metadata {
         name: "metadata",
@@ -103,7 +103,7 @@ rules! {
         example: ["load ptr, ptr %p, !nonnull !0", "load ptr, ptr %p"],
         preset: Preset::Off,
         changes_size: true,
-        parameter: Some(Parameter { example: "tbaa", accepts: |_| true }),
+        parameter: Some(RuleParameter { example: "tbaa", accepts: |_| true }),
     }
     Alignment {
         name: "alignment",
@@ -185,7 +185,7 @@ pub struct Description {
     pub preset: Preset,
     /// Whether two functions that are the same by this rule can differ in their number of instructions.
     pub changes_size: bool,
-    pub parameter: Option<Parameter>,
+    pub parameter: Option<RuleParameter>,
 }
 
 impl Description {
@@ -210,7 +210,7 @@ pub enum Preset {
 }
 
 /// The name that narrows a rule to one thing, as in `flags=nuw`.
-pub struct Parameter {
+pub struct RuleParameter {
     pub example: &'static str,
     pub accepts: fn(&str) -> bool,
 }

@@ -50,9 +50,11 @@ pub fn findings(modules: Pair<&NormalModule>, map: &ModuleMap, classes: Pair<&Cl
         map.items.pairs().filter(|pair| modules.left.kind(pair.left) != ItemKind::BlockAddress).collect();
     let finding = |pair: Pair<ItemId>| {
         let (name_change, moved) = (name_change(modules, map, pair), moved.contains(&pair.left));
-        let content = judge(modules, map, classes, pair)
-            .or_else(|| (moved || name_change != NameChange::None).then(|| Finding::new(pair.map(Some), false)))?;
-        Some(Finding { name_change, moved, ..content })
+        match judge(modules, map, classes, pair) {
+            Some(content) => Some(Finding { name_change, moved, ..content }),
+            None if !moved && name_change == NameChange::None => None,
+            None => Some(Finding { name_change, moved, ..Finding::new(pair.map(Some), false) }),
+        }
     };
     let mut findings: Vec<Finding> = pairs.into_par_iter().filter_map(finding).collect();
     drop_unused_types(modules, &mut findings);

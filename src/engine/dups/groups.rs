@@ -40,7 +40,9 @@ pub fn candidates(modules: &[Module], selection: &Selection, least_size: usize) 
         .collect();
     for pattern in &selection.functions {
         let picked = Selection::pick(pattern, &names);
-        selection.check_all_matched(Vec::from_iter((!picked.contains(&true)).then(|| pattern.clone())).as_slice())?;
+        if !picked.contains(&true) {
+            selection.check_all_matched(std::slice::from_ref(pattern))?;
+        }
         candidates.iter_mut().zip(picked).for_each(|(candidate, picked)| candidate.is_selected |= picked);
     }
     candidates.retain(|candidate| candidate.size >= least_size);
@@ -65,7 +67,12 @@ pub fn find(modules: &[Module], rules: Rules, purpose: Purpose, candidates: &[Ca
             let found = (first_group..groups.len()).find_map(|group| Some((group, compare_with(groups[group][0].0)?)));
             match found {
                 Some((group, row)) => groups[group].push((candidate, row)),
-                None => groups.extend(compare_with(candidate).map(|row| vec![(candidate, row)])),
+                None => {
+                    // Compared with itself, the first member gives its own constants.
+                    if let Some(row) = compare_with(candidate) {
+                        groups.push(vec![(candidate, row)]);
+                    }
+                }
             }
         }
     }

@@ -131,7 +131,7 @@ impl<'a> ItemPairer<'a> {
             return self.follow_uses(Self::have_one_stem);
         }
         let unused = Pair::in_parallel(|side| unused_entities(modules[side]));
-        // Twins that nothing tells apart are interchangeable, but what they use has to follow.
+        // Equal unused items are interchangeable, so their names may as well decide. What they use pairs after them.
         let same_name = self.unique_by(|side, item| {
             Some((modules[side].naming(item).full, self.content(side, item, &self.keys[side].exact)?))
                 .filter(|_| unused[side].contains(&item) && sections_of(modules[side].module, item).is_empty())
@@ -142,7 +142,7 @@ impl<'a> ItemPairer<'a> {
         self.twins_in_order(|side, item| unused[side].contains(&item));
         self.twins_in_order(|_, _| true);
 
-        // Two used strings that were never used in the same place share a name only by chance.
+        // Two strings called `@.str.4` that no paired lines use are unrelated.
         let is_numbered_data = |side: Side, item| {
             modules[side].kind(item) != ItemKind::Type
                 && modules[side].naming(item).stem.is_empty()

@@ -33,7 +33,7 @@ pub fn votes(
             outlines.left.instructions().filter(|(_, form)| is_open(form)).filter_map(voter).collect();
         voters.sort_unstable();
         for alike in voters.chunk_by(|one, next| one.0.is_some() && one.0 == next.0) {
-            // Instructions that look alike may have been paired crosswise.
+            // Two instructions that look alike may each have the other's partner, so their votes count less.
             ballot.weight = if alike.len() == 1 { SURE } else { DOUBTFUL };
             alike.iter().for_each(|(_, pair)| ballot.forms(Pair::from_fn(|side| outlines[side].form(pair[side]))));
         }

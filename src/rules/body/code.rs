@@ -3,7 +3,7 @@
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::mobility::{Mobility, Placement, mobilities};
+use super::mobility::{AllowedNext, Mobility, mobilities};
 use crate::ir::{Function, LocalId};
 use crate::rules::form::{Form, FormId, Forms, MISPLACED};
 use crate::rules::line::{LineOf, Sieve, StandIns, Writer, operands};
@@ -47,10 +47,10 @@ impl Code {
     pub fn as_printed<'m>(sieve: &Sieve<'m>, function: &'m Function) -> Code {
         let (mut forms, mut form_ids) = (Forms::default(), index_vec![None; function.locals.len()]);
         for &block in &function.blocks {
-            let mut placement = Placement::default();
+            let mut allowed = AllowedNext::default();
             for id in function.instructions_in(block) {
                 let instruction = &function.locals[id];
-                let is_misplaced = !placement.admits(sieve.module, instruction);
+                let is_misplaced = !allowed.admits(sieve.module, instruction);
                 if sieve.ignores(instruction) {
                     continue;
                 }

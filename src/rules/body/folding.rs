@@ -15,13 +15,13 @@ pub struct Folding<'f, 'm> {
 }
 
 /// An instruction that a fold may take in.
-pub struct Member<'m> {
+pub struct FoldMember<'m> {
     pub local: LocalId,
     pub view: Instruction<'m>,
     pub sifted: Sifted<'m>,
 }
 
-impl Member<'_> {
+impl FoldMember<'_> {
     pub fn compared_flags(&self) -> impl Iterator<Item = &str> {
         self.view.flags.iter().filter(|flag| !self.sifted.is_noise(flag.span)).map(|flag| flag.name)
     }
@@ -33,13 +33,13 @@ impl Member<'_> {
 
 impl<'m> Folding<'_, 'm> {
     /// `None` for one that stands in a wrong place, which no fold may hide.
-    pub fn member(&self, local: LocalId) -> Option<Member<'m>> {
+    pub fn member(&self, local: LocalId) -> Option<FoldMember<'m>> {
         if self.code.form(local)?.oddity().is_some() {
             return None;
         }
         let instruction = &self.function.locals[local];
         let sifted = self.sieve.sift(instruction.line, LineOf::Instruction(instruction.opcode));
-        Some(Member { local, view: self.sieve.module.view(instruction)?, sifted })
+        Some(FoldMember { local, view: self.sieve.module.view(instruction)?, sifted })
     }
 
     pub fn keyword(&self, local: LocalId) -> &'m str {
@@ -47,7 +47,7 @@ impl<'m> Folding<'_, 'm> {
     }
 
     /// What an operand of a member stands for.
-    pub fn used(&self, member: &Member, operand: &Operand) -> Used {
+    pub fn used(&self, member: &FoldMember, operand: &Operand) -> Used {
         let line = self.function.locals[member.local].line;
         self.code.stand_ins.resolve(Used::of(self.sieve.module, line, &operand.value))
     }

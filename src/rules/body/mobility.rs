@@ -91,13 +91,13 @@ fn of_pure_call(sieve: &Sieve, instruction: &Local) -> Option<Mobility> {
 
 /// Which instructions LLVM allows next in a block. A free one that moves to another place has broken its block.
 #[derive(Default)]
-pub struct Placement {
+pub struct AllowedNext {
     is_past_phis: bool,
     /// After a `musttail` call or a deoptimization.
     must_return: bool,
 }
 
-impl Placement {
+impl AllowedNext {
     /// Moves past an instruction.
     pub fn admits(&mut self, module: &Module, instruction: &Local) -> bool {
         let text = module.str(instruction.line.span);

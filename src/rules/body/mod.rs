@@ -23,20 +23,20 @@ pub struct NormalBody<'m> {
     pub module: &'m Module,
     pub function: &'m Function,
     sieve: Arc<Sieve<'m>>,
-    printed: Version,
+    printed: BodyVersion,
     /// Made on demand, since most bodies are the same as printed.
-    simplified: OnceLock<Option<Box<Version>>>,
+    simplified: OnceLock<Option<Box<BodyVersion>>>,
 }
 
 /// One of the two ways to write a body, with the folds that it allows.
-struct Version {
+struct BodyVersion {
     code: Code,
     folds: Vec<Fold>,
     folded_forms: Forms,
 }
 
-impl Version {
-    fn of<'m>(sieve: &Sieve<'m>, function: &'m Function, code: Code) -> Version {
+impl BodyVersion {
+    fn of<'m>(sieve: &Sieve<'m>, function: &'m Function, code: Code) -> BodyVersion {
         let folding = Folding { sieve, function, code: &code, uses: code.use_counts() };
         let (mut folds, mut folded_forms) = (Vec::new(), Forms::default());
         if sieve.rules.ignores(Rule::Regroup) {
@@ -45,13 +45,13 @@ impl Version {
         if sieve.rules.ignores(Rule::Rotate) {
             folds.extend(rotate::folds(&folding, &folds, &mut folded_forms));
         }
-        Version { code, folds, folded_forms }
+        BodyVersion { code, folds, folded_forms }
     }
 }
 
 impl<'m> NormalBody<'m> {
     pub(super) fn new(sieve: &Arc<Sieve<'m>>, function: &'m Function) -> Self {
-        let printed = Version::of(sieve, function, Code::as_printed(sieve, function));
+        let printed = BodyVersion::of(sieve, function, Code::as_printed(sieve, function));
         NormalBody { module: sieve.module, function, sieve: Arc::clone(sieve), printed, simplified: OnceLock::new() }
     }
 
@@ -65,7 +65,7 @@ impl<'m> NormalBody<'m> {
     pub fn simplified(&self) -> Option<Outline<'_>> {
         let version = self.simplified.get_or_init(|| {
             let code = simplify::simplify(&self.sieve, self.function, &self.printed.code)?;
-            Some(Box::new(Version::of(&self.sieve, self.function, code)))
+            Some(Box::new(BodyVersion::of(&self.sieve, self.function, code)))
         });
         Some(Outline { body: self, version: version.as_deref()?, states: Vec::new() })
     }
@@ -83,13 +83,13 @@ impl<'m> NormalBody<'m> {
 /// The instructions of a body that are compared, as printed or simplified, and with some folds applied.
 pub struct Outline<'b> {
     pub body: &'b NormalBody<'b>,
-    version: &'b Version,
+    version: &'b BodyVersion,
     /// Empty if nothing is folded.
-    states: Vec<State>,
+    states: Vec<FoldState>,
 }
 
 #[derive(Clone, Copy)]
-enum State {
+enum FoldState {
     Plain,
     Root(u32),
     Inner,
@@ -100,10 +100,10 @@ impl<'b> Outline<'b> {
     pub fn folded(&self, is_folded: impl Fn(LocalId) -> bool) -> Outline<'b> {
         let mut states = Vec::new();
         for (index, fold) in self.folds().iter().enumerate().filter(|(_, fold)| is_folded(fold.root)) {
-            states.resize(self.function().locals.len(), State::Plain);
-            states[fold.root.index()] = State::Root(index as u32);
+            states.resize(self.function().locals.len(), FoldState::Plain);
+            states[fold.root.index()] = FoldState::Root(index as u32);
             for inner in &fold.inner {
-                states[inner.index()] = State::Inner;
+                states[inner.index()] = FoldState::Inner;
             }
         }
         Outline { body: self.body, version: self.version, states }
@@ -120,9 +120,9 @@ impl<'b> Outline<'b> {
 
     pub fn form(&self, local: LocalId) -> Option<Form<'b>> {
         match self.states.get(local.index()) {
-            None | Some(State::Plain) => self.version.code.form(local),
-            Some(&State::Root(fold)) => Some(self.version.folded_forms.get(self.folds()[fold as usize].form)),
-            Some(State::Inner) => None,
+            None | Some(FoldState::Plain) => self.version.code.form(local),
+            Some(&FoldState::Root(fold)) => Some(self.version.folded_forms.get(self.folds()[fold as usize].form)),
+            Some(FoldState::Inner) => None,
         }
     }
 

@@ -4,7 +4,7 @@ use index_vec::index_vec;
 use rustc_hash::FxHashSet;
 
 use super::code::Fold;
-use super::folding::{Folding, Member};
+use super::folding::{FoldMember, Folding};
 use super::rotate::Rotation;
 use crate::ir::LocalId;
 use crate::rules::form::{Forms, Term};
@@ -38,8 +38,9 @@ fn fold_at(body: &Folding, root: LocalId, forms: &mut Forms) -> Option<Fold> {
         return None;
     }
     let top = body.member(root).filter(is_associative)?;
-    let is_inner_node =
-        |node: &Member| is_associative(node) && !node.has_metadata() && node.compared_flags().eq(top.compared_flags());
+    let is_inner_node = |node: &FoldMember| {
+        is_associative(node) && !node.has_metadata() && node.compared_flags().eq(top.compared_flags())
+    };
 
     let (mut inner, mut leaves) = (Vec::new(), Vec::<Term>::new());
     let mut pending: Vec<Term> = root_form.entries().collect();
@@ -69,7 +70,7 @@ fn fold_at(body: &Folding, root: LocalId, forms: &mut Forms) -> Option<Fold> {
     Some(Fold { root, inner, form: forms.end_form(false) })
 }
 
-fn is_associative(operation: &Member) -> bool {
+fn is_associative(operation: &FoldMember) -> bool {
     let has = |flag| operation.view.has_flag(flag);
     match operation.view.operands[0].ty.scalar() {
         Type::Float(_) => has("fast") || (has("reassoc") && has("nsz")),

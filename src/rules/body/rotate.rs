@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::code::Fold;
-use super::folding::{Folding, Member};
+use super::folding::{FoldMember, Folding};
 use crate::ir::LocalId;
 use crate::rules::form::Forms;
 use crate::rules::line::{LineOf, Used, Writer};
@@ -40,7 +40,7 @@ struct Shift<'m> {
 
 impl<'m> Rotation<'m> {
     /// An instruction that may compute a rotation: an `or`, or a funnel shift.
-    pub fn root_at(body: &Folding<'_, 'm>, local: LocalId) -> Option<Member<'m>> {
+    pub fn root_at(body: &Folding<'_, 'm>, local: LocalId) -> Option<FoldMember<'m>> {
         let instruction = &body.function.locals[local];
         let may_rotate = match instruction.opcode {
             Opcode::Commutative => body.keyword(local) == "or",
@@ -49,7 +49,7 @@ impl<'m> Rotation<'m> {
         if may_rotate { body.member(local) } else { None }
     }
 
-    pub fn computed_by(body: &Folding<'_, 'm>, root: &Member<'m>) -> Option<Rotation<'m>> {
+    pub fn computed_by(body: &Folding<'_, 'm>, root: &FoldMember<'m>) -> Option<Rotation<'m>> {
         if root.view.call().is_some() {
             return funnel_shift(body, root);
         }
@@ -107,7 +107,7 @@ impl<'m> Shift<'m> {
     }
 }
 
-fn funnel_shift<'m>(body: &Folding<'_, 'm>, root: &Member<'m>) -> Option<Rotation<'m>> {
+fn funnel_shift<'m>(body: &Folding<'_, 'm>, root: &FoldMember<'m>) -> Option<Rotation<'m>> {
     let call = root.view.call()?;
     let [high, low, amount] = &call.arguments[..] else { return None };
     let of_arguments = call.arguments.iter().flat_map(|argument| &argument.attributes);

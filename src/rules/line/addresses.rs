@@ -1,7 +1,5 @@
 //! The rule `addresses`: a `getelementptr` is written as its steps in bytes, whatever its types.
 
-use std::fmt::Write;
-
 use super::writer::Writer;
 use crate::syntax::{Details, Instruction, Layout, Operand, Span, Type, Value, ValueKind};
 
@@ -31,7 +29,7 @@ pub fn respell_value<'m>(writer: &mut Writer<'_, 'm>, layout: &Layout<'m>, value
 
 /// What one index adds to the address.
 #[derive(Clone, Copy)]
-enum Step {
+enum Offset {
     Bytes(i128),
     /// A variable index, times this size.
     Scaled(u64),
@@ -52,13 +50,11 @@ fn respell<'m>(writer: &mut Writer<'_, 'm>, layout: &Layout<'m>, gep: &Instructi
     };
     let Some(merged) = merged else { return };
 
-    let mut text = String::from("bytes");
-    for step in merged {
-        _ = match step {
-            Step::Bytes(bytes) => write!(text, " + {bytes}"),
-            Step::Scaled(size) => write!(text, " + {size} each"),
-        };
-    }
+    let spelled = |step: &Offset| match step {
+        Offset::Bytes(bytes) => format!(" + {bytes}"),
+        Offset::Scaled(size) => format!(" + {size} each"),
+    };
+    let text = format!("bytes{}", merged.iter().map(spelled).collect::<String>());
     let type_end = base.span.start - ", ".len() as u32;
     let before_type = gep.flags.last().map_or(gep.keyword.span, |flag| flag.span).end;
     let lead = writer.module.str(Span { start: before_type, end: type_end });
@@ -71,21 +67,21 @@ fn respell<'m>(writer: &mut Writer<'_, 'm>, layout: &Layout<'m>, gep: &Instructi
 }
 
 /// A step for each index that is not zero. `None` for vectors of indices, and for types with no fixed size.
-fn steps<'m>(layout: &Layout<'m>, source: &Type<'m>, indices: &[Operand<'m>]) -> Option<Vec<Step>> {
+fn steps<'m>(layout: &Layout<'m>, source: &Type<'m>, indices: &[Operand<'m>]) -> Option<Vec<Offset>> {
     let (mut steps, mut outer) = (Vec::new(), None);
     for index in indices {
         let Type::Integer(2..=64) = index.ty else { return None };
         let constant = index.value.integer();
         let stride = |element: &Type| {
             let size = layout.size(element)?;
-            Some(constant.map_or(Step::Scaled(size), |index| Step::Bytes(index * i128::from(size))))
+            Some(constant.map_or(Offset::Scaled(size), |index| Offset::Bytes(index * i128::from(size))))
         };
         let (step, inner) = match outer.map(|outer| layout.resolve(outer)) {
             None => (stride(source)?, source),
             Some(Type::Array { element, .. }) => (stride(element)?, &**element),
             Some(fields) => {
                 let (offset, field) = layout.field(fields, usize::try_from(constant?).ok()?)?;
-                (Step::Bytes(offset.into()), field)
+                (Offset::Bytes(offset.into()), field)
             }
         };
         if constant != Some(0) {
@@ -97,28 +93,28 @@ fn steps<'m>(layout: &Layout<'m>, source: &Type<'m>, indices: &[Operand<'m>]) ->
 }
 
 /// Without flags only the sum counts, and it wraps.
-fn merge_freely(steps: &[Step], bits: u32) -> Vec<Step> {
+fn merge_freely(steps: &[Offset], bits: u32) -> Vec<Offset> {
     let (mut merged, mut sum) = (Vec::new(), 0i128);
     for &step in steps {
         match step {
-            Step::Bytes(bytes) => sum = sum.wrapping_add(bytes).rem_euclid(1 << bits),
-            Step::Scaled(_) => merged.push(step),
+            Offset::Bytes(bytes) => sum = sum.wrapping_add(bytes).rem_euclid(1 << bits),
+            Offset::Scaled(_) => merged.push(step),
         }
     }
-    merged.push(Step::Bytes(sum));
+    merged.push(Offset::Bytes(sum));
     merged
 }
 
 /// Flags speak of the address after each step. Two steps in one direction that do not wrap promise no more than
 /// their sum does, so only those are merged.
-fn merge_keeping_promises(steps: &[Step], bits: u32, is_unsigned: bool) -> Option<Vec<Step>> {
+fn merge_keeping_promises(steps: &[Offset], bits: u32, is_unsigned: bool) -> Option<Vec<Offset>> {
     let limit = 1i128 << (bits - 1);
     let allowed = if is_unsigned { 0..limit } else { -limit..limit };
-    let mut merged: Vec<Step> = Vec::new();
+    let mut merged: Vec<Offset> = Vec::new();
     for &step in steps {
         match (merged.last_mut(), step) {
-            (_, Step::Bytes(bytes)) if !allowed.contains(&bytes) => return None,
-            (Some(Step::Bytes(sum)), Step::Bytes(bytes)) if sum.signum() * bytes.signum() >= 0 => {
+            (_, Offset::Bytes(bytes)) if !allowed.contains(&bytes) => return None,
+            (Some(Offset::Bytes(sum)), Offset::Bytes(bytes)) if sum.signum() * bytes.signum() >= 0 => {
                 *sum += bytes;
                 if !allowed.contains(sum) {
                     return None;

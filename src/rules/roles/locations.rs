@@ -3,12 +3,12 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::metadata::is_debug_node;
-use super::reporters::{self, Argument};
+use super::reporters::ReportedConstants;
 use super::rust_location::{RustLocation, constant_value, string_at};
-use crate::ir::{Function, ItemId, ItemKind, Line, LocalId, Module, Ref};
+use crate::ir::{ItemId, ItemKind, Line, Module};
 use crate::syntax::{Definition, Opcode, Operand, Span, Type, Value, ValueKind};
 
 /// The `"file.c", 12` of an `assert` that a macro has expanded within the condition of another.
@@ -28,7 +28,7 @@ pub struct Locations {
 
 impl Locations {
     pub fn of(module: &Module) -> Locations {
-        let Arguments { locations: mut spans, conditions, records } = Arguments::of(module);
+        let ReportedConstants { locations: mut spans, conditions, records } = ReportedConstants::of(module);
         for record in only_used_within(module, &records) {
             if module.linkage(record) == "private"
                 && let Some(Definition::Variable(view)) = module.view_of(record)
@@ -62,88 +62,6 @@ impl Locations {
     }
 }
 
-/// The constants that are passed to reporters, each list in the order of the text.
-#[derive(Default)]
-struct Arguments {
-    locations: Vec<Span>,
-    conditions: Vec<Span>,
-    records: Vec<Span>,
-}
-
-impl Arguments {
-    fn of(module: &Module) -> Arguments {
-        let mut found = Arguments::default();
-        let reporters: FxHashSet<ItemId> =
-            module.items_of(ItemKind::Function).filter(|&item| reporters::is_reporter(module, item)).collect();
-        if !reporters.is_empty() {
-            for function in module.items.iter().filter_map(|item| item.body.as_ref()) {
-                found.search(module, function, &reporters);
-            }
-        }
-        found.conditions.sort_unstable();
-        found.records.sort_unstable();
-        found
-    }
-
-    fn search(&mut self, module: &Module, function: &Function, reporters: &FxHashSet<ItemId>) {
-        let mut pending: Vec<(Line, Operand, Argument)> = Vec::new();
-        for call in function.locals.iter().filter(|local| local.opcode == Opcode::Call) {
-            let callee = module.callee(call.line).and_then(|callee| callee.target.item());
-            if callee.is_some_and(|callee| reporters.contains(&callee))
-                && let Some(view) = module.view(call)
-                && let Some(passed) = view.call()
-            {
-                let arguments = passed.arguments.iter().zip(reporters::arguments(passed));
-                pending.extend(arguments.map(|(operand, role)| (call.line, operand.clone(), role)));
-            }
-        }
-        pending.retain(|&(.., role)| role != Argument::Other);
-
-        // Where LLVM has merged two calls, a phi or a `select` chooses the argument.
-        let mut other_uses: Option<FxHashMap<LocalId, usize>> = None;
-        while let Some((line, operand, role)) = pending.pop() {
-            let Some(Ref::Local(local)) = module.target(line, operand.value.span) else {
-                match role {
-                    Argument::Location => self.locations.push(operand.span),
-                    Argument::Condition => self.conditions.push(operand.span),
-                    Argument::Record => self.records.push(operand.span),
-                    Argument::Other => {}
-                }
-                continue;
-            };
-            let count = other_uses.get_or_insert_with(|| use_counts(module, function)).entry(local).or_default();
-            *count = count.wrapping_sub(1);
-            if *count == 0 {
-                let chooser = &function.locals[local];
-                pending.extend(choices(module, function, local).into_iter().map(|choice| (chooser.line, choice, role)));
-            }
-        }
-    }
-}
-
-fn use_counts(module: &Module, function: &Function) -> FxHashMap<LocalId, usize> {
-    let mut counts = FxHashMap::default();
-    for user in function.locals.iter().filter(|local| local.opcode != Opcode::DebugRecord) {
-        for used in module.slots(user.line).iter().filter_map(|slot| slot.target.local()) {
-            *counts.entry(used).or_default() += 1;
-        }
-    }
-    counts
-}
-
-/// The values among which a phi or a `select` chooses.
-fn choices<'m>(module: &'m Module, function: &Function, local: LocalId) -> Vec<Operand<'m>> {
-    let instruction = &function.locals[local];
-    if !instruction.opcode.is_instruction() {
-        return Vec::new();
-    }
-    match module.view(instruction) {
-        Some(view) if view.keyword.text == "phi" => view.operands.into_iter().step_by(2).collect(),
-        Some(view) if view.keyword.text == "select" => view.operands.into_iter().skip(1).collect(),
-        _ => Vec::new(),
-    }
-}
-
 /// The variables that are named within these sorted spans, and nowhere else.
 fn only_used_within(module: &Module, spans: &[Span]) -> FxHashSet<ItemId> {
     let (mut within, mut elsewhere) = (FxHashSet::default(), FxHashSet::default());
@@ -158,7 +76,11 @@ fn only_used_within(module: &Module, spans: &[Span]) -> FxHashSet<ItemId> {
             };
             let before = &spans[..spans.partition_point(|span| span.start <= slot.span.start)];
             let is_within = before.last().is_some_and(|span| span.contains(slot.span));
-            if is_within { &mut within } else { &mut elsewhere }.insert(used);
+            if is_within {
+                within.insert(used);
+            } else {
+                elsewhere.insert(used);
+            }
         }
         let shared_uses = item.body.iter().flat_map(|body| body.shared.iter().flatten());
         elsewhere.extend(shared_uses.map(|used| used.item));

@@ -44,7 +44,7 @@ pub struct Roles {
 
 impl Roles {
     pub fn of(module: &Module, rules: Rules) -> Roles {
-        let Uses { loops, scope_lists, access_tags, others } = Uses::of(module, rules);
+        let NodeUses { loops, scope_lists, access_tags, others } = NodeUses::of(module, rules);
         let others = tuples_within(module, &(&others - &scope_lists));
         let loop_parts = tuples_within(module, &loops);
         let is_anonymous_loop_part =
@@ -71,7 +71,7 @@ impl Roles {
 
 /// The nodes that code and symbols name, by what they name them as.
 #[derive(Default)]
-struct Uses {
+struct NodeUses {
     loops: Items,
     scope_lists: Items,
     access_tags: Items,
@@ -79,9 +79,9 @@ struct Uses {
     others: Items,
 }
 
-impl Uses {
-    fn of(module: &Module, rules: Rules) -> Uses {
-        let mut uses = Uses::default();
+impl NodeUses {
+    fn of(module: &Module, rules: Rules) -> NodeUses {
+        let mut uses = NodeUses::default();
         let is_node = |item: &ItemId| module.items[*item].kind == ItemKind::Node;
         for body in module.items.iter().filter_map(|item| item.body.as_ref()) {
             for instruction in body.locals.iter().filter(|local| local.opcode != Opcode::DebugRecord) {
@@ -100,8 +100,11 @@ impl Uses {
                 if instruction.opcode == Opcode::Call {
                     let slots = module.slots(instruction.line).iter().filter(|slot| slot.span.start < first_attachment);
                     for operand in slots.filter_map(|slot| slot.target.item()).filter(is_node) {
-                        let is_scope_list = declares_alias_scope(module, instruction);
-                        if is_scope_list { &mut uses.scope_lists } else { &mut uses.others }.insert(operand);
+                        if declares_alias_scope(module, instruction) {
+                            uses.scope_lists.insert(operand);
+                        } else {
+                            uses.others.insert(operand);
+                        }
                     }
                 }
             }

@@ -16,7 +16,7 @@ use crate::syntax::Opcode;
 
 /// How many twins each side must have for them to be paired.
 #[derive(Clone, Copy, PartialEq)]
-enum Counts {
+enum TwinCounts {
     Equal,
     Any,
 }
@@ -37,14 +37,14 @@ impl Pairer<'_> {
         self.side_effects_aligned_by(Self::known_with_near_operands);
         self.side_effects_aligned_by(Self::known);
         self.revisit(Leniency::Equal);
-        self.twins(Counts::Equal);
+        self.twins(TwinCounts::Equal);
     }
 
     fn pair_changed(&mut self) {
         // With other flags or attributes. That can make more instructions equal, or leave twins over.
         self.revisit(Leniency::Similar);
         self.unique_by(Self::known);
-        self.twins(Counts::Any);
+        self.twins(TwinCounts::Any);
         // In another block.
         self.moved();
         // With other operands.
@@ -172,7 +172,7 @@ impl Pairer<'_> {
     }
 
     /// Pairs instructions that look alike one at a time, since each choice decides others.
-    fn twins(&mut self, counts: Counts) {
+    fn twins(&mut self, counts: TwinCounts) {
         self.drop_finished_blocks();
         let mut groups: Vec<Lists> = Vec::new();
         for with_users in [true, false] {
@@ -187,7 +187,7 @@ impl Pairer<'_> {
                     )
                 };
                 for_each_group(self.unpaired(block).as_ref().map(Vec::as_slice), key, |group| {
-                    if counts == Counts::Any || group.map(<[_]>::len).agrees() {
+                    if counts == TwinCounts::Any || group.map(<[_]>::len).agrees() {
                         groups.push(group.map(<[_]>::to_vec));
                     }
                 });

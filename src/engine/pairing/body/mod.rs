@@ -80,7 +80,8 @@ fn search(problem: Problem<'_>) -> (Solution<'_>, Start) {
         if !best.has_blocks_of(&paired) {
             let second = problem.solve(graphs.as_ref(), &given, paired);
             if second.verdicts.marked() < best.verdicts.marked() {
-                (best, start) = (second, Start::FromEntry);
+                best = second;
+                start = Start::FromEntry;
             }
         }
     }
@@ -92,7 +93,8 @@ fn search(problem: Problem<'_>) -> (Solution<'_>, Start) {
         if !best.has_blocks_of(&paired) && broken_edges(graphs, &paired) <= broken {
             let third = problem.solve(graphs, &given, paired);
             if (third.edits(), third.verdicts.marked()) <= (best.edits(), best.verdicts.marked()) {
-                (best, start) = (third, Start::AlongEdges);
+                best = third;
+                start = Start::AlongEdges;
             }
         }
     }

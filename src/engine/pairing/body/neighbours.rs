@@ -171,7 +171,7 @@ impl Pairer<'_> {
             .filter_map(|(slot, operand)| Some((slot, operand.local().filter(is_open)?)))
             .collect();
         open.sort_unstable();
-        // How often a leaf occurs in a tree can be all that tells it from its twin.
+        // In the folded `a + a + b`, only their counts tell two equal loads `a` and `b` apart.
         open.chunk_by(|one, next| one == next)
             .map(|repeats| (hash((repeats[0].0, repeats.len())), repeats[0].1))
             .collect()

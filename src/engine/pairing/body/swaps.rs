@@ -37,7 +37,8 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    /// Pairs `first`, then the operands on which it disagrees or else its users, and so on, and keeps the best prefix.
+    /// Pairs `first`, then two operands in which it differs or else two of its users, and so on. It keeps the swaps up
+    /// to the one after which the fewest lines were marked.
     fn attempt(&mut self, first: Pair<LocalId>) -> bool {
         let (mut next, mut change, mut best) = (Some(first), 0, (0, 0));
         while let Some(pair) = next.filter(|_| self.undo.len() < DEPTH) {

@@ -1,13 +1,12 @@
 //! The part of the rule `empty-blocks` that joins blocks, and removes those that only branch on.
 
-use index_vec::{IndexVec, index_vec};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::draft::Draft;
 use super::flow::Flow;
 use super::phis::{Incoming, Phi};
+use super::shape::{PrintedEdge, Shape};
 use crate::ir::{LocalId, Ref};
-use crate::rules::body::code::{Arrangement, Code};
 use crate::rules::line::{LineOf, Used, operands};
 use crate::rules::table::Rule;
 use crate::syntax::Opcode;
@@ -16,46 +15,14 @@ use crate::syntax::Opcode;
 /// for each printed one and each instruction.
 const MOST_GROWTH: usize = 16;
 
-/// What became of the printed blocks.
-#[derive(Default)]
-pub struct Shape {
-    /// The blocks that were joined to the end of each block, in order.
-    joined: FxHashMap<LocalId, Vec<LocalId>>,
-    /// The reverse of that.
-    heads: FxHashMap<LocalId, LocalId>,
-    /// For a block that only branches on, the last printed edge on the way to one that does more.
-    forwards: FxHashMap<LocalId, PrintedEdge>,
-}
-
-#[derive(Clone, Copy)]
-struct PrintedEdge {
-    from: LocalId,
-    to: LocalId,
-}
-
 /// An edge between blocks that remain.
 #[derive(Clone, Copy)]
-struct Edge {
+struct RemainingEdge {
     from: LocalId,
     /// Which of the targets that the terminator names it starts with.
     position: usize,
     /// The printed block by which the target's phis know it.
     via: LocalId,
-}
-
-impl Shape {
-    fn remains(&self, block: LocalId) -> bool {
-        !self.heads.contains_key(&block) && !self.forwards.contains_key(&block)
-    }
-
-    /// A block, and those that were joined to it.
-    fn pieces(&self, head: LocalId) -> impl Iterator<Item = LocalId> {
-        std::iter::once(head).chain(self.joined.get(&head).into_iter().flatten().copied())
-    }
-
-    fn last_piece(&self, head: LocalId) -> LocalId {
-        self.joined.get(&head).and_then(|pieces| pieces.last().copied()).unwrap_or(head)
-    }
 }
 
 /// `None` if the phis would grow too large.
@@ -64,12 +31,12 @@ pub fn remove_empty(draft: &mut Draft, flow: &Flow, phis: &[Phi]) -> Option<Shap
     join_to_only_predecessors(draft, flow, &mut shape);
     find_forwarding_blocks(draft, flow, &mut shape);
 
-    let mut edges_into: FxHashMap<LocalId, Vec<Edge>> = FxHashMap::default();
+    let mut edges_into: FxHashMap<LocalId, Vec<RemainingEdge>> = FxHashMap::default();
     for &from in draft.function.blocks.iter().filter(|&&block| shape.remains(block)) {
         let last = shape.last_piece(from);
         for (position, &to) in flow.successors(last).iter().enumerate() {
             let printed = shape.forwards.get(&to).copied().unwrap_or(PrintedEdge { from: last, to });
-            edges_into.entry(printed.to).or_default().push(Edge { from, position, via: printed.from });
+            edges_into.entry(printed.to).or_default().push(RemainingEdge { from, position, via: printed.from });
         }
     }
     for (&block, onward) in &shape.forwards {
@@ -98,7 +65,7 @@ fn join_to_only_predecessors(draft: &mut Draft, flow: &Flow, shape: &mut Shape) 
         let branch = flow.terminator(predecessor);
         let mut phis =
             function.instructions_in(block).take_while(|&local| function.locals[local].opcode == Opcode::Phi);
-        if is_jump(draft, branch)
+        if is_jump(draft, flow, branch)
             && metadata_of(draft, branch).is_empty()
             && !has_address(draft, flow, block)
             && !phis.any(|phi| draft.is_present(phi))
@@ -118,7 +85,7 @@ fn find_forwarding_blocks(draft: &Draft, flow: &Flow, shape: &mut Shape) {
         let last = shape.last_piece(block);
         let branch = flow.terminator(last);
         let mut instructions = shape.pieces(block).flat_map(|piece| draft.function.instructions_in(piece));
-        if is_jump(draft, branch)
+        if is_jump(draft, flow, branch)
             && instructions.all(|local| local == branch || !draft.is_present(local) || floating.contains(&local))
             && !flow.predecessors(block).is_empty()
             && !has_address(draft, flow, block)
@@ -145,8 +112,10 @@ fn find_forwarding_blocks(draft: &Draft, flow: &Flow, shape: &mut Shape) {
     }
 }
 
-fn is_jump(draft: &Draft, terminator: LocalId) -> bool {
+/// In a fragment, the target may be missing.
+fn is_jump(draft: &Draft, flow: &Flow, terminator: LocalId) -> bool {
     draft.text(terminator).starts_with("br label ")
+        && flow.successors(draft.function.locals[terminator].block).len() == 1
 }
 
 /// The attachments that are compared.
@@ -176,17 +145,18 @@ fn has_address(draft: &Draft, flow: &Flow, block: LocalId) -> bool {
 
 /// Gives a phi an entry for each remaining predecessor. Where the edges from one bring different values, each edge
 /// has its own entry, which says when it is taken.
-fn rewrite_phi(draft: &mut Draft, flow: &Flow, shape: &Shape, phi: &Phi, edges: &[Edge]) {
+fn rewrite_phi(draft: &mut Draft, flow: &Flow, shape: &Shape, phi: &Phi, edges: &[RemainingEdge]) {
     let printed: FxHashMap<LocalId, Incoming> = phi.entries.iter().map(|&entry| (entry.block, entry)).collect();
     let mut entries: Vec<(Incoming, LocalId, String)> = Vec::new();
     for edges in edges.chunk_by(|one, next| one.from == next.from) {
-        let value = |edge: &Edge| draft.code.stand_ins.resolve(printed[&edge.via].value);
+        let value = |edge: &RemainingEdge| draft.code.stand_ins.resolve(printed[&edge.via].value);
         let from = edges[0].from;
         if edges.iter().all(|edge| value(edge).is(value(&edges[0]), draft.sieve.module)) {
             entries.push((printed[&edges[0].via], from, String::new()));
         } else {
             let cases = cases_of(draft, flow.terminator(shape.last_piece(from)));
-            let case = |edge: &Edge| cases.get(edge.position).cloned().unwrap_or_else(|| edge.position.to_string());
+            let case =
+                |edge: &RemainingEdge| cases.get(edge.position).cloned().unwrap_or_else(|| edge.position.to_string());
             entries.extend(edges.iter().map(|edge| (printed[&edge.via], from, format!(" on {}", case(edge)))));
         }
     }
@@ -220,30 +190,4 @@ fn cases_of(draft: &Draft, terminator: LocalId) -> Vec<String> {
         }
         _ => Vec::new(),
     }
-}
-
-/// Lays out what is left. The floating instructions are listed at the end of the entry block.
-pub fn arrange(draft: Draft, shape: Shape) -> Code {
-    let Draft { function, mut code, mut floating, .. } = draft;
-    floating.retain(|&local| code.form_ids[local].is_some());
-    let mut is_floating: IndexVec<LocalId, bool> = index_vec![false; function.locals.len()];
-    floating.iter().for_each(|&local| is_floating[local] = true);
-
-    let blocks: Vec<LocalId> = function.blocks.iter().copied().filter(|&block| shape.remains(block)).collect();
-    let mut block_of: IndexVec<LocalId, LocalId> = function.locals.iter().map(|local| local.block).collect();
-    let (mut order, mut positions) = (Vec::from_iter(function.arguments()), FxHashMap::default());
-    for &block in &blocks {
-        let label = order.len();
-        positions.insert(block, label);
-        order.push(block);
-        for piece in shape.pieces(block) {
-            block_of[piece] = block;
-            order.extend(function.instructions_in(piece).filter(|&it| code.form_ids[it].is_some() && !is_floating[it]));
-        }
-        let terminator = order.len() - 1;
-        order.splice(terminator..terminator, floating.drain(..));
-        order[label..].iter().for_each(|&local| block_of[local] = block);
-    }
-    code.forms.shrink_to_fit();
-    Code { arrangement: Some(Arrangement { blocks, order, positions, block_of, joined: shape.joined }), ..code }
 }

@@ -5,12 +5,13 @@ use index_vec::{IndexVec, index_vec};
 use crate::ir::{Function, LocalId, Module};
 use crate::lists::Few;
 use crate::rules::body::code::Code;
+use crate::rules::body::mobility::Mobility;
 use crate::syntax::Opcode;
 
 pub struct Flow<'m> {
     function: &'m Function,
     /// In printed order.
-    blocks: Vec<Block>,
+    blocks: Vec<FlowNode>,
     /// For each label, its place among the blocks.
     indices: IndexVec<LocalId, u32>,
     /// The blocks that can be reached from the entry, in reverse postorder: each after its dominators.
@@ -18,7 +19,7 @@ pub struct Flow<'m> {
 }
 
 #[derive(Default)]
-struct Block {
+struct FlowNode {
     terminator: usize,
     /// One for each edge.
     successors: Few<LocalId>,
@@ -38,7 +39,7 @@ impl<'m> Flow<'m> {
             let operands = module.slots(function.locals[terminator].line).iter().filter_map(|slot| slot.target.local());
             let successors = operands.filter(|&local| function.locals[local].opcode == Opcode::Label).collect();
             flow.indices[label] = index as u32;
-            flow.blocks.push(Block { terminator, successors, ..Block::default() });
+            flow.blocks.push(FlowNode { terminator, successors, ..FlowNode::default() });
         }
         for &label in &function.blocks {
             for successor in flow.block(label).successors.clone() {
@@ -79,25 +80,34 @@ impl<'m> Flow<'m> {
         block.rank.is_none() || definer.subtree.contains(&block.subtree.start)
     }
 
-    /// Of all instructions but phis.
-    pub fn definitions_dominate_uses(&self, code: &Code) -> bool {
-        self.function.locals.iter_enumerated().all(|(id, user)| match (code.form(id), user.opcode) {
+    /// Whether control leaves each block only at its end, never returns to the entry, and passes each definition
+    /// before its uses. Phis are not looked at. Text that LLVM has not verified, or not even parsed, may fail this.
+    pub fn is_well_formed(&self, code: &Code) -> bool {
+        let locals = &self.function.locals;
+        let can_use = |user: LocalId, used: LocalId| match locals[used].opcode {
+            Opcode::Label => user == self.terminator(locals[user].block),
+            _ => self.is_available(used, locals[user].block),
+        };
+        let is_in_order = |user: LocalId| match (code.form(user), locals[user].opcode) {
             (None, _) | (_, Opcode::DebugRecord) => true,
             (Some(form), _) if form.oddity().is_some() => false,
             (_, Opcode::Phi) => true,
-            (Some(form), _) => {
-                form.operands().iter().filter_map(|operand| operand.local()).all(|used| {
-                    self.function.locals[used].opcode == Opcode::Label || self.is_available(used, user.block)
-                })
-            }
-        })
+            (Some(form), _) => form.operands().iter().filter_map(|it| it.local()).all(|used| can_use(user, used)),
+        };
+        let ends_in_order = |&block: &LocalId| {
+            let last = self.terminator(block);
+            code.form(last).is_some() && code.mobility[last] == Mobility::Ordered
+        };
+        self.predecessors(self.function.blocks[0]).is_empty()
+            && self.function.blocks.iter().all(ends_in_order)
+            && locals.indices().all(is_in_order)
     }
 
-    fn block(&self, label: LocalId) -> &Block {
+    fn block(&self, label: LocalId) -> &FlowNode {
         &self.blocks[self.indices[label] as usize]
     }
 
-    fn block_mut(&mut self, label: LocalId) -> &mut Block {
+    fn block_mut(&mut self, label: LocalId) -> &mut FlowNode {
         &mut self.blocks[self.indices[label] as usize]
     }
 

@@ -9,6 +9,7 @@ mod draft;
 mod flow;
 mod phis;
 mod placement;
+mod shape;
 
 use super::code::Code;
 use crate::ir::Function;
@@ -17,6 +18,7 @@ use crate::rules::table::Rule;
 pub use comparisons::inverse_predicate;
 use draft::Draft;
 use flow::Flow;
+use shape::Shape;
 
 /// One rule can give another more to do, as when two merged values make a phi trivial.
 const MOST_ROUNDS: usize = 4;
@@ -29,7 +31,7 @@ pub fn simplify<'m>(sieve: &Sieve<'m>, function: &'m Function, printed: &Code) -
         return None;
     }
     let flow = Flow::of(sieve.module, function);
-    if !flow.definitions_dominate_uses(printed) {
+    if !flow.is_well_formed(printed) {
         return None;
     }
     let phis = phis::read(sieve.module, function, &flow)?;
@@ -47,6 +49,6 @@ pub fn simplify<'m>(sieve: &Sieve<'m>, function: &'m Function, printed: &Code) -
         }
     }
     let shape =
-        if is_on(Rule::EmptyBlocks) { blocks::remove_empty(&mut draft, &flow, &phis)? } else { Default::default() };
-    Some(blocks::arrange(draft, shape))
+        if is_on(Rule::EmptyBlocks) { blocks::remove_empty(&mut draft, &flow, &phis)? } else { Shape::default() };
+    Some(shape.arrange(draft))
 }

@@ -72,7 +72,7 @@ impl BlockPairer<'_> {
         common(beyond) > common(direct) || Pair::from_fn(|side| self.signature(side, beyond[side])).agrees()
     }
 
-    /// If only one way into a phi is unpaired on each side, pairing the two keeps the phi unmarked.
+    /// If only one predecessor of a phi's block is unpaired on each side, pairing the two keeps the phi unmarked.
     pub(super) fn pair_last_predecessors(&mut self) {
         let graph = self.graphs.left;
         for &block in graph.blocks().iter().filter(|&&block| graph.starts_with_phi(block)) {

@@ -35,8 +35,8 @@ pub fn extend_downward(graphs: Pair<&Graph>, map: &mut BodyMap, pair: Pair<Local
     })
 }
 
-/// Given two blocks on the same edge, of which one is paired with a block below the other, makes
-/// the unpaired one the first piece, if it holds the start of the whole or all its ways in.
+/// An edge that led to a block now leads to a new one, and only from there to that block's partner. This makes the
+/// new block the first piece, if it holds the old one's first instructions or has all of its predecessors.
 pub fn extend_upward(graphs: Pair<&Graph>, map: &mut BodyMap, rivals: Pair<LocalId>) -> Option<Pair<LocalId>> {
     let (whole_side, lower) = Pair::from_fn(|side| map.locals.partner(side, rivals[side])).only()?;
     let side = whole_side.other();
