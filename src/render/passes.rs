@@ -2,12 +2,15 @@
 
 use std::fmt;
 
+use super::proof::write_verdict;
 use super::stat::{write_cell, write_counts};
 use super::terminal::{Role, Terminal};
 use super::wording::{counted, grouped};
 use crate::demangle::demangle;
+use crate::diff::Section;
 use crate::diff::{Diff, Entry, Parting, Pass, Summary};
 use crate::pair::{Pair, Side};
+use crate::passes::bisect::conclusion::Conclusion;
 
 /// The columns are of one width and the pass comes last, so that rows can be printed as they come.
 pub fn write_table_head(out: &mut Terminal) -> fmt::Result {
@@ -92,4 +95,37 @@ pub fn write_reproduction(out: &mut Terminal, heading: &str, commands: &Pair<Str
         out.write(Role::Plain, &format!("  {}", commands[side]))?;
         out.write_line(Role::Line(side), &format!("  # {verdict}"))
     })
+}
+
+/// `proved` are the functions whose verdicts the diff before this has not shown.
+pub fn write_conclusion(out: &mut Terminal, conclusion: &Conclusion, proved: &[Section]) -> fmt::Result {
+    const ENTITLED: &str = "The pass was entitled to this change.";
+    const MOST_LINES: usize = 6;
+    out.end_line()?;
+    proved.iter().try_for_each(|section| write_verdict(out, section, "  "))?;
+    let sentence = match conclusion {
+        Conclusion::Miscompiled => "This is a bug in the compiler: the pass changed what the function does.".into(),
+        Conclusion::MayBeMiscompiled => {
+            "This is a bug in the compiler, unless the rest of the module rules out the witness.".into()
+        }
+        Conclusion::UsedPromise => format!("{ENTITLED} Check that the program keeps the promise in the verdict."),
+        Conclusion::ReliedOn(promise) => {
+            format!("{ENTITLED} It relied on `{}`; check that the program keeps that promise:", promise.word)
+        }
+        Conclusion::Preserved => {
+            format!("{ENTITLED} Either the program has undefined behaviour, or code generation mishandles the result.")
+        }
+        Conclusion::Unknown => "No proof tells whether the pass or the program is at fault.".into(),
+    };
+    out.write_line(Role::Heading, &sentence)?;
+    let Conclusion::ReliedOn(promise) = conclusion else { return Ok(()) };
+    for line in promise.lines.iter().take(MOST_LINES) {
+        out.write_line(Role::Plain, &format!("  {line}"))?;
+    }
+    if promise.lines.len() > MOST_LINES {
+        out.write_line(Role::Comment, &format!("  ... and {} more", promise.lines.len() - MOST_LINES))?;
+    }
+    out.write_line(Role::Heading, "The change shows on an input that breaks it:")?;
+    let witness = promise.without.proof.as_ref().map(|proof| proof.lines().1).unwrap_or_default();
+    witness.iter().try_for_each(|line| out.write_line(Role::Note, &format!("  {line}")))
 }

@@ -18,4 +18,5 @@ mod scratch;
 mod support;
 mod text_diffs;
 mod unseen;
+mod verdicts;
 mod versions;

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
 
 use super::{Common, narrate, saving};
@@ -13,21 +13,22 @@ use crate::cli::Status;
 use crate::cli::format::Format;
 use crate::cli::output::{self, Output};
 use crate::cli::progress;
-use crate::diff::{Entry, Outcome, Subject};
+use crate::diff::{Entry, Outcome, Section, Subject};
 use crate::engine::DifferenceEngine;
 use crate::pair::Pair;
+use crate::passes::bisect::conclusion::Conclusion;
 use crate::passes::bisect::trial::Judge;
 use crate::passes::bisect::{Bisection, Culprit};
 use crate::passes::compiler::{Compiler, Driver, options};
 use crate::passes::history::{compare_machine_code, compare_modules};
 use crate::passes::reproducer::Reproducer;
-use crate::render::passes::write_reproduction;
+use crate::render::passes::{write_conclusion, write_reproduction};
 use crate::render::terminal::{Role, printable};
 use crate::rules::Rules;
 
 const EXAMPLES: &str = "\
 Examples:
-  irdiff bisect --test ./prog -- clang -O2 prog.c -o prog
+  irdiff bisect --prove --test ./prog -- clang -O2 prog.c -o prog
   irdiff bisect --test 'make check' -- make -B CC=clang
   irdiff bisect --test target/release/prog -- cargo build --release
   irdiff bisect --save report --reduce -- opt -O2 -disable-output crashes.ll
@@ -54,7 +55,7 @@ pub struct Arguments {
     /// Keep the IR before and after the pass here, and a small module with the opt command that changes it alike
     #[arg(long, value_name = "DIR")]
     save: Option<PathBuf>,
-    /// Shrink that module with llvm-reduce, while the pass still crashes
+    /// Shrink that module with llvm-reduce, while the pass still crashes or --prove still finds a witness
     #[arg(long, requires = "save")]
     reduce: bool,
     #[command(flatten)]
@@ -83,7 +84,12 @@ pub fn run(arguments: &Arguments, output: &Output) -> Result<Status> {
     let (culprit, here) = (&found.culprit, std::env::current_dir()?);
 
     let title = format!("first bad pass: {}", culprit.pass.title());
-    let outcome = outcome(culprit, &engine);
+    let mut outcome = outcome(culprit, &engine);
+    let conclusion = match &outcome {
+        // A pass that crashed needs no verdict.
+        Outcome::Trouble(_) => None,
+        outcome => engine.prover.as_ref().map(|_| conclude(culprit, outcome, &engine)),
+    };
     if let Outcome::Compared(diff) = &outcome {
         diff.warnings().iter().for_each(|warning| output::warn(warning));
     }
@@ -99,9 +105,13 @@ pub fn run(arguments: &Arguments, output: &Output) -> Result<Status> {
         Format::Text => Subject::Inputs(saving::names(culprit).map(str::to_owned)),
         _ => Subject::Pass(culprit.pass.clone()),
     };
+    let proved = if format.format == Format::Text && !format.unproved { take_proofs(&mut outcome) } else { Vec::new() };
     let mut printer = format.printer(output, title);
     printer.print(Entry { subject, outcome })?;
     printer.finish()?;
+    if let Some(conclusion) = &conclusion {
+        narrate(format, output, |out| write_conclusion(out, conclusion, &proved))?;
+    }
 
     let (heading, commands) = found.reproduction(&here)?;
     narrate(format, output, |out| {
@@ -112,7 +122,7 @@ pub fn run(arguments: &Arguments, output: &Output) -> Result<Status> {
     if let Some(directory) = save {
         saving::save_modules(culprit, directory)?;
         if !culprit.is_in_code_generation() {
-            arguments.save_reproducer(&found, directory, output)?;
+            arguments.save_reproducer(&found, conclusion.as_ref(), directory, output)?;
         }
     }
     Ok(Status::Same)
@@ -144,7 +154,13 @@ impl Arguments {
     }
 
     /// The pass has been found whether or not this succeeds, so a failure is only a warning.
-    fn save_reproducer(&self, found: &Found, directory: &Path, output: &Output) -> Result<()> {
+    fn save_reproducer(
+        &self,
+        found: &Found,
+        conclusion: Option<&Conclusion>,
+        directory: &Path,
+        output: &Output,
+    ) -> Result<()> {
         let progress = progress::spinner().with_message("looking for a small module");
         let mut reproducer = match Reproducer::find(&found.compiler, &found.culprit, self.timeout) {
             Ok(reproducer) => reproducer,
@@ -155,7 +171,7 @@ impl Arguments {
         };
         if self.reduce {
             progress.set_message("running llvm-reduce");
-            if let Err(error) = reduce(&mut reproducer) {
+            if let Err(error) = self.reduce(&mut reproducer, conclusion) {
                 progress.suspend(|| output::warn(&format!("the module was not reduced: {error:#}")));
             }
         }
@@ -168,11 +184,33 @@ impl Arguments {
         })?;
         Ok(())
     }
+
+    fn reduce(&self, reproducer: &mut Reproducer, conclusion: Option<&Conclusion>) -> Result<()> {
+        if reproducer.is_crash() {
+            return reproducer.reduce_crash();
+        }
+        let prover =
+            self.common.comparison.proving.0.as_ref().context("the pass does not crash, so that takes --prove")?;
+        let verdict = conclusion.and_then(Conclusion::witnessed).context("the verdict has no witness to keep")?;
+        reproducer.reduce_witness(prover, verdict)
+    }
 }
 
-fn reduce(reproducer: &mut Reproducer) -> Result<()> {
-    ensure!(reproducer.is_crash(), "the pass does not crash");
-    reproducer.reduce("false")
+fn conclude(culprit: &Culprit, outcome: &Outcome, engine: &DifferenceEngine) -> Conclusion {
+    match (outcome, culprit.modules.as_ref().map(Option::as_ref).both()) {
+        (Outcome::Compared(diff), Some(modules)) => Conclusion::draw(&culprit.pass, diff, engine, modules),
+        _ => Conclusion::Unknown,
+    }
+}
+
+/// Returns the functions that have a verdict. A report would fold a proved one to a line, but here its diff is the answer.
+fn take_proofs(outcome: &mut Outcome) -> Vec<Section> {
+    let Outcome::Compared(diff) = outcome else { return Vec::new() };
+    let judged = diff.sections.iter().filter(|section| section.proof.is_some()).cloned().collect();
+    for section in &mut diff.sections {
+        section.proof = None;
+    }
+    judged
 }
 
 impl Found {

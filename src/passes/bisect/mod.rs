@@ -1,6 +1,7 @@
 //! Finds the first pass with which a test fails, by a search over `-opt-bisect-limit`.
 
 mod code_generation;
+pub mod conclusion;
 mod interval;
 pub mod trial;
 

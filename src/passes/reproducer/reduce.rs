@@ -8,22 +8,44 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 
 use super::{Reproducer, llvm_tool};
+use crate::diff::Verdict;
 use crate::passes::bisect::trial::{LastLines, temporary_file};
 use crate::passes::compiler::{options, shell};
 use crate::process::job::{Job, TemporaryFolder};
+use crate::prove::Prover;
 
 impl Reproducer {
     pub fn is_crash(&self) -> bool {
         self.is_crash
     }
 
-    /// Shrinks the module while opt crashes in the same pass. If it does not crash, then while `judge`, a line of
-    /// shell, succeeds on the files `$before` and `$after`.
-    pub fn reduce(&mut self, judge: &str) -> Result<()> {
+    /// Shrinks the module while opt fails in the same pass.
+    pub fn reduce_crash(&mut self) -> Result<()> {
+        let opt = shell::line(self.command.iter().cloned().chain([OsString::from(options::limit(None))]))?;
+        let pass = shell::line([format!(") {} on ", self.pass.name)])?;
+        self.reduce(&format!(
+            r#"{opt} -disable-output "$1" 2>"$1.log" && exit 1
+grep -a '^BISECT: ' "$1.log" | tail -n 1 | grep -qF {pass}"#
+        ))
+    }
+
+    /// Shrinks the module while the pass's change to some function has this verdict, and a witness.
+    pub fn reduce_witness(&mut self, prover: &Prover, verdict: Verdict) -> Result<()> {
+        let (opt, irdiff) = (shell::line(&self.command)?, shell::line([std::env::current_exe()?])?);
+        let (solver, effort, verdict) = (shell::line([shell::line(&prover.command)?])?, prover.effort, verdict.name());
+        self.reduce(&format!(
+            r#"{opt} -S "$1" -o "$1.after.ll" || exit 1
+{irdiff} --no-config --strict --prove --solver {solver} --effort {effort} --format json "$1" "$1.after.ll" |
+  grep -qE '"verdict":"{verdict}","reason":"([^"\\]|\\.)*","witness":\{{'"#
+        ))
+    }
+
+    /// `script` is llvm-reduce's test. It gives opt no limit, since a pass's number changes as loops and functions go.
+    fn reduce(&mut self, script: &str) -> Result<()> {
         let folder = TemporaryFolder::new().context("cannot make a temporary folder")?;
         let [input, test, output] = ["input.ll", "test", "output.ll"].map(|name| folder.path().join(name));
         fs::write(&input, &self.module)?;
-        fs::write(&test, self.test(judge)?)?;
+        fs::write(&test, format!("#!/bin/sh\n{script}\n"))?;
         fs::set_permissions(&test, fs::Permissions::from_mode(0o700))?;
 
         let mut command = Command::new(llvm_tool("llvm-reduce", &self.command[0])?);
@@ -38,20 +60,5 @@ impl Reproducer {
         }
         self.limit = None;
         Ok(())
-    }
-
-    /// llvm-reduce's test. It has no limit, since a pass's number changes as loops and functions go.
-    fn test(&self, judge: &str) -> Result<String> {
-        let start = "#!/bin/sh\nbefore=$1 after=$1.after.ll";
-        if !self.is_crash {
-            let opt = shell::line(&self.command)?;
-            return Ok(format!("{start}\n{opt} -S \"$before\" -o \"$after\" && {judge}\n"));
-        }
-        let opt = shell::line(self.command.iter().cloned().chain([OsString::from(options::limit(None))]))?;
-        let pass = shell::line([format!(") {} on ", self.pass.name)])?;
-        Ok(format!(
-            "{start}\n{opt} -disable-output \"$before\" 2>\"$after\" && exit 1\n\
-             grep -a '^BISECT: ' \"$after\" | tail -n 1 | grep -qF {pass}\n"
-        ))
     }
 }

@@ -1,0 +1,51 @@
+//! `irdiff bisect --prove`.
+
+use crate::support::Scratch;
+
+/// An opt whose instcombine shifts the wrong way, in its dumps and in its output.
+fn with_buggy_opt() -> Scratch {
+    let scratch = Scratch::with_sources();
+    let script = "case \"$*\" in *-print-pipeline-passes*) exec opt-22 \"$@\";; esac\n\
+                  { opt-22 \"$@\" 2>&1 >&3 | sed 's/= shl /= lshr /' >&2; } 3>&1\n\
+                  for word; do [ \"$last\" = -o ] && sed -i 's/= shl /= lshr /' \"$word\"; last=$word; done; exit 0";
+    scratch.write_script("opt-buggy", script);
+    let body = "  %s = xor i8 %a, %b\n  %r = mul i8 %s, 2\n  ret i8 %r\n";
+    scratch.write("a.ll", format!("define i8 @f(i8 %a, i8 %b) {{\n{body}}}\n"));
+    scratch
+}
+
+const BUGGY: &str = "--test '! grep lshr out.ll' -- ./opt-buggy -passes=adce,instcombine -S a.ll -o out.ll";
+
+#[test]
+fn a_witness_means_a_bug_in_the_compiler_and_is_reduced() {
+    let scratch = with_buggy_opt();
+    let ran = scratch.irdiff(&format!("bisect --prove --save kept --reduce {BUGGY}")).expect(0);
+    ran.prints("function f: differs").prints("given:").prints("This is a bug in the compiler:");
+    let reduced = scratch.read("kept/repro.ll");
+    assert!(reduced.contains("mul") && !reduced.contains("xor"), "{reduced}{}", ran.stderr);
+    scratch.irdiff(&format!("bisect --save plain --reduce {BUGGY}")).expect(0).says("not reduced").says("--prove");
+}
+
+#[test]
+fn a_pass_that_was_entitled_points_at_the_promise() {
+    let scratch = Scratch::with_sources();
+    let bisect = |file| scratch.irdiff(&format!("bisect --prove --test ./a.out -- clang-22 -O1 {file}")).expect(0);
+    let ran = bisect("overflow.c").prints("<   %3 = icmp sgt").prints("function grows: refines");
+    ran.prints("breaks its `nsw`").prints("The pass was entitled");
+
+    bisect("alias.c").prints("relied on `!tbaa`").prints("store float").prints("ptr %0 = A, ptr %1 = A");
+
+    let function = "__attribute__((noinline, nonnull)) int f(int *p) { return p != 0; }";
+    scratch.write("null.c", format!("{function}\nint *volatile none;\nint main(void) {{ return f(none); }}\n"));
+    bisect("null.c").prints("relied on `nonnull`").prints("ptr %0 = null");
+}
+
+#[test]
+fn without_a_proof_nobody_is_blamed() {
+    let scratch = with_buggy_opt();
+    scratch.write_script("mute", "exit 0");
+    scratch.irdiff(&format!("bisect --prove --solver ./mute {BUGGY}")).expect(0).prints("No proof tells");
+    let document =
+        scratch.irdiff(&format!("bisect --prove --format json {BUGGY}")).expect(0).says("bug in the compiler");
+    assert!(document.json().to_string().contains(r#""verdict":"differs""#));
+}
