@@ -22,7 +22,8 @@ fn a_witness_means_a_bug_in_the_compiler_and_is_reduced() {
     let ran = scratch.irdiff(&format!("bisect --prove --save kept --reduce {BUGGY}")).expect(0);
     ran.prints("function f: differs").prints("given:").prints("This is a bug in the compiler:");
     let reduced = scratch.read("kept/repro.ll");
-    assert!(reduced.contains("mul") && !reduced.contains("xor"), "{reduced}{}", ran.stderr);
+    assert!(!reduced.contains("xor"), "{reduced}{}", ran.stderr);
+    scratch.shell("sh kept/repro.sh | sed s/shl/lshr/ | $IRDIFF --prove kept/repro.ll -").expect(1).prints("differs");
     scratch.irdiff(&format!("bisect --save plain --reduce {BUGGY}")).expect(0).says("not reduced").says("--prove");
 }
 
