@@ -15,8 +15,9 @@ use super::terms::Terms;
 use super::witness::Hints;
 
 /// What one proof may spend at an effort of 1. All of it is counted, so a verdict does not depend on the machine.
-const STEPS: u64 = 3_000_000;
-const QUESTIONS: u32 = 400;
+const STEPS: u64 = 300_000;
+const MORE_STEPS_AN_INSTRUCTION: u64 = 200;
+const QUESTIONS: u32 = 150;
 const SOLVER_UNITS_A_QUESTION: u64 = 400_000;
 /// Each round weakens a guess, so there is an end to them, but it can be far.
 const MOST_ROUNDS: usize = 40;
@@ -62,10 +63,11 @@ impl<'a, 'm> Refinement<'a, 'm> {
             answers: FxHashMap::default(),
             fault: None,
         };
+        let steps = STEPS + MORE_STEPS_AN_INSTRUCTION * source.instructions().count() as u64;
         Refinement {
             setting,
             consultation,
-            steps_left: STEPS * u64::from(effort),
+            steps_left: steps * u64::from(effort),
             tries_invariants: true,
             hints: Hints::default(),
         }

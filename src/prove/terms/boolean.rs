@@ -5,7 +5,15 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{FALSE, Memo, Operator, TRUE, Term, Terms};
+use super::{FALSE, Memo, Node, Operator, TRUE, Term, Terms};
+
+#[derive(Clone, Copy)]
+pub struct Decision {
+    atom: Term,
+    branches: [Term; 2],
+    /// The latest atom in the whole diagram.
+    last_atom: Term,
+}
 
 impl Terms {
     pub fn boolean(&self, holds: bool) -> Term {
@@ -45,14 +53,31 @@ impl Terms {
         conditions.into_iter().fold(FALSE, |any, next| self.or(any, next))
     }
 
+    pub(super) fn decision_of_new(&self, node: &Node) -> Option<Decision> {
+        let (Operator::Decide, &[atom, then, otherwise]) = (node.operator, &node.operands[..]) else { return None };
+        let branches = [then, otherwise];
+        let later = branches.into_iter().filter_map(|branch| self.as_decision(branch)).map(|branch| branch.last_atom);
+        Some(Decision { atom, branches, last_atom: later.max().unwrap_or(atom) })
+    }
+
+    fn as_decision(&self, condition: Term) -> Option<Decision> {
+        self.decisions.borrow()[condition.0 as usize]
+    }
+
     fn top_atom(&self, condition: Term) -> Option<Term> {
-        self.operands(condition, Operator::Decide).map(|[atom, _, _]| atom)
+        Some(self.as_decision(condition)?.atom)
+    }
+
+    /// Whether one diagram ends before the other begins, so that neither says anything about the other.
+    fn are_apart(&self, one: Term, other: Term) -> bool {
+        let both = self.as_decision(one).zip(self.as_decision(other));
+        both.is_some_and(|(one, other)| one.last_atom < other.atom || other.last_atom < one.atom)
     }
 
     /// What is left of a condition where `atom`, which comes no later than its own, holds and where it does not.
     fn cofactors(&self, condition: Term, atom: Term) -> [Term; 2] {
-        match self.operands(condition, Operator::Decide) {
-            Some([top, then, otherwise]) if top == atom => [then, otherwise],
+        match self.as_decision(condition) {
+            Some(decision) if decision.atom == atom => decision.branches,
             _ => [condition, condition],
         }
     }
@@ -95,7 +120,7 @@ impl Terms {
         if premise == FALSE || condition == self.boolean(!wanted) {
             return false;
         }
-        if premise == TRUE || condition == self.boolean(wanted) {
+        if premise == TRUE || condition == self.boolean(wanted) || self.are_apart(premise, condition) {
             return true;
         }
         if premise == condition {
@@ -115,6 +140,9 @@ impl Terms {
         let (Some(atom), Some(given_atom)) = (self.top_atom(condition), self.top_atom(given)) else { return condition };
         if condition == given {
             return TRUE;
+        }
+        if self.are_apart(condition, given) {
+            return condition;
         }
         self.remembered(Memo::Restrict(condition, given), || {
             if !self.take_step() {

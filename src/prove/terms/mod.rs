@@ -19,6 +19,7 @@ use std::hash::Hash;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use boolean::Decision;
 use range::Range;
 pub use sample::Samples;
 
@@ -88,6 +89,8 @@ pub struct Node {
 pub struct Terms {
     nodes: RefCell<Vec<(Node, Range)>>,
     ids: RefCell<FxHashMap<Node, Term>>,
+    /// Beside `nodes`, and far smaller, since most of the time goes into walking these.
+    decisions: RefCell<Vec<Option<Decision>>>,
     symbols: RefCell<FxHashMap<(&'static str, Vec<u8>), Symbol>>,
     /// The results of the operations that recurse.
     memo: RefCell<FxHashMap<Memo, Term>>,
@@ -110,6 +113,7 @@ impl Terms {
         let terms = Terms {
             nodes: RefCell::default(),
             ids: RefCell::default(),
+            decisions: RefCell::default(),
             symbols: RefCell::default(),
             memo: RefCell::default(),
             samples: RefCell::default(),
@@ -205,6 +209,8 @@ impl Terms {
             return known;
         }
         let (term, range) = (self.watermark(), self.range_of_new(&node));
+        let decision = self.decision_of_new(&node);
+        self.decisions.borrow_mut().push(decision);
         self.nodes.borrow_mut().push((node.clone(), range));
         self.ids.borrow_mut().insert(node, term);
         term
