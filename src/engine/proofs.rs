@@ -41,7 +41,7 @@ pub fn add(
     for ((finding, change), mut proof) in findings.iter().zip(&changes).zip(prover.prove_all(&changes)) {
         proof.leaves_header =
             (proof.leaves_header && finding.line_differs) || finding.name_change == NameChange::Renamed;
-        let may_show_location = |side: Side| modules[side].may_hide_locations(change.functions[side].function);
+        let may_show_location = |side: Side| modules[side].hides_locations_in(change.functions[side].function);
         if proof.verdict == Verdict::Differs && Side::BOTH.into_iter().any(may_show_location) {
             let reason = "the two behave differently, but perhaps only in a source location, which the rules hide";
             proof = Proof { verdict: Verdict::Unknown, reason: Some(reason.to_owned()), witness: None, ..proof };

@@ -54,10 +54,9 @@ impl<'m> Run<'_, '_, '_, 'm> {
             }
             _ if !self.claims(local, instruction).others.is_empty() => Ok(None),
             _ => {
-                let result = self.on_values(instruction, call, name, arguments);
-                let result =
-                    result.map(|lanes| lanes.into_iter().map(|lane| Scalar { undef: FALSE, ..lane }).collect());
-                let result = result.map(|result| self.tainted(instruction, arguments, arguments, result));
+                let settled: Vec<Vec<Scalar>> =
+                    arguments.iter().map(|value| value.iter().map(|&scalar| self.settled(scalar)).collect()).collect();
+                let result = self.on_values(instruction, call, name, &settled);
                 Ok(result.map(|result| self.as_the_source_computes(result)))
             }
         }

@@ -249,8 +249,8 @@ impl<'r, 't, 's, 'm> Run<'r, 't, 's, 'm> {
         Attempt::new(self.state.path, depth)
     }
 
-    /// A value as an attribute or a fast-math flag sees it. If it is `undef`, the source is free to see the bits that it
-    /// has, and the target is taken to see poison, which is worse than any bits.
+    /// A value as an operation or an attribute sees it. If it is `undef`, the source is free to see the bits that it has,
+    /// and the target is taken to see poison, which is worse than any bits. So no value is ever partly `undef`.
     fn settled(&self, value: Scalar) -> Scalar {
         let settled = Scalar { undef: FALSE, ..value };
         if self.role == Role::Target { settled.poison_if(self.terms, value.undef) } else { settled }

@@ -4,7 +4,7 @@ use super::{Outcome, Run};
 use crate::prove::code::lanes;
 use crate::prove::failure::Problem;
 use crate::prove::meaning::{Scalar, integer};
-use crate::prove::terms::{FALSE, Sign, TRUE, Term};
+use crate::prove::terms::{FALSE, Sign, TRUE};
 use crate::syntax::{Details, Instruction, Opcode, is_cast};
 
 /// Whether an instruction does nothing but compute a value.
@@ -28,10 +28,18 @@ impl<'m> Run<'_, '_, '_, 'm> {
         if !is_modelled || !is_computation(keyword) {
             return Ok(None);
         }
-        let operands: Vec<Vec<Scalar>> =
+        let mut operands: Vec<Vec<Scalar>> =
             instruction.operands.iter().map(|operand| self.operand(operand)).collect::<Outcome<_>>()?;
-        let result = match (keyword, &instruction.details, &operands[..]) {
-            ("freeze", _, [value]) => return Ok(Some(value.iter().map(|&scalar| self.freeze(scalar)).collect())),
+        // An operand that is only copied may stay `undef`.
+        let looked_at = match keyword {
+            "select" => 0..1,
+            "extractelement" | "insertelement" => operands.len() - 1..operands.len(),
+            "freeze" | "extractvalue" | "insertvalue" | "shufflevector" => 0..0,
+            _ => 0..operands.len(),
+        };
+        operands[looked_at].iter_mut().flatten().for_each(|scalar| *scalar = self.settled(*scalar));
+        Ok(match (keyword, &instruction.details, &operands[..]) {
+            ("freeze", _, [value]) => Some(value.iter().map(|&scalar| self.freeze(scalar)).collect()),
             ("select", _, [condition, then, otherwise]) if then.len() == otherwise.len() => {
                 let selected = self.select(condition, then, otherwise);
                 Some(self.under_float_flags(instruction, &instruction.operands[1].ty, selected)?)
@@ -46,49 +54,7 @@ impl<'m> Run<'_, '_, '_, 'm> {
             _ if self.format(&instruction.operands[0].ty).is_some() => self.on_floats(instruction, &operands),
             (_, _, [first, second]) if first.len() == second.len() => self.on_integers(instruction, first, second)?,
             _ => None,
-        };
-        // The other operands of these are only copied.
-        let (looked_at, copies) = match keyword {
-            "select" => (&operands[..1], true),
-            "extractelement" | "insertelement" => (&operands[operands.len() - 1..], true),
-            "extractvalue" | "insertvalue" | "shufflevector" => (&[][..], true),
-            _ => (&operands[..], false),
-        };
-        let result = result.map(|lanes| {
-            lanes.into_iter().map(|lane| if copies { lane } else { Scalar { undef: FALSE, ..lane } }).collect()
-        });
-        Ok(result.map(|result| self.tainted(instruction, &operands, looked_at, result)))
-    }
-
-    /// A result that may vary from use to use, because an operand that it `looked_at` is `undef`.
-    ///
-    /// Whether it does is an unknown of this very operation. So the two sides may compute the same from `undef`, and
-    /// nothing else that the target computes from it is taken to be defined.
-    pub(super) fn tainted(
-        &self,
-        instruction: &Instruction<'m>,
-        operands: &[Vec<Scalar>],
-        looked_at: &[Vec<Scalar>],
-        result: Vec<Scalar>,
-    ) -> Vec<Scalar> {
-        let terms = self.terms;
-        let takes_undef = terms.any(looked_at.iter().flatten().map(|operand| operand.undef));
-        if takes_undef == FALSE {
-            return result;
-        }
-        let flags: Vec<&str> = instruction.flags.iter().map(|flag| flag.name).collect();
-        let operation = (
-            instruction.keyword.text,
-            flags,
-            instruction.call().map(|call| call.callee.text),
-            self.detail_spelling(instruction),
-        );
-        let bits: Vec<Term> = operands.iter().flatten().map(|operand| operand.bits).collect();
-        let taint = |(index, lane): (usize, Scalar)| {
-            let varies = terms.unknown("varies", (&operation, &bits, index), &[], 1);
-            Scalar { undef: terms.or(lane.undef, terms.and(takes_undef, varies)), ..lane }
-        };
-        result.into_iter().enumerate().map(taint).collect()
+        })
     }
 
     /// An instruction's type, predicate or the like, in terms that hold on both sides.
