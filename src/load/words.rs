@@ -46,7 +46,7 @@ fn after_gap(mut text: &str) -> &str {
     loop {
         text = text.trim_ascii_start();
         if text.starts_with(';') {
-            text = text.find(['\n', '\r']).map_or("", |end| &text[end..]);
+            text = memchr::memchr2(b'\n', b'\r', text.as_bytes()).map_or("", |end| &text[end..]);
         } else if let Some((_, rest)) = text.strip_prefix("/*").and_then(|comment| comment.split_once("*/")) {
             text = rest;
         } else {

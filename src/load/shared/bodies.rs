@@ -7,7 +7,7 @@ use super::digests::Digests;
 use crate::load::survey::{Extent, Mention, Role, Survey};
 use crate::load::words::{Word, words};
 use crate::pair::{Pair, Side};
-use crate::syntax::{debug_info, unquote};
+use crate::syntax::unquote;
 
 pub struct Judge<'j, 's> {
     pub surveys: Pair<&'s Survey<'s>>,
@@ -31,7 +31,7 @@ pub enum Use {
 pub fn use_of(survey: &Survey, mention: Mention, ignores_debug_info: bool) -> Use {
     let name = survey.name(mention.name);
     match (name, mention.role) {
-        _ if ignores_debug_info && is_debug_info(survey, mention) => Use::Ignored,
+        _ if ignores_debug_info && survey.is_debug_info(mention) => Use::Ignored,
         // It goes on with a label of another function.
         (_, Role::BlockAddress) => Use::Impossible,
         ([b'!', ..], Role::Attachment(_) | Role::ScopeDeclaration) => Use::Kept,
@@ -42,13 +42,6 @@ pub fn use_of(survey: &Survey, mention: Mention, ignores_debug_info: bool) -> Us
         ([b'@', b'0'..=b'9', ..], _) => Use::Impossible,
         _ if survey.definition(mention.name).is_none() => Use::Impossible,
         _ => Use::Kept,
-    }
-}
-
-pub fn is_debug_info(survey: &Survey, mention: Mention) -> bool {
-    match mention.role {
-        Role::Attachment(kind) => str::from_utf8(survey.attachment_kinds[kind]).is_ok_and(debug_info::is_attachment),
-        role => role == Role::DebugRecord,
     }
 }
 

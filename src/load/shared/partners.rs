@@ -10,12 +10,15 @@ use crate::load::survey::{Extent, NameId, Role, Survey};
 use crate::pair::{Pair, Side};
 use crate::syntax::{LineKind, is_name_byte, unquote};
 
+/// With its name, less the `@` and any quotes.
+type Symbol<'t> = (NameId, &'t str);
+
 /// The symbols that pair by their names alone. `@f` and `@f.1` may have changed places, so neither does.
 pub fn by_name(surveys: Pair<&Survey>, leniency: Leniency) -> Vec<Pair<NameId>> {
     let mut unpaired = surveys.map(named_symbols);
     let mut pairs = Vec::new();
     for key in leniency.name_keys {
-        let mut namesakes: FxHashMap<Cow<str>, Pair<Vec<(NameId, &str)>>> = FxHashMap::default();
+        let mut namesakes: FxHashMap<Cow<str>, Pair<Vec<Symbol>>> = FxHashMap::default();
         for side in Side::BOTH {
             for (symbol, name) in unpaired[side].drain(..) {
                 namesakes.entry(key(name)).or_default()[side].push((symbol, name));
@@ -33,7 +36,7 @@ pub fn by_name(surveys: Pair<&Survey>, leniency: Leniency) -> Vec<Pair<NameId>> 
 }
 
 /// The name of a private or a numbered symbol means nothing.
-fn named_symbols<'t>(survey: &Survey<'t>) -> Vec<(NameId, &'t str)> {
+fn named_symbols<'t>(survey: &Survey<'t>) -> Vec<Symbol<'t>> {
     let named = |extent: &Extent| {
         let symbol = extent.name?;
         let name = str::from_utf8(survey.name(symbol).strip_prefix(b"@")?).ok()?;

@@ -4,7 +4,6 @@ use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
 
 use super::Skipped;
-use super::bodies::is_debug_info;
 use crate::ir::{ItemId, Line, Module, SharedUse, Stub};
 use crate::load::survey::{Extent, Mention, NameId, Role, Survey};
 use crate::syntax::{LineKind, Span};
@@ -64,10 +63,11 @@ impl<'p> AbridgedText<'p> {
         let in_header = |mention: &&Mention| (mention.start as usize) < function.body.start;
         for &mention in survey.mentions_in(function).iter().take_while(in_header) {
             match mention.role {
-                Role::Attachment(kind) if ignores_debug_info && is_debug_info(survey, mention) => {
+                Role::Attachment(kind) if ignores_debug_info && survey.is_debug_info(mention) => {
                     let node = survey.range_of(mention);
-                    self.text
-                        .extend(&survey.text[copied..node.start - survey.attachment_kinds[kind].len() - " ".len()]);
+                    self.text.extend(
+                        &survey.text[copied..node.start - survey.attachment_kinds[kind].text.len() - " ".len()],
+                    );
                     copied = node.end;
                 }
                 _ => roots.push(mention.name),
@@ -91,7 +91,9 @@ impl<'p> AbridgedText<'p> {
                 (b'@', _) => &[],
                 (b'%', _) => &[b"\nfreeze ", name, b" poison"],
                 (b'#', _) => &[b"\ncall void null() ", name],
-                (_, Role::Attachment(kind)) => &[b"\nfence seq_cst, ", self.survey.attachment_kinds[kind], b" ", name],
+                (_, Role::Attachment(kind)) => {
+                    &[b"\nfence seq_cst, ", self.survey.attachment_kinds[kind].text, b" ", name]
+                }
                 _ => &[b"\ncall void @llvm.experimental.noalias.scope.decl(metadata ", name, b")"],
             };
             instruction.iter().for_each(|part| self.text.extend(*part));

@@ -28,8 +28,7 @@ pub struct Survey<'t> {
     pub names: IndexVec<NameId, Name<'t>>,
     /// Each place where one of those occurs, in order.
     pub mentions: Vec<Mention>,
-    /// As in `!tbaa`.
-    pub attachment_kinds: IndexVec<AttachmentKindId, &'t [u8]>,
+    pub attachment_kinds: IndexVec<AttachmentKindId, AttachmentKind<'t>>,
     /// All at the top level but comments, in order.
     pub extents: Vec<Extent>,
     /// The most brackets that are open at once, and where.
@@ -43,6 +42,12 @@ pub struct Name<'t> {
     pub text: &'t [u8],
     /// Its place in [`Survey::extents`].
     definition: Option<u32>,
+}
+
+pub struct AttachmentKind<'t> {
+    /// As in `!tbaa`.
+    pub text: &'t [u8],
+    is_debug_info: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -110,6 +115,13 @@ impl<'t> Survey<'t> {
 
     pub fn range_of(&self, mention: Mention) -> Range<usize> {
         mention.start as usize..mention.start as usize + self.name(mention.name).len()
+    }
+
+    pub fn is_debug_info(&self, mention: Mention) -> bool {
+        match mention.role {
+            Role::Attachment(kind) => self.attachment_kinds[kind].is_debug_info,
+            role => role == Role::DebugRecord,
+        }
     }
 
     /// What follows the `=` in a definition.

@@ -61,7 +61,8 @@ fn has_second_function(line: &[u8]) -> bool {
 
 /// Whether a `%name` or a `@name` has just the quotes and escapes that LLVM's printer gives it.
 pub fn is_spelled_as_printed(name: &[u8]) -> bool {
-    let is_plain = |bytes: &[u8]| bytes.iter().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(byte));
+    let is_plain =
+        |bytes: &[u8]| bytes.iter().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'.' | b'_'));
     match name {
         [_, b'"', inside @ .., b'"'] => {
             let needs_quotes = !is_plain(inside) || inside.first().is_some_and(u8::is_ascii_digit);

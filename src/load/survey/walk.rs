@@ -6,7 +6,8 @@ use memchr::{memchr, memchr2};
 use rustc_hash::FxHashMap;
 
 use super::regularity::{self, Brackets, is_spelled_as_printed};
-use super::{AttachmentKindId, Extent, Mention, Name, NameId, Role, Survey, notable};
+use super::{AttachmentKind, AttachmentKindId, Extent, Mention, Name, NameId, Role, Survey, notable};
+use crate::load::words::as_ascii;
 use crate::syntax::{LineKind, classify, debug_info, is_name_byte};
 
 pub fn survey(text: &[u8]) -> Survey<'_> {
@@ -180,7 +181,11 @@ impl<'t> Walk<'t> {
         if kinds.len() == AttachmentKindId::MAX_INDEX {
             return Role::Other;
         }
-        Role::Attachment(*self.kinds.entry(kind).or_insert_with(|| kinds.push(kind)))
+        let add = || {
+            let is_debug_info = str::from_utf8(kind).is_ok_and(debug_info::is_attachment);
+            kinds.push(AttachmentKind { text: kind, is_debug_info })
+        };
+        Role::Attachment(*self.kinds.entry(kind).or_insert_with(add))
     }
 
     fn symbol_or_group(&mut self, sigil: usize) {
@@ -266,6 +271,8 @@ fn number_of(name: &[u8]) -> Option<usize> {
 
 fn kind_of(extent: &[u8]) -> LineKind {
     let first_line = &extent[..memchr(b'\n', extent).unwrap_or(extent.len())];
-    let text = first_line.utf8_chunks().next().map_or("", |chunk| chunk.valid());
-    classify(text, 0).0
+    match str::from_utf8(first_line) {
+        Ok(line) => classify(line, 0).0,
+        Err(_) => classify(&as_ascii(first_line), 0).0,
+    }
 }
