@@ -55,24 +55,25 @@ pub fn for_history(compiler: &Compiler, scope: Scope) -> Result<Vec<String>> {
         if needs_probe && !compiler.reads_pipe() { Probe::new(compiler, scope.is_quick)? } else { Probe::default() };
     if !scope.is_quick {
         options.push("-print-module-scope".to_owned());
-    } else {
-        // The inliner comes first on each function, and so shows what a pass on a callee has done to it.
-        options.push("-print-before=inline".to_owned());
     }
     if probe.has_whole_functions {
         options.push(WHOLE_FUNCTIONS.to_owned());
     }
-    if let Some(filter) = history_filter(&probe.modules, scope.patterns) {
-        options.extend(filter);
-        // Without the dump before a pass, what filtered passes did would be put down to it.
+    let filter = history_filter(&probe.modules, scope.patterns);
+    // Without the dump before a pass, it would be blamed for what filtered passes did, or passes on a callee.
+    if filter.is_some() || scope.is_quick {
         options.push("-print-before-changed".to_owned());
+    }
+    if let Some(filter) = filter {
+        options.extend(filter);
         if scope.has_code_generation && !scope.is_quick {
             options.push(WHOLE_MODULES.to_owned());
         }
     }
     // Such dumps are written a few bytes at a time, which takes seconds for a large module. There,
     // the dump before the next pass has to do.
-    if scope.is_quick || scope.patterns.is_empty() || probe.modules.iter().all(|module| module.text.len() < 500_000) {
+    let is_small = scope.patterns.is_empty() || probe.modules.iter().all(|module| module.text.len() < 500_000);
+    if is_small && !scope.is_quick {
         options.push(format!("-print-after={INVALIDATING}"));
     }
     if scope.has_code_generation && compiler.reads_pipe() {
