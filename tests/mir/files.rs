@@ -185,10 +185,8 @@ fn mangled_bodies_equal_themselves() {
                 :: (load `ptr @g`, !tbaa <0x1>) ; a.c:1:2";
     let mut random = fastrand::Rng::with_seed(1);
     let mangled = |_| {
-        function(
-            "",
-            &body.chars().filter(|_| random.usize(..8) > 0).collect::<String>().replace("\n ", "\n").trim_start(),
-        )
+        let kept: String = body.chars().filter(|_| random.usize(..8) > 0).collect();
+        function("", kept.replace("\n ", "\n").trim_start())
     };
     let text: String = (0..500).map(mangled).collect();
     compare(&text, &text, "--ignore registers").expect(0);

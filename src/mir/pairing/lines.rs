@@ -118,9 +118,10 @@ impl Aligner<'_> {
 
 /// Properties have no order. A declaration follows its name, if instructions have paired that.
 pub fn pair_properties(functions: Pair<&Function>, Map { names, lines }: &mut Map) {
+    type Key<'k> = &'k dyn Fn(Side, &Line) -> u64;
     let declared = |side: Side, line: &Line| line.defined().and_then(|name| names.shared_id(side, name));
     let content = |side: Side, line: &Line| line.hash(|name| names.shared_id(side, name).map_or(0, hash));
-    let keys: [&dyn Fn(Side, &Line) -> u64; 3] = [&content, &|_, line| line.shape, &|_, line| hash(line.subject)];
+    let keys: [Key; 3] = [&content, &|_, line| line.shape, &|_, line| hash(line.subject)];
     for key in keys {
         let free: Stretch =
             Pair::from_fn(|side| functions[side].properties().filter(|&line| !lines.is_paired(side, line)).collect());
