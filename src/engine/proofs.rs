@@ -7,7 +7,7 @@ use crate::diff::{Diff, Proof, SectionKind, Verdict};
 use crate::ir::ItemId;
 use crate::pair::{Pair, Side};
 use crate::prove::{Change, Prover, Subject};
-use crate::rules::{NameChange, NormalModule, Purpose, Rule};
+use crate::rules::{NameChange, NormalModule, Purpose};
 
 pub fn add(
     prover: &Prover,
@@ -51,17 +51,11 @@ pub fn add(
     for section in diff.sections.iter_mut().filter(|section| section.kind == SectionKind::Function) {
         section.proof = section.name.left.as_deref().and_then(|name| by_name.remove(name));
     }
-    let bears_on_behaviour = |rule| {
-        matches!(
-            rule,
-            Rule::Flags | Rule::Attributes | Rule::Metadata | Rule::Alignment | Rule::Target | Rule::Lifetimes
-        )
-    };
     let hidden: Vec<String> = modules
         .left
         .rules
         .topics()
-        .filter(|topic| bears_on_behaviour(topic.rule))
+        .filter(|topic| topic.rule.description().bears_on_behaviour)
         .map(|topic| topic.to_string())
         .collect();
     if !changes.is_empty() && !hidden.is_empty() {

@@ -41,8 +41,15 @@ struct Greeting {
 
 #[derive(Serialize, Deserialize)]
 enum Request {
-    Compare(#[serde(with = "EngineLayout")] DifferenceEngine, Pair<Header>),
+    Compare(Box<Comparison>),
     Print(Header),
+}
+
+#[derive(Serialize, Deserialize)]
+struct Comparison {
+    #[serde(with = "EngineLayout")]
+    engine: DifferenceEngine,
+    headers: Pair<Header>,
 }
 
 /// Announces the bytes of an input.
@@ -74,7 +81,8 @@ pub fn serve() -> Result<()> {
     }
     while let Some(request) = receive(&mut input)? {
         match request {
-            Request::Compare(engine, headers) => {
+            Request::Compare(comparison) => {
+                let Comparison { engine, headers } = *comparison;
                 let sources = headers.map(|header| header.read(&mut input)).transpose()?;
                 reply(compare(&engine, sources.as_ref()).map(InTransit))?;
             }
@@ -124,7 +132,8 @@ impl<'a> Worker<'a> {
     }
 
     pub fn compare(&mut self, engine: &DifferenceEngine, sources: Pair<&Source>) -> Result<Diff> {
-        let request = Request::Compare(engine.clone(), sources.map(Header::of));
+        let request =
+            Request::Compare(Box::new(Comparison { engine: engine.clone(), headers: sources.map(Header::of) }));
         let (InTransit(mut diff), said) = self.ask(&request, &[sources.left, sources.right])?;
         diff.warnings.extend(said);
         Ok(diff)

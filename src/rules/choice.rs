@@ -112,7 +112,7 @@ impl Rules {
 
     /// Whether a rule is on that removes or moves instructions or blocks, or respells addresses.
     pub(crate) fn simplifies(self) -> bool {
-        [Rule::BranchSense, Rule::EmptyBlocks, Rule::Addresses, Rule::Placement].into_iter().any(|it| self.ignores(it))
+        Rule::all().any(|rule| rule.description().simplifies && self.ignores(rule))
     }
 
     /// For a poison or fast-math flag, such as `nuw`.

@@ -89,6 +89,7 @@ rules! {
         example: ["add nsw i32 %a, %b", "add i32 %a, %b"],
         preset: Preset::Off,
         parameter: Some(RuleParameter { example: "nuw", accepts: is_flag }),
+        bears_on_behaviour: true,
     }
     Attributes {
         name: "attributes",
@@ -96,6 +97,7 @@ rules! {
         example: ["declare void @f(ptr noundef) nounwind", "declare void @f(ptr)"],
         preset: Preset::Off,
         parameter: Some(RuleParameter { example: "nonnull", accepts: |_| true }),
+        bears_on_behaviour: true,
     }
     Metadata {
         name: "metadata",
@@ -104,18 +106,21 @@ rules! {
         preset: Preset::Off,
         changes_size: true,
         parameter: Some(RuleParameter { example: "tbaa", accepts: |_| true }),
+        bears_on_behaviour: true,
     }
     Alignment {
         name: "alignment",
         summary: "The alignment of instructions and globals",
         example: ["store i32 0, ptr %p, align 4", "store i32 0, ptr %p, align 1"],
         preset: Preset::Off,
+        bears_on_behaviour: true,
     }
     Target {
         name: "target",
         summary: "The triple, the data layout, module flags, and CPU and feature attributes",
         example: ["\"target-cpu\"=\"x86-64\"", "\"target-cpu\"=\"znver4\""],
         preset: Preset::Off,
+        bears_on_behaviour: true,
     }
     BranchSense {
         name: "branch-sense",
@@ -126,6 +131,7 @@ rules! {
         ],
         preset: Preset::OnIfLoose,
         changes_size: true,
+        simplifies: true,
     }
     EmptyBlocks {
         name: "empty-blocks",
@@ -133,12 +139,14 @@ rules! {
         example: ["br label %next;  next: %r = phi i32 [ %x, %entry ];  ret i32 %r", "ret i32 %x"],
         preset: Preset::OnIfLoose,
         changes_size: true,
+        simplifies: true,
     }
     Addresses {
         name: "addresses",
         summary: "The types of a getelementptr that comes to the same offset in bytes",
         example: ["getelementptr { i32, i32 }, ptr %p, i64 0, i32 1", "getelementptr i8, ptr %p, i64 4"],
         preset: Preset::OnIfLoose,
+        simplifies: true,
     }
     Placement {
         name: "placement",
@@ -146,6 +154,7 @@ rules! {
         example: ["%s = add i32 %a, 1;  %t = add i32 %a, 1;  mul i32 %s, %t", "%s = add i32 %a, 1;  mul i32 %s, %s"],
         preset: Preset::OnIfLoose,
         changes_size: true,
+        simplifies: true,
     }
     SourceLocations {
         name: "source-locations",
@@ -168,6 +177,7 @@ rules! {
         example: ["call void @llvm.lifetime.end.p0(ptr %x);  ret void", "ret void"],
         preset: Preset::Off,
         changes_size: true,
+        bears_on_behaviour: true,
     }
     Registers {
         name: "registers",
@@ -185,6 +195,10 @@ pub struct Description {
     pub preset: Preset,
     /// Whether two functions that are the same by this rule can differ in their number of instructions.
     pub changes_size: bool,
+    /// Whether it works on the simplified body, which is made only if such a rule is on.
+    pub simplifies: bool,
+    /// Whether what it hides can change what a function does. A proof then says that it left that out.
+    pub bears_on_behaviour: bool,
     pub parameter: Option<RuleParameter>,
 }
 
@@ -195,6 +209,8 @@ impl Description {
         example: ["", ""],
         preset: Preset::Off,
         changes_size: false,
+        simplifies: false,
+        bears_on_behaviour: false,
         parameter: None,
     };
 }

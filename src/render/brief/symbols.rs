@@ -295,7 +295,7 @@ mod tests {
             ("_ZN12_GLOBAL__N_11fEv", "(anonymous namespace)::f"),
             ("_ZTV1A", "vtable for A"),
             ("_ZN4core3ptr23drop_in_place$LT$u8$GT$17h0123456789abcdefE", "core::ptr::drop_in_place"),
-            ("_ZN39_$LT$a..B$LT$T$GT$$u20$as$u20$c..D$GT$4next17h0123456789abcdefE", "<B as D>::next"),
+            ("_ZN38_$LT$a..B$LT$T$GT$$u20$as$u20$c..D$GT$4next17h0123456789abcdefE", "<B as D>::next"),
         ]);
     }
 
