@@ -162,7 +162,7 @@ impl Generator {
     }
 
     fn statement(&mut self, depth: u32) {
-        let line = match self.rng.u8(..if depth == 0 { 12 } else { 18 }) {
+        let line = match self.rng.u8(..if depth == 0 { 15 } else { 22 }) {
             0..3 => format!("store i32 {}, ptr {}", self.expression(2), self.variable()),
             3..6 => format!("store i32 {}, ptr {}, align 1", self.expression(1), self.address()),
             6 => {
@@ -184,7 +184,15 @@ impl Generator {
                 let (to, from, length) = (self.address(), self.address(), self.detail(&[1, 3, 4, 6]));
                 format!("call void @llvm.memmove(ptr {to}, ptr {from}, i64 {length}, i1 false)")
             }
-            12..15 => return self.branch(depth - 1),
+            // A store that must not be forwarded if what follows can reach it.
+            12..15 => {
+                let (value, address) = (self.expression(0), self.address());
+                self.line(format!("store i32 {value}, ptr {address}, align 1"));
+                self.statement(0);
+                let again = self.value(format!("load i32, ptr {address}, align 1"));
+                format!("store i32 {again}, ptr @counter")
+            }
+            15..18 => return self.branch(depth - 1),
             _ => return self.repeat(depth - 1),
         };
         self.line(line);

@@ -11,7 +11,7 @@ use std::ops::Range;
 use serde_json::Value;
 
 use generate::{function, mutant};
-use tools::{HARNESS, behaviours, link, module, optimize, proofs};
+use tools::{HARNESS, behaviours, link, module, optimize, proofs, proofs_of};
 
 /// On how many inputs `lli` runs each function.
 const INPUTS: usize = 200;
@@ -64,6 +64,31 @@ fn a_pair_that_behaves_differently_is_never_proved() {
     }
     println!("{different} pairs behave differently, and {witnessed} have a witness");
     assert!(different >= 40 && witnessed * 4 >= different * 3, "{witnessed} of {different} have a witness");
+}
+
+/// LLVM optimizes under a promise that the harness breaks, and then the promise is struck out.
+#[test]
+fn what_rests_on_a_false_promise_is_never_proved() {
+    const PRIVATE: &str = "memory(inaccessiblemem: readwrite)";
+    let seeds = seeds(120);
+    let left = optimize(&module(seeds.clone(), function), "sroa,instsimplify");
+    let expected = behaviours(&left, seeds.clone(), INPUTS);
+    let lies = [
+        ("noalias", left.replace("ptr noundef %", "ptr noalias noundef %")),
+        (PRIVATE, left.replace("@report(i32)\n", &format!("@report(i32) {PRIVATE}\n"))),
+    ];
+    for (lie, promised) in lies {
+        let right = optimize(&promised, "early-cse<memssa>,dse").replace(lie, "cold").replace("ptr cold", "ptr");
+        let found = behaviours(&right, seeds.clone(), INPUTS);
+        let different =
+            seeds.clone().zip(expected.iter().zip(&found)).filter(|(_, (expected, found))| expected != found);
+        let names: Vec<String> = different.map(|(seed, _)| format!("f{seed}")).collect();
+        println!("{} pairs behave differently without {lie}", names.len());
+        assert!(names.len() >= 8, "only {} pairs behave differently without {lie}", names.len());
+        for (name, proof) in proofs_of(&names, &left, &right) {
+            assert!(!is_proved(&proof), "@{name} without {lie}: {proof}");
+        }
+    }
 }
 
 #[test]

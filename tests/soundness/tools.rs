@@ -66,8 +66,15 @@ pub fn behaviours(module: &str, seeds: Range<u64>, inputs: usize) -> Vec<Vec<Str
 
 /// The proof of each function that changed, by its name.
 pub fn proofs(left: &str, right: &str) -> BTreeMap<String, Value> {
+    proofs_of(&[], left, right)
+}
+
+/// The same for some functions, or for all if none is named.
+pub fn proofs_of(names: &[String], left: &str, right: &str) -> BTreeMap<String, Value> {
     let files = [("left.ll", left), ("right.ll", right)];
-    let run = output(IRDIFF, &["--prove", "--format", "json", "left.ll", "right.ll"], &files);
+    let mut arguments = vec!["--prove", "--format", "json", "left.ll", "right.ll"];
+    arguments.extend(names.iter().flat_map(|name| ["--function", name]));
+    let run = output(IRDIFF, &arguments, &files);
     assert!(run.status < 2, "{}", run.stderr);
     let document = run.json();
     let sections = document["entries"][0]["sections"].as_array().into_iter().flatten();
