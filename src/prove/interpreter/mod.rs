@@ -33,7 +33,7 @@ pub use input::{Chooser, Conduct, Ending, Extent, Input, Options, Origin, Questi
 pub use integer::{signed, truncate};
 pub use machine::run;
 pub use program::Program;
-pub use run::{Aliasing, Argument, Call, CauseId, Fault, Mode, Role, Run, Stop, Write};
+pub use run::{Aliasing, Call, CauseId, Fault, Mode, Role, Run, Stop};
 pub use value::{Format, Lane, Object, Pointer, Scalar, Typed, scalars};
 #[cfg(test)]
 pub use {input::Answer, library::is_known_to_llvm};
