@@ -50,8 +50,13 @@ impl<'m> Code<'m> {
         let (live, slots) = Default::default();
         let mut code = Code { subject, header, instructions, live, slots, has_address_spaces };
         code.live = liveness::of(&code);
+        // `llvm.stackrestore` frees the allocas that come after its `llvm.stacksave`.
+        let saves_stack = |instruction: &Instruction| {
+            instruction.call().is_some_and(|call| call.callee.text.starts_with("@llvm.stacksave"))
+        };
         code.slots = code
             .instructions_in(subject.body.blocks[0])
+            .take_while(|(_, instruction)| !saves_stack(instruction))
             .filter_map(|(local, alloca)| Some((local, code.slot(alloca)?)))
             .collect();
         let started: Vec<LocalId> =

@@ -94,10 +94,6 @@ impl Pointer {
     pub fn plus(self, bytes: u64) -> Pointer {
         Pointer { offset: self.offset.wrapping_add_unsigned(bytes), ..self }
     }
-
-    pub fn is_same_place(self, other: Pointer) -> bool {
-        (self.object, self.offset) == (other.object, other.offset)
-    }
 }
 
 impl Scalar {

@@ -222,6 +222,10 @@ impl<'t> Memories<'t> {
     pub fn is_allocated(&self, objects: &Objects, memory: Memory, provenance: Term) -> Term {
         let terms = self.terms;
         terms.map_alternatives(provenance, |object| match objects.known.get(&object) {
+            // An argument may dangle from the start.
+            Some(known) if !known.can_be_freed && matches!(known.kind, Kind::Argument { .. }) => {
+                terms.unknown("allocated on entry", (), &[object], 1)
+            }
             Some(known) if !known.can_be_freed => terms.boolean(true),
             _ => terms.map_alternatives(self.states[memory.0 as usize].epoch, |epoch| {
                 terms.unknown("allocated", epoch, &[object], 1)

@@ -134,8 +134,9 @@ impl<'m> Run<'_, '_, '_, 'm> {
             (other.is_write || !access.is_write) && may_be_as_large(other.size) && other.claims.imply(&access.claims)
         };
         let accesses = &self.world.trace.accesses;
-        // What a scope promises depends on where it is declared, so with such a claim the time counts too.
-        let mut candidates = if access.claims.others.is_empty() {
+        let may_race = access.is_write && !self.world.objects.all(pointer.provenance, |object| object.is_slot());
+        // The time counts too for a write, which may come after an unlock, and for what a declared scope promises.
+        let mut candidates = if access.claims.others.is_empty() && !may_race {
             self.at_any_time(accesses, pointer.bits, is_like)
         } else {
             Vec::new()
@@ -148,8 +149,7 @@ impl<'m> Run<'_, '_, '_, 'm> {
                 .extend(self.due(accesses, |other| is_like(other) && self.may_be_one_address(other.pointer, pointer)));
         }
         candidates.sort_by_key(|(paths, _)| !terms.entails(self.state.path, *paths));
-        let is_needed = !access.claims.is_empty()
-            || (access.is_write && !self.world.objects.all(pointer.provenance, |object| object.is_slot()));
+        let is_needed = !access.claims.is_empty() || may_race;
         if candidates.is_empty() && !is_needed {
             return Ok(None);
         }
