@@ -44,3 +44,8 @@ pub fn is_in_code_generation(Pass { name, unit, .. }: &Pass) -> bool {
     (unit.split(' ').next() == Some("loop") && name.contains(' '))
         || ["function (", "module (", "SCC (", "basic block ("].iter().any(|start| unit.starts_with(start))
 }
+
+/// Code generation calls each loop just `loop`.
+pub fn is_on_unnamed_loop(pass: &Pass) -> bool {
+    pass.unit == "loop" && is_in_code_generation(pass)
+}

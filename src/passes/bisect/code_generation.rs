@@ -11,7 +11,7 @@ use crate::pair::Pair;
 use crate::passes::compiler::{Compiler, options, probe};
 use crate::passes::dump::{Dump, Form};
 use crate::passes::log::{Record, Run};
-use crate::passes::unit::Unit;
+use crate::passes::unit::{Unit, is_on_unnamed_loop};
 
 /// The `BISECT` line of a loop pass does not name its function, so this adds that to `pass`.
 pub fn dumps_around(compiler: &Compiler, pass: &mut Pass, timeout: Option<Duration>) -> Result<Pair<Option<Dump>>> {
@@ -22,7 +22,9 @@ pub fn dumps_around(compiler: &Compiler, pass: &mut Pass, timeout: Option<Durati
     compiler.run(&listing, timeout, |record| match record {
         Record::Message(line) => passes.extend(probe::pipeline(&line).into_iter().flatten()),
         // The passes on a function follow those on its loops.
-        Record::Skipped(later) if pass.unit == "loop" && later.number > pass.number && later.unit != "loop" => {
+        Record::Skipped(later)
+            if is_on_unnamed_loop(pass) && later.number > pass.number && !is_on_unnamed_loop(&later) =>
+        {
             if let Unit::Function(function) = Unit::parse(&later.unit) {
                 pass.unit = format!("loop in function {function}");
             }

@@ -11,7 +11,7 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 
 use super::dump::{Dump, Form, label, starts_loop};
-use super::unit::{Unit, is_in_code_generation};
+use super::unit::{Unit, is_in_code_generation, is_on_unnamed_loop};
 use crate::diff::Pass;
 use crate::mir;
 use crate::syntax::{LineKind, classify};
@@ -159,9 +159,7 @@ impl Log {
             (None, _) => {}
         }
         let unit = match dump {
-            _ if banner.is_on_loop || numbered.as_ref().is_some_and(|pass| pass.unit == "loop") => {
-                self.latest_function.clone()
-            }
+            _ if banner.is_on_loop || numbered.as_ref().is_some_and(is_on_unnamed_loop) => self.latest_function.clone(),
             _ if banner.unit.is_some() => banner.unit.unwrap_or_default(),
             Some(dump) if dump.form == Form::Module => "[module]".to_owned(),
             // The dump of a loop names no function. It is in the one that the pass before ran on.
@@ -174,7 +172,7 @@ impl Log {
             function.clone_into(&mut self.latest_function);
         }
         let pass = match numbered {
-            Some(pass) if pass.unit == "loop" => Pass { unit: format!("loop in function {unit}"), ..pass },
+            Some(pass) if is_on_unnamed_loop(&pass) => Pass { unit: format!("loop in function {unit}"), ..pass },
             Some(pass) => pass,
             None => Pass { number: None, name: banner.name.clone(), unit },
         };
