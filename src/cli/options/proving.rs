@@ -10,7 +10,7 @@ use crate::cli::progress;
 use crate::prove::Prover;
 
 #[derive(Args)]
-struct Options {
+struct ProofOptions {
     /// Say of each changed function whether it still does the same; needs z3
     #[arg(long)]
     prove: bool,
@@ -29,17 +29,17 @@ pub struct Proving(pub Option<Prover>);
 
 impl Args for Proving {
     fn augment_args(command: Command) -> Command {
-        Options::augment_args(command)
+        ProofOptions::augment_args(command)
     }
 
     fn augment_args_for_update(command: Command) -> Command {
-        Options::augment_args_for_update(command)
+        ProofOptions::augment_args_for_update(command)
     }
 }
 
 impl FromArgMatches for Proving {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        let Options { prove, effort, solver } = Options::from_arg_matches(matches)?;
+        let ProofOptions { prove, effort, solver } = ProofOptions::from_arg_matches(matches)?;
         if !prove {
             return Ok(Proving(None));
         }
