@@ -1,5 +1,8 @@
 //! Ways to match up two lists.
 
+use std::hash::Hash;
+
+use rustc_hash::FxHashMap;
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 use smallvec::SmallVec;
 
@@ -122,6 +125,30 @@ impl Features {
         };
         few.chunk_by(u64::eq).map(shared).sum()
     }
+}
+
+/// Merges two lists into the right's order. What only the left has goes after whatever precedes it there.
+pub fn interleave<T: Copy + Eq + Hash>(lists: Pair<Vec<T>>, partner: impl Fn(T) -> Option<T>) -> Vec<Pair<Option<T>>> {
+    let positions: FxHashMap<T, usize> = lists.right.iter().copied().zip(0..).collect();
+    let targets: Vec<Option<usize>> = lists.left.iter().map(|&left| positions.get(&partner(left)?).copied()).collect();
+    let mut in_order = longest_increasing(&targets.iter().flatten().collect::<Vec<_>>()).into_iter();
+
+    let rights = lists.right.iter().enumerate().map(|(at, &right)| ((at, true), Pair::new(None, Some(right))));
+    let mut entries: Vec<_> = rights.collect();
+    let mut next = 0;
+    for (&left, target) in lists.left.iter().zip(targets) {
+        match target {
+            Some(at) => {
+                entries[at].1.left = Some(left);
+                if in_order.next() == Some(true) {
+                    next = at + 1;
+                }
+            }
+            None => entries.push(((next, false), Pair::new(Some(left), None))),
+        }
+    }
+    entries.sort_by_key(|&(position, _)| position);
+    entries.into_iter().map(|(_, entry)| entry).collect()
 }
 
 #[cfg(test)]

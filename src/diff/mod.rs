@@ -1,5 +1,6 @@
 //! The result of a comparison, as plain data. Every format is drawn from it.
 
+mod conclusion;
 mod counts;
 mod duplicates;
 mod edit;
@@ -16,6 +17,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use crate::pair::{Pair, Side};
+pub use conclusion::{Conclusion, Promise};
 pub use counts::{Counts, Totals, VerdictCounts};
 pub use duplicates::{Duplicates, Member, Parameter};
 pub use edit::{Action, Edit, EditKey};

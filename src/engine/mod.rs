@@ -6,7 +6,6 @@ mod dups;
 mod explain;
 mod map;
 mod pairing;
-#[allow(dead_code)]
 mod partners;
 mod proofs;
 mod selection;
@@ -25,7 +24,6 @@ use map::ModuleMap;
 use selection::Narrowed;
 pub use selection::{Callees, Rename, Selection};
 pub use sources::compare;
-#[allow(unused_imports)]
 pub use {map::Bijection, partners::Partners};
 
 /// Compares modules under a set of rules.

@@ -1,7 +1,5 @@
 //! Puts the verdicts on two machine functions into a [`Section`].
 
-use std::hash::Hash;
-
 use rustc_hash::FxHashMap;
 
 use super::check::{Map, Verdict, Verdicts};
@@ -9,7 +7,7 @@ use super::function::{Function, Line, LineId, Location, Meaning, Name, Role, Wor
 use super::module::Surroundings;
 use crate::diff::excerpt::{WIDTH, around_difference};
 use crate::diff::{self, Action, Block, Detail, Edit, LocalName, NodeChange, Note, Row, RowKind, Section, SectionKind};
-use crate::lists::{common_subsequence, longest_increasing};
+use crate::lists::{common_subsequence, interleave};
 use crate::pair::{Pair, Side};
 
 pub struct Explainer<'a> {
@@ -236,28 +234,4 @@ fn abstracted(line: &Line, words: &[Word]) -> String {
         _ => line.text[word.span.range()].to_owned(),
     };
     words.iter().map(spell).collect::<Vec<_>>().join(" ")
-}
-
-/// Merges two lists into the right's order. What only the left has goes after whatever precedes it there.
-pub fn interleave<T: Copy + Eq + Hash>(lists: Pair<Vec<T>>, partner: impl Fn(T) -> Option<T>) -> Vec<Aligned<T>> {
-    let positions: FxHashMap<T, usize> = lists.right.iter().copied().zip(0..).collect();
-    let targets: Vec<Option<usize>> = lists.left.iter().map(|&left| positions.get(&partner(left)?).copied()).collect();
-    let mut in_order = longest_increasing(&targets.iter().flatten().collect::<Vec<_>>()).into_iter();
-
-    let rights = lists.right.iter().enumerate().map(|(at, &right)| ((at, true), Pair::new(None, Some(right))));
-    let mut entries: Vec<((usize, bool), Aligned<T>)> = rights.collect();
-    let mut next = 0;
-    for (&left, target) in lists.left.iter().zip(targets) {
-        match target {
-            Some(at) => {
-                entries[at].1.left = Some(left);
-                if in_order.next() == Some(true) {
-                    next = at + 1;
-                }
-            }
-            None => entries.push(((next, false), Pair::new(Some(left), None))),
-        }
-    }
-    entries.sort_by_key(|&(position, _)| position);
-    entries.into_iter().map(|(_, entry)| entry).collect()
 }

@@ -20,6 +20,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::diff::{Diff, Section, SectionKind};
 use crate::engine::{DifferenceEngine, Partners};
 use crate::ir::{ItemKind, Module};
+use crate::lists::interleave;
 use crate::lists::matches_in_order;
 use crate::load::{self, Source};
 use crate::pair::{Pair, Side};
@@ -143,7 +144,7 @@ fn pair_functions<'p>(printed: Pair<&'p Printed>, partners: &Partners) -> Vec<Ca
     let indices = printed.map(|printed| Vec::from_iter(0..printed.functions.len()));
     let matches = matches_in_order(indices.as_ref().map(Vec::as_slice), key);
     let rights: FxHashMap<usize, usize> = matches.iter().map(|pair| (pair.left, pair.right)).collect();
-    let merged = explain::interleave(indices, |left| rights.get(&left).copied());
+    let merged = interleave(indices, |left| rights.get(&left).copied());
     merged.iter().map(|indices| Pair::from_fn(|side| Some(&printed[side].functions[indices[side]?]))).collect()
 }
 

@@ -7,10 +7,8 @@ use super::stat::{write_cell, write_counts};
 use super::terminal::{Role, Terminal};
 use super::wording::{counted, grouped};
 use crate::demangle::demangle;
-use crate::diff::Section;
-use crate::diff::{Diff, Entry, Parting, Pass, Summary};
+use crate::diff::{Conclusion, Diff, Entry, Parting, Pass, Section, Summary};
 use crate::pair::{Pair, Side};
-use crate::passes::bisect::conclusion::Conclusion;
 
 /// The columns are of one width and the pass comes last, so that rows can be printed as they come.
 pub fn write_table_head(out: &mut Terminal) -> fmt::Result {

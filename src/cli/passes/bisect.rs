@@ -13,10 +13,10 @@ use crate::cli::Status;
 use crate::cli::format::Format;
 use crate::cli::output::{self, Output};
 use crate::cli::progress;
-use crate::diff::{Entry, Outcome, Section, Subject};
+use crate::diff::{Conclusion, Entry, Outcome, Section, Subject};
 use crate::engine::DifferenceEngine;
 use crate::pair::Pair;
-use crate::passes::bisect::conclusion::Conclusion;
+use crate::passes::bisect::conclusion;
 use crate::passes::bisect::trial::Judge;
 use crate::passes::bisect::{Bisection, Culprit};
 use crate::passes::compiler::{Compiler, Driver, options};
@@ -198,7 +198,7 @@ impl Arguments {
 
 fn conclude(culprit: &Culprit, outcome: &Outcome, engine: &DifferenceEngine) -> Conclusion {
     match (outcome, culprit.modules.as_ref().map(Option::as_ref).both()) {
-        (Outcome::Compared(diff), Some(modules)) => Conclusion::draw(&culprit.pass, diff, engine, modules),
+        (Outcome::Compared(diff), Some(modules)) => conclusion::draw(&culprit.pass, diff, engine, modules),
         _ => Conclusion::Unknown,
     }
 }

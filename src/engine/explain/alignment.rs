@@ -6,7 +6,7 @@ use crate::diff::Detail;
 use crate::engine::check::{Verdict, Verdicts};
 use crate::engine::map::BodyMap;
 use crate::ir::LocalId;
-use crate::lists::{longest_increasing, zip};
+use crate::lists::{interleave, zip};
 use crate::pair::{Pair, Side};
 use crate::rules::Outline;
 
@@ -115,30 +115,6 @@ impl Alignment<'_> {
         };
         pieces.iter().map(|piece| Pair::from_fn(|side| on_side(piece, side))).collect()
     }
-}
-
-/// Merges two ascending or piecewise ascending lists into the right's order. What only the left
-/// has goes after whatever precedes it there.
-fn interleave(lists: Pair<Vec<LocalId>>, partner: impl Fn(LocalId) -> Option<LocalId>) -> Vec<Aligned> {
-    let right_positions = positions(lists.right.iter().copied().map(Some));
-    let targets: Vec<Option<usize>> =
-        lists.left.iter().map(|&left| right_positions.get(&partner(left)?).copied()).collect();
-    let mut in_order = longest_increasing(&targets.iter().flatten().collect::<Vec<_>>()).into_iter();
-
-    let mut entries: Vec<((usize, bool), Aligned)> =
-        lists.right.iter().enumerate().map(|(at, &right)| ((at, true), Pair::new(None, Some(right)))).collect();
-    let mut next = 0;
-    for (&left, target) in lists.left.iter().zip(targets) {
-        match target {
-            Some(at) => {
-                entries[at].1.left = Some(left);
-                next = if in_order.next() == Some(true) { at + 1 } else { next };
-            }
-            None => entries.push(((next, false), Pair::new(Some(left), None))),
-        }
-    }
-    entries.sort_by_key(|&(position, _)| position);
-    entries.into_iter().map(|(_, entry)| entry).collect()
 }
 
 pub fn positions(locals: impl Iterator<Item = Option<LocalId>>) -> FxHashMap<LocalId, usize> {

@@ -1,6 +1,6 @@
-//! What proofs about the first bad pass say of who is at fault.
+//! Draws a [`Conclusion`] from the proofs about the first bad pass.
 
-use crate::diff::{Diff, Outcome, Pass, Section, Verdict};
+use crate::diff::{Conclusion, Diff, Outcome, Pass, Promise, Section, Verdict};
 use crate::engine::{DifferenceEngine, Selection};
 use crate::pair::Pair;
 use crate::passes::dump::{Dump, printed_name};
@@ -16,57 +16,23 @@ const PROMISES: [(Rule, &[&str]); 3] = [
     (Rule::Flags, &["nsw", "nuw", "inbounds", "exact", "nnan", "ninf"]),
 ];
 
-pub enum Conclusion {
-    /// A pass on one function changed what it does.
-    Miscompiled,
-    /// A pass that sees several functions changed what one does, perhaps on an input that it knew cannot occur.
-    MayBeMiscompiled,
-    /// The pass was right, and the verdict names the promise that it used up.
-    UsedPromise,
-    /// The pass was right, but would not be without a promise that both sides make.
-    ReliedOn(Box<Promise>),
-    /// The pass was right, and no promise was found to account for the failure.
-    Preserved,
-    Unknown,
-}
-
-pub struct Promise {
-    /// As IR writes it.
-    pub word: &'static str,
-    /// The lines that make it, before the pass.
-    pub lines: Vec<String>,
-    /// The function without it, with a witness of the difference.
-    pub without: Section,
-}
-
-impl Conclusion {
-    /// `diff` is what `engine`, which has a prover, made of `modules`.
-    pub fn draw(pass: &Pass, diff: &Diff, engine: &DifferenceEngine, modules: Pair<&Dump>) -> Conclusion {
-        let has_witness = |verdict| diff.sections.iter().any(|section| is_witnessed(section, verdict));
-        if has_witness(Verdict::Differs) {
-            let is_local = matches!(Unit::parse(&pass.unit), Unit::Function(_));
-            return if is_local { Conclusion::Miscompiled } else { Conclusion::MayBeMiscompiled };
-        }
-        // The fault may be in what `--function` has left out.
-        let hides_a_function = !engine.selection.is_empty() && !matches!(Unit::parse(&pass.unit), Unit::Function(_));
-        if diff.is_same() || !diff.is_proved() || hides_a_function {
-            return Conclusion::Unknown;
-        }
-        if has_witness(Verdict::Refines) {
-            return Conclusion::UsedPromise;
-        }
-        let promise = diff.sections.iter().find_map(|section| needed_promise(section, engine, modules));
-        promise.map_or(Conclusion::Preserved, |promise| Conclusion::ReliedOn(Box::new(promise)))
+/// `diff` is what `engine`, which has a prover, made of `modules`.
+pub fn draw(pass: &Pass, diff: &Diff, engine: &DifferenceEngine, modules: Pair<&Dump>) -> Conclusion {
+    let has_witness = |verdict| diff.sections.iter().any(|section| is_witnessed(section, verdict));
+    if has_witness(Verdict::Differs) {
+        let is_local = matches!(Unit::parse(&pass.unit), Unit::Function(_));
+        return if is_local { Conclusion::Miscompiled } else { Conclusion::MayBeMiscompiled };
     }
-
-    /// The verdict whose witness it rests on, where the diff itself has one.
-    pub fn witnessed(&self) -> Option<Verdict> {
-        match self {
-            Conclusion::Miscompiled | Conclusion::MayBeMiscompiled => Some(Verdict::Differs),
-            Conclusion::UsedPromise => Some(Verdict::Refines),
-            Conclusion::ReliedOn(_) | Conclusion::Preserved | Conclusion::Unknown => None,
-        }
+    // The fault may be in what `--function` has left out.
+    let hides_a_function = !engine.selection.is_empty() && !matches!(Unit::parse(&pass.unit), Unit::Function(_));
+    if diff.is_same() || !diff.is_proved() || hides_a_function {
+        return Conclusion::Unknown;
     }
+    if has_witness(Verdict::Refines) {
+        return Conclusion::UsedPromise;
+    }
+    let promise = diff.sections.iter().find_map(|section| needed_promise(section, engine, modules));
+    promise.map_or(Conclusion::Preserved, |promise| Conclusion::ReliedOn(Box::new(promise)))
 }
 
 fn is_witnessed(section: &Section, verdict: Verdict) -> bool {
