@@ -26,6 +26,10 @@ pub struct Function {
 pub enum Stub {
     /// The two bodies are the same if their lists of uses are.
     SameText { pair: usize },
+    /// Likewise, but the functions have namesakes, from which only their bodies or their uses tell them apart.
+    SameTextAmongNamesakes { pair: usize },
+    /// The two texts are equal, but no stub can stand for them. Only their debug info was left out.
+    WithoutDebugInfo { pair: usize },
     /// What they use is not known. They are the same if each item is paired with the one in its place.
     SameBitcode,
     /// They may differ, but nothing that the user chose was expected to depend on them.

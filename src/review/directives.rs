@@ -59,7 +59,7 @@ pub fn were_dropped(sources: Pair<&Source>) -> bool {
 }
 
 fn find(sources: Pair<&Source>) -> Pair<Vec<Comment<'_>>> {
-    let mut comments = sources.map(candidates);
+    let mut comments = Pair::in_parallel(|side| candidates(sources[side]));
     let commands = comments.left.iter().chain(&comments.right).filter(|comment| is_command(comment.text));
     let named: FxHashSet<&str> = commands.flat_map(|command| words(command.text)).collect();
     for side in Side::BOTH {
@@ -76,21 +76,27 @@ fn candidates(source: &Source) -> Vec<Comment<'_>> {
     if content.starts_with(b"#") {
         starts.push(0);
     }
-    // This goes through all of a large input, so it looks closely only at the lines that have a `;`.
     let mut at = 0;
-    while let Some(distance) = memchr(b';', &content[at..]) {
-        let line = memrchr(b'\n', &content[..at + distance]).map_or(0, |newline| newline + 1);
-        at = line_end(at + distance);
+    while let Some(semicolon) = memchr(b';', &content[at..]).map(|distance| at + distance) {
+        at = line_end(semicolon);
+        // This goes through all of a large input, where nearly every comment is like `; preds = %1`.
+        if !may_be_directive(&content[semicolon..at]) {
+            continue;
+        }
+        let line = memrchr(b'\n', &content[..semicolon]).map_or(0, |newline| newline + 1);
         if content[line] != b'#' {
             starts.extend(comment_start(&content[line..at]).map(|column| line + column));
         }
     }
     let comments =
         starts.into_iter().map(|offset| Comment { offset, text: content[offset..line_end(offset)].trim_ascii_end() });
-    let mut comments: Vec<_> =
-        comments.filter(|comment| comment.text.contains(&b':') || ends_lit_script(comment.text)).collect();
+    let mut comments: Vec<_> = comments.filter(|comment| may_be_directive(comment.text)).collect();
     comments.sort_by_key(|comment| comment.offset);
     comments
+}
+
+fn may_be_directive(comment: &[u8]) -> bool {
+    memchr(b':', comment).is_some() || ends_lit_script(comment.trim_ascii_end())
 }
 
 /// The first `;` outside of quotes. LLVM's strings cannot escape a quote.

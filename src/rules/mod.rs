@@ -28,5 +28,5 @@ pub use form::{Form, Forms, OPERAND, Term};
 pub use line::{LineOf, Purpose};
 pub use module::{Identity, NormalModule};
 pub use names::{NameChange, base_of, stem_of};
-pub use roles::{RustLocation, declares_alias_scope, sections_of, tbaa_type_name};
+pub use roles::{RustLocation, declares_alias_scope, has_bpf_types, sections_of, tbaa_type_name};
 pub use table::{Preset, Rule};

@@ -13,7 +13,16 @@ pub struct Token<'a> {
 
 /// Whether a byte can be part of an unquoted name, a keyword or a number.
 pub const fn is_name_byte(byte: u8) -> bool {
-    matches!(byte, b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'.' | b'$' | b'-' | b'+' | b'\\' | 0x80..)
+    // Every scan of IR asks this of most bytes, and a table needs no branches.
+    const TABLE: [bool; 256] = {
+        let (mut table, mut at) = ([true; 256], 0u8);
+        while at.is_ascii() {
+            table[at as usize] = at.is_ascii_alphanumeric() || matches!(at, b'_' | b'.' | b'$' | b'-' | b'+' | b'\\');
+            at += 1;
+        }
+        table
+    };
+    TABLE[byte as usize]
 }
 
 pub fn unquote(name: &str) -> &str {

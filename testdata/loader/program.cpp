@@ -50,3 +50,19 @@ int describe(int kind, double size) {
   default: return kind;
   }
 }
+
+// Bitcode that takes the address of a block is always loaded whole.
+#ifdef JUMPS
+int interpret(const unsigned char *code, int value) {
+  static void *const steps[] = {&&stop, &&twice, &&tell};
+  goto *steps[*code++];
+twice:
+  value *= 2;
+  goto *steps[*code++];
+tell:
+  value += complain("told");
+  goto *steps[*code++];
+stop:
+  return value;
+}
+#endif

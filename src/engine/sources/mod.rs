@@ -62,6 +62,10 @@ fn compare_abridged(engine: &DifferenceEngine, inputs: &Inputs) -> Option<Diff> 
             break;
         }
         let modules = inputs.load_without(&plan)?;
+        // The plan has emptied the lists of their members.
+        if rules::has_bpf_types(&modules.left) || rules::has_bpf_types(&modules.right) {
+            break;
+        }
         match engine.diff_abridged(modules.as_ref()) {
             Ok(diff) => return Some(diff),
             Err(needed) => plan.keep(&needed),

@@ -178,6 +178,10 @@ fn without_numbers((whole, abridged): (Option<String>, Option<String>)) -> (Opti
     (whole.map(without_numbers), abridged.map(without_numbers))
 }
 
+fn with_debug_info() -> String {
+    compiled(&["-O1", "-g", "-DJUMPS"])
+}
+
 fn optimized() -> String {
     compiled(&["-O2", "-fno-discard-value-names"])
 }
@@ -190,8 +194,73 @@ fn mutated_output_of_clang_gives_one_report_either_way() {
 
 #[test]
 fn so_it_does_with_debug_info() {
-    let text = compiled(&["-O1", "-g"]);
+    let text = with_debug_info();
     assert!(check_mutants(&text, 120, |mutant| without_numbers(both_ways(&text, mutant))) >= 20);
+}
+
+#[test]
+fn a_body_that_cannot_be_a_stub_loses_its_debug_info() {
+    let text = with_debug_info().replace("#dbg_label(", "#dbg_nonsense(");
+    assert!(text.contains("#dbg_nonsense(") && text.contains("blockaddress("));
+    assert_eq!(both_ways(&text, &text), (None, Some(String::new())));
+}
+
+#[test]
+fn it_keeps_its_debug_info_if_it_is_shown_after_all() {
+    let text = |second| {
+        let function = |name, node| {
+            format!("define void @{name}() {{\n  call void asm \"\", \"\"(), !dbg !2, !note {node}\n  ret void\n}}\n")
+        };
+        let nodes =
+            "!0 = distinct !{}\n!1 = distinct !{}\n!2 = !DILocation(scope: !3)\n!3 = distinct !DISubprogram()\n";
+        function("f", "!0") + &function("g", second) + nodes
+    };
+    let (whole, abridged) = without_numbers(both_ways(text("!0"), text("!1")));
+    assert!(whole.as_ref().is_some_and(|report| report.contains("!dbg")), "{whole:?}");
+    assert_eq!(abridged, whole);
+}
+
+#[test]
+fn the_types_in_debug_info_are_not_handed_to_llvm() {
+    let text = with_debug_info().replace("tag: DW_TAG_member", "tag: DW_TAG_nonsense");
+    let (whole, abridged) = both_ways(&text, text.replace("shl nsw i32", "shl i32"));
+    assert_eq!(whole, None);
+    assert!(abridged.unwrap().contains("shl i32"));
+}
+
+fn rust_with_hashes_from(seed: &str) -> String {
+    let program = concat!(env!("CARGO_MANIFEST_DIR"), "/testdata/loader/generics.rs");
+    let flags = ["--crate-type=lib", "--emit=llvm-ir", "-O", "-o-", &format!("-Cmetadata={seed}")];
+    let output = Command::new("rustc").args(flags).arg(program).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    String::from_utf8(output.stdout).unwrap()
+}
+
+#[test]
+fn mutated_output_of_rustc_with_other_hashes_gives_one_report_either_way() {
+    let (text, rehashed) = (rust_with_hashes_from("one"), rust_with_hashes_from("two"));
+    assert!(check_mutants(&rehashed, 200, |mutant| both_ways(&text, mutant)) >= 20);
+}
+
+#[test]
+fn namesakes_are_left_out_unless_something_that_is_shown_uses_them() {
+    let module = |hashes: [&str; 2], first_call: usize, instruction: &str| {
+        let names = hashes.map(|digit| format!("@_ZN1f17h{}E", digit.repeat(16)));
+        let [short, long] = &names;
+        format!(
+            "define internal void {short}() {{\n  {instruction} 1\n  ret void\n}}\n\
+             define internal void {long}() {{\n  {instruction} 22\n  ret void\n}}\n\
+             define void @both() {{\n  call void {short}()\n  call void {long}()\n  ret void\n}}\n\
+             @table = constant ptr {}\n",
+            names[first_call]
+        )
+    };
+    let (_, abridged) = both_ways(module(["1", "2"], 0, "nonsense"), module(["4", "3"], 0, "nonsense"));
+    assert!(abridged.unwrap().starts_with("2 symbols differ in name by a hash"));
+
+    let (whole, abridged) = both_ways(module(["1", "2"], 0, "freeze i8"), module(["4", "3"], 1, "freeze i8"));
+    assert!(whole.as_ref().is_some_and(|report| report.contains("@table")));
+    assert_eq!(abridged, whole);
 }
 
 fn choosing(name: &str, callees: Callees) -> DifferenceEngine {

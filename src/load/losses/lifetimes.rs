@@ -28,7 +28,7 @@ pub(super) fn find<'f>(finder: &Finder<'f>) -> Vec<Found<'f>> {
         }
         let are_all_kept = count_printed(finder, owner).is_none_or(|printed| printed == calls.len());
         for call in calls {
-            let line = finder.line_around(call.start);
+            let line = finder.survey.line_around(call.start);
             let text = as_ascii(&survey.text[call.end..line.end.max(call.end)]);
             let arguments: Vec<&str> =
                 words(&text).skip(1).take_while(|word| word.depth > 0).map(|word| word.text).collect();
@@ -39,7 +39,7 @@ pub(super) fn find<'f>(finder: &Finder<'f>) -> Vec<Found<'f>> {
             add(LossKind::LifetimeSize, hash(size));
             if !are_all_kept {
                 // The line that follows stands for where the marker was.
-                let next = as_ascii(&survey.text[finder.line_around((line.end + 1).min(survey.text.len()))]);
+                let next = as_ascii(&survey.text[finder.survey.line_around((line.end + 1).min(survey.text.len()))]);
                 add(LossKind::LifetimeMarker, hash((arguments.last(), shape(words(&next).map(|word| word.text)))));
             }
         }

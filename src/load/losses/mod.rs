@@ -8,9 +8,7 @@ mod lifetimes;
 mod pointees;
 pub mod warnings;
 
-use std::ops::Range;
-
-use memchr::{memchr, memchr_iter, memrchr};
+use memchr::memchr_iter;
 use rustc_hash::FxHashMap;
 
 use super::survey::{Extent, Survey};
@@ -61,13 +59,6 @@ impl<'f> Finder<'f> {
     fn loaded_extents(&self) -> impl Iterator<Item = &'f Extent> {
         let is_stub = |extent| self.item(extent).is_some_and(|item| self.module.stub(item).is_some());
         self.survey.extents.iter().filter(move |extent| extent.body.is_empty() || !is_stub(extent))
-    }
-
-    /// The line that holds a position.
-    fn line_around(&self, position: usize) -> Range<usize> {
-        let text = self.survey.text;
-        let start = memrchr(b'\n', &text[..position]).map_or(0, |at| at + 1);
-        start..memchr(b'\n', &text[position..]).map_or(text.len(), |length| position + length)
     }
 }
 

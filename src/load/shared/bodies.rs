@@ -1,13 +1,15 @@
 //! Decides whether two functions have the same text but for names.
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::Skipped;
 use super::digests::Digests;
+use super::{Reason, Skipped};
+use crate::lists::zip;
 use crate::load::survey::{Extent, Mention, Role, Survey};
 use crate::load::words::{Word, words};
 use crate::pair::{Pair, Side};
-use crate::syntax::unquote;
+use crate::syntax::{debug_info, unquote};
 
 pub struct Judge<'j, 's> {
     pub surveys: Pair<&'s Survey<'s>>,
@@ -46,13 +48,17 @@ pub fn use_of(survey: &Survey, mention: Mention, ignores_debug_info: bool) -> Us
 }
 
 impl<'s> Judge<'_, 's> {
-    pub fn skipped_if_shared(&self, functions: Pair<&'s Extent>) -> Option<Pair<Skipped<'s>>> {
+    pub fn shared_among(&self, functions: &[Pair<&'s Extent>], reason: Reason) -> Vec<Pair<Skipped<'s>>> {
+        functions.par_iter().filter_map(|&functions| self.skipped_if_shared(functions, reason)).collect()
+    }
+
+    fn skipped_if_shared(&self, functions: Pair<&'s Extent>, reason: Reason) -> Option<Pair<Skipped<'s>>> {
         let surveys = self.surveys;
         let mentions = Pair::from_fn(|side| surveys[side].mentions_in(functions[side]));
         if mentions.left.len() != mentions.right.len() {
             return None;
         }
-        let mut skipped = functions.map(|function| Skipped { function, uses: Vec::new(), is_shared: true });
+        let mut skipped = functions.map(|function| Skipped { function, uses: Vec::new(), reason });
         for (&left, &right) in mentions.left.iter().zip(mentions.right) {
             // The header is loaded as it is.
             let is_in_body = functions.left.body.contains(&(left.start as usize));
@@ -62,6 +68,21 @@ impl<'s> Judge<'_, 's> {
             }
         }
         self.have_equal_texts(functions).then_some(skipped)
+    }
+
+    /// Two functions that are loaded, but are unlikely to be shown.
+    pub fn without_debug_info_if_equal(&self, functions: Pair<&'s Extent>) -> Option<Pair<Skipped<'s>>> {
+        let (survey, mentions) =
+            (self.surveys.left, Pair::from_fn(|side| self.surveys[side].mentions_in(functions[side])));
+        // Unlike a record, a call of an old intrinsic stays, and needs its `!dbg`.
+        let is_intrinsic = |used: &Mention| str::from_utf8(survey.name(used.name)).is_ok_and(debug_info::is_intrinsic);
+        let are_equal = !functions.left.body.is_empty()
+            && mentions.left.iter().any(|&used| survey.is_debug_info(used))
+            && self.have_equal_gaps(functions)
+            && !mentions.left.iter().any(is_intrinsic)
+            && zip(mentions).all(|mentions| self.use_of_both(mentions.map(|&used| used), false).is_some());
+        let reason = Reason::WithoutDebugInfo;
+        are_equal.then(|| functions.map(|function| Skipped { function, uses: Vec::new(), reason }))
     }
 
     /// Two functions that may differ. Their stubs still use what they do, so that all else is numbered and paired alike.
@@ -75,7 +96,7 @@ impl<'s> Judge<'_, 's> {
             Skipped {
                 function,
                 uses: survey.mentions_in(function).iter().copied().filter(is_kept).collect(),
-                is_shared: false,
+                reason: Reason::NotChosen,
             }
         })
     }
@@ -95,10 +116,13 @@ impl<'s> Judge<'_, 's> {
         (are_alike && uses.agrees() && names.left[0] == names.right[0]).then_some(uses.left)
     }
 
+    fn have_equal_gaps(&self, functions: Pair<&Extent>) -> bool {
+        self.surveys.left.gaps(functions.left).eq(self.surveys.right.gaps(functions.right))
+    }
+
     fn have_equal_texts(&self, functions: Pair<&Extent>) -> bool {
         let texts = Pair::from_fn(|side| self.surveys[side].text_of(functions[side]));
-        let gaps = |side: Side| self.surveys[side].gaps(functions[side]);
-        if texts.agrees() || gaps(Side::Left).eq(gaps(Side::Right)) {
+        if texts.agrees() || self.have_equal_gaps(functions) {
             return true;
         }
         let Some(texts) = texts.map(|text| str::from_utf8(text).ok()).both() else { return false };

@@ -4,7 +4,8 @@
 //! types, groups and nodes that they name are the same, pair by pair, and only the engine can tell that. So each body
 //! becomes a stub that uses what the body did, and the engine checks the two lists of uses like any other operands.
 //!
-//! When only some symbols are chosen, the bodies that those do not depend on become stubs too.
+//! When only some symbols are chosen, the bodies that those do not depend on become stubs too. A shared body that cannot
+//! be a stub, such as one whose blocks have their address taken, only loses its debug info.
 //!
 //! Only [`bodies`] and the survey have to be right. [`digests`], [`partners`] and [`chosen`] guess what the engine will
 //! find, and a wrong guess costs a second try.
@@ -13,15 +14,15 @@ mod bitcode;
 mod bodies;
 mod chosen;
 mod digests;
+mod nodes;
 mod partners;
 mod stubs;
 
 use std::borrow::Cow;
 
-use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::survey::{Extent, Mention, Survey};
+use super::survey::{Extent, Mention, NameId, Survey};
 use crate::pair::{Pair, Side};
 use crate::syntax::LineKind;
 pub use bitcode::AbridgedBitcode;
@@ -49,8 +50,16 @@ pub struct Skipped<'s> {
     function: &'s Extent,
     /// What the body uses.
     uses: Vec<Mention>,
-    /// If not, it is left out because it was not chosen.
-    is_shared: bool,
+    reason: Reason,
+}
+
+/// See [`Stub`](crate::ir::Stub).
+#[derive(Clone, Copy, PartialEq)]
+enum Reason {
+    SameText,
+    SameTextAmongNamesakes,
+    WithoutDebugInfo,
+    NotChosen,
 }
 
 /// The bodies to leave out.
@@ -74,8 +83,7 @@ impl<'s> Plan<'s> {
         let (digests, ignores_debug_info) = (digests.as_ref(), leniency.ignores_debug_info);
         let judge = Judge { surveys, digests, ignores_debug_info };
         let functions = partners::skippable_functions(surveys, &symbols);
-        let mut skipped: Vec<_> =
-            functions.par_iter().filter_map(|&functions| judge.skipped_if_shared(functions)).collect();
+        let mut skipped = judge.shared_among(&functions, Reason::SameText);
 
         if let Some(choice) = choice {
             let shared: FxHashSet<_> = skipped.iter().filter_map(|skipped| skipped.left.function.name).collect();
@@ -90,7 +98,43 @@ impl<'s> Plan<'s> {
             };
             skipped.extend(functions.into_iter().filter(is_unwanted).map(|functions| judge.skipped_unseen(functions)));
         }
-        Some(Plan { surveys, skipped, ignores_debug_info })
+        let mut plan = Plan { surveys, skipped, ignores_debug_info };
+        if choice.is_none() {
+            plan.add_namesakes(&judge, &partners::by_looks(surveys, digests, &symbols));
+        }
+        if ignores_debug_info {
+            plan.add_debug_info(&judge, &symbols);
+        }
+        Some(plan)
+    }
+
+    /// The engine wants the body of a namesake after all if a changed function uses it.
+    fn add_namesakes(&mut self, judge: &Judge<'_, 's>, namesakes: &[Pair<NameId>]) {
+        let functions = partners::skippable_functions(self.surveys, namesakes);
+        self.skipped.extend(judge.shared_among(&functions, Reason::SameTextAmongNamesakes));
+        let used = Pair::from_fn(|side| {
+            let (survey, skipped) = (self.surveys[side], self.skipped_names(side));
+            let is_loaded = |function: &&Extent| function.name.is_none_or(|name| !skipped.contains(&name));
+            let loaded = survey.extents_of(LineKind::Define).filter(is_loaded);
+            loaded.flat_map(|function| survey.mentions_in(function)).map(|used| used.name).collect::<FxHashSet<_>>()
+        });
+        let is_used = |side: Side, function: &Extent| function.name.is_some_and(|name| used[side].contains(&name));
+        self.skipped.retain(|skipped| {
+            skipped.left.reason != Reason::SameTextAmongNamesakes
+                || !Side::BOTH.into_iter().any(|side| is_used(side, skipped[side].function))
+        });
+    }
+
+    fn add_debug_info(&mut self, judge: &Judge<'_, 's>, symbols: &[Pair<NameId>]) {
+        let (surveys, skipped) = (self.surveys, self.skipped_names(Side::Left));
+        let loaded = symbols.iter().filter(|symbols| !skipped.contains(&symbols.left));
+        let definitions =
+            loaded.filter_map(|symbols| Pair::from_fn(|side| surveys[side].definition(symbols[side])).both());
+        self.skipped.extend(definitions.filter_map(|functions| judge.without_debug_info_if_equal(functions)));
+    }
+
+    fn skipped_names(&self, side: Side) -> FxHashSet<NameId> {
+        self.skipped.iter().filter_map(|skipped| skipped[side].function.name).collect()
     }
 
     pub fn is_worthwhile(&self) -> bool {

@@ -1,4 +1,4 @@
-//! Finds the functions that the engine can pair without their bodies.
+//! Finds the functions that the engine is likely to pair without their bodies.
 
 use std::borrow::Cow;
 
@@ -6,6 +6,9 @@ use memchr::memmem::find_iter;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Leniency;
+use super::digests::Digests;
+use crate::hash::hash_in_order;
+use crate::lists::unique_matches;
 use crate::load::survey::{Extent, NameId, Role, Survey};
 use crate::pair::{Pair, Side};
 use crate::syntax::{LineKind, is_name_byte, unquote};
@@ -35,16 +38,35 @@ pub fn by_name(surveys: Pair<&Survey>, leniency: Leniency) -> Vec<Pair<NameId>> 
     pairs
 }
 
-/// The name of a private or a numbered symbol means nothing.
-fn named_symbols<'t>(survey: &Survey<'t>) -> Vec<Symbol<'t>> {
-    let named = |extent: &Extent| {
-        let symbol = extent.name?;
-        let name = str::from_utf8(survey.name(symbol).strip_prefix(b"@")?).ok()?;
-        let is_meaningful =
-            !name.starts_with(|first: char| first.is_ascii_digit()) && survey.linkage(symbol) != b"private";
-        is_meaningful.then(|| (symbol, unquote(name)))
+/// A guess at how the functions pair that their names leave open, such as the instances of one generic function in
+/// Rust: by what they use, and by the length of the rest.
+pub fn by_looks(surveys: Pair<&Survey>, digests: Pair<&Digests>, by_name: &[Pair<NameId>]) -> Vec<Pair<NameId>> {
+    let open = Pair::from_fn(|side| {
+        let paired: FxHashSet<NameId> = by_name.iter().map(|symbols| symbols[side]).collect();
+        let functions =
+            surveys[side].extents_of(LineKind::Define).filter_map(|function| named(surveys[side], function));
+        functions.map(|(symbol, _)| symbol).filter(|symbol| !paired.contains(symbol)).collect::<Vec<_>>()
+    });
+    let looks = |side: Side, symbol| {
+        let function = surveys[side].definition(symbol)?;
+        let length: usize = surveys[side].gaps(function).map(<[u8]>::len).sum();
+        let uses = surveys[side].mentions_in(function).iter().map(|used| digests[side].get(used.name));
+        Some(hash_in_order(length as u64, uses))
     };
-    survey.extents.iter().filter(|extent| extent.kind != LineKind::Node).filter_map(named).collect()
+    unique_matches(open.as_ref().map(Vec::as_slice), looks).into_vec()
+}
+
+fn named_symbols<'t>(survey: &Survey<'t>) -> Vec<Symbol<'t>> {
+    let definitions = survey.extents.iter().filter(|extent| extent.kind != LineKind::Node);
+    definitions.filter_map(|definition| named(survey, definition)).collect()
+}
+
+/// The name of a private or a numbered symbol means nothing.
+fn named<'t>(survey: &Survey<'t>, definition: &Extent) -> Option<Symbol<'t>> {
+    let symbol = definition.name?;
+    let name = str::from_utf8(survey.name(symbol).strip_prefix(b"@")?).ok()?;
+    let is_meaningful = !name.starts_with(|first: char| first.is_ascii_digit()) && survey.linkage(symbol) != b"private";
+    is_meaningful.then(|| (symbol, unquote(name)))
 }
 
 /// The functions among `symbols` whose insides nothing else needs.

@@ -1,9 +1,11 @@
 //! A text in which some bodies are stubs, and the way from the loaded stubs back to what they stand for.
 
-use index_vec::{IndexVec, index_vec};
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 
-use super::Skipped;
+use super::nodes::{self, Need};
+use super::{Reason, Skipped};
 use crate::ir::{ItemId, Line, Module, SharedUse, Stub};
 use crate::load::survey::{Extent, Mention, NameId, Role, Survey};
 use crate::syntax::{LineKind, Span};
@@ -15,6 +17,7 @@ pub struct AbridgedText<'p> {
     stubs: Vec<WrittenStub<'p>>,
     /// The distinct uses in all stubs.
     uses: Vec<Mention>,
+    without_debug_info: Vec<(&'p Extent, Stub)>,
 }
 
 struct WrittenStub<'p> {
@@ -32,13 +35,24 @@ impl<'p> AbridgedText<'p> {
         let mut stubs: Vec<(usize, &Skipped)> = stubs.into_iter().enumerate().collect();
         stubs.sort_unstable_by_key(|(_, stub)| stub.function.text.start);
         let mut stubs = stubs.into_iter().peekable();
-        let mut abridged = AbridgedText { text: Vec::new(), survey, stubs: Vec::new(), uses: Vec::new() };
+        let mut abridged = AbridgedText {
+            text: Vec::new(),
+            survey,
+            stubs: Vec::new(),
+            uses: Vec::new(),
+            without_debug_info: Vec::new(),
+        };
         let (mut places, mut roots) = (FxHashMap::default(), Vec::new());
 
         for extent in survey.extents.iter().filter(|extent| extent.kind != LineKind::Node) {
             match stubs.next_if(|(_, stub)| stub.function.text == extent.text) {
+                Some((pair, stub)) if stub.reason == Reason::WithoutDebugInfo => {
+                    abridged.write_up_to(extent.text.end, extent, true, &mut roots);
+                    abridged.text.push(b'\n');
+                    abridged.without_debug_info.push((extent, stub_for(stub.reason, pair)));
+                }
                 Some((pair, stub)) => {
-                    abridged.write_header(extent, ignores_debug_info, &mut roots);
+                    abridged.write_up_to(extent.body.start, extent, ignores_debug_info, &mut roots);
                     abridged.write_body(pair, stub, &mut places);
                 }
                 None => {
@@ -48,7 +62,7 @@ impl<'p> AbridgedText<'p> {
             }
         }
         roots.extend(abridged.uses.iter().map(|mention| mention.name));
-        abridged.write_nodes_used_by(roots);
+        abridged.write_nodes_used_by(roots, ignores_debug_info);
         abridged
     }
 
@@ -57,23 +71,19 @@ impl<'p> AbridgedText<'p> {
         self.text.push(b'\n');
     }
 
-    /// Adds what the header uses to `roots`.
-    fn write_header(&mut self, function: &Extent, ignores_debug_info: bool, roots: &mut Vec<NameId>) {
+    /// Copies a function up to `end`, and adds what that part uses to `roots`.
+    fn write_up_to(&mut self, end: usize, function: &Extent, drops_debug_info: bool, roots: &mut Vec<NameId>) {
         let (survey, mut copied) = (self.survey, function.text.start);
-        let in_header = |mention: &&Mention| (mention.start as usize) < function.body.start;
-        for &mention in survey.mentions_in(function).iter().take_while(in_header) {
-            match mention.role {
-                Role::Attachment(kind) if ignores_debug_info && survey.is_debug_info(mention) => {
-                    let node = survey.range_of(mention);
-                    self.text.extend(
-                        &survey.text[copied..node.start - survey.attachment_kinds[kind].text.len() - " ".len()],
-                    );
-                    copied = node.end;
-                }
-                _ => roots.push(mention.name),
+        for &mention in survey.mentions_in(function).iter().take_while(|mention| (mention.start as usize) < end) {
+            if !drops_debug_info || !survey.is_debug_info(mention) {
+                roots.push(mention.name);
+            } else if mention.start as usize >= copied {
+                let dropped = attachment_or_record(survey, mention);
+                self.text.extend(&survey.text[copied..dropped.start.max(copied)]);
+                copied = dropped.end.min(end);
             }
         }
-        self.text.extend(&survey.text[copied..function.body.start]);
+        self.text.extend(&survey.text[copied..end]);
     }
 
     fn write_body(&mut self, pair: usize, stub: &'p Skipped, places: &mut FxHashMap<(NameId, Role), u32>) {
@@ -99,23 +109,19 @@ impl<'p> AbridgedText<'p> {
             instruction.iter().for_each(|part| self.text.extend(*part));
         }
         self.text.extend(b"\nunreachable\n}\n");
-        let kind = if stub.is_shared { Stub::SameText { pair } } else { Stub::NotChosen { pair } };
+        let kind = stub_for(stub.reason, pair);
         self.stubs.push(WrittenStub { kind, function: stub.function, uses, new_uses: self.uses.len() - known });
     }
 
     /// LLVM would parse the other nodes only to drop them. Most debug info is among those.
-    fn write_nodes_used_by(&mut self, mut pending: Vec<NameId>) {
-        let survey = self.survey;
-        let mut is_used: IndexVec<NameId, bool> = index_vec![false; survey.names.len()];
-        while let Some(name) = pending.pop() {
-            let is_new = !std::mem::replace(&mut is_used[name], true);
-            if is_new && let Some(node) = survey.definition(name).filter(|extent| extent.kind == LineKind::Node) {
-                pending
-                    .extend(survey.mentions_in(node).iter().map(|mention| mention.name).filter(|&name| !is_used[name]));
+    fn write_nodes_used_by(&mut self, roots: Vec<NameId>, ignores_debug_info: bool) {
+        let (survey, needs) = (self.survey, nodes::needs(self.survey, roots, ignores_debug_info));
+        for node in survey.extents_of(LineKind::Node) {
+            match node.name.map(|name| (name, needs[name])) {
+                Some((_, Need::Nothing)) => {}
+                Some((name, Need::Name)) => self.text.extend([survey.name(name), b" = !{}\n"].concat()),
+                Some((_, Need::Content)) | None => self.write_line(node),
             }
-        }
-        for node in survey.extents_of(LineKind::Node).filter(|node| node.name.is_none_or(|name| is_used[name])) {
-            self.write_line(node);
         }
     }
 
@@ -124,9 +130,15 @@ impl<'p> AbridgedText<'p> {
         let symbols = module.items.iter_enumerated().filter(|(_, item)| item.kind.is_symbol());
         let symbols: FxHashMap<&[u8], ItemId> =
             symbols.map(|(symbol, item)| (module.str(item.name).as_bytes(), symbol)).collect();
+        let loaded = |function: &Extent| symbols.get(self.survey.name(function.name?)).copied();
+        let without_debug_info: Vec<_> = self
+            .without_debug_info
+            .iter()
+            .map(|&(function, kind)| Some((loaded(function)?, kind)))
+            .collect::<Option<_>>()?;
         let (mut functions, mut resolved) = (Vec::new(), Vec::new());
         for stub in &self.stubs {
-            let function = *symbols.get(self.survey.name(stub.function.name?))?;
+            let function = loaded(stub.function)?;
             let body = module.items[function].body.as_ref()?;
             let mut lines = body.instructions().map(|instruction| body.locals[instruction].line);
             for mention in &self.uses[resolved.len()..][..stub.new_uses] {
@@ -143,12 +155,32 @@ impl<'p> AbridgedText<'p> {
         }
         for (stub, function) in self.stubs.iter().zip(functions) {
             // The engine takes two lists to correspond place by place, which only those of shared bodies do.
-            let uses = if matches!(stub.kind, Stub::SameText { .. }) { &stub.uses[..] } else { &[] };
+            let uses = if matches!(stub.kind, Stub::NotChosen { .. }) { &[] } else { &stub.uses[..] };
             let uses = uses.iter().map(|&place| resolved[place as usize]).collect();
             module.items[function].body.as_mut()?.make_stub(stub.kind, uses);
         }
+        for (function, kind) in without_debug_info {
+            module.items[function].body.as_mut()?.stub = Some(kind);
+        }
         Some(())
     }
+}
+
+fn stub_for(reason: Reason, pair: usize) -> Stub {
+    match reason {
+        Reason::SameText => Stub::SameText { pair },
+        Reason::SameTextAmongNamesakes => Stub::SameTextAmongNamesakes { pair },
+        Reason::WithoutDebugInfo => Stub::WithoutDebugInfo { pair },
+        Reason::NotChosen => Stub::NotChosen { pair },
+    }
+}
+
+/// The text that goes with a mention: its `, !dbg`, or its record's line.
+fn attachment_or_record(survey: &Survey, mention: Mention) -> Range<usize> {
+    let node = survey.range_of(mention);
+    let Role::Attachment(kind) = mention.role else { return survey.line_around(node.start) };
+    let before = &survey.text[..node.start - " ".len() - survey.attachment_kinds[kind].text.len()];
+    before.strip_suffix(b", ").unwrap_or(before).len()..node.end
 }
 
 /// What an instruction of a stub uses, which was written as `name`.

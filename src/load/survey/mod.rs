@@ -156,6 +156,12 @@ impl<'t> Survey<'t> {
         self.names.iter().filter(move |name| name.definition.is_none() && name.text[0] == sigil).map(|name| name.text)
     }
 
+    /// The line that holds a position.
+    pub fn line_around(&self, position: usize) -> Range<usize> {
+        let start = memchr::memrchr(b'\n', &self.text[..position]).map_or(0, |at| at + 1);
+        start..memchr::memchr(b'\n', &self.text[position..]).map_or(self.text.len(), |length| position + length)
+    }
+
     /// The number of the line that holds a position.
     pub fn line_at(&self, position: usize) -> usize {
         1 + memchr::memchr_iter(b'\n', &self.text[..position]).count()

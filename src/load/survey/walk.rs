@@ -68,7 +68,11 @@ impl<'t> Walk<'t> {
             [b'%', ..] => self.type_or_value(here),
             [b'!', b'0'..=b'9', ..] => self.node(here),
             [b'@', ..] | [b'#', b'0'..=b'9', ..] => self.symbol_or_group(here),
-            record @ [b'#', ..] if debug_info::is_record(record) => self.record_depth = Some(self.depth),
+            record @ [b'#', ..] if debug_info::is_record(record) => {
+                self.record_depth = Some(self.depth);
+                // A record has its line to itself.
+                self.survey.is_irregular |= self.previous_byte(here) != Some(b'\n');
+            }
             [b'"', ..] => {
                 self.at = self.end_of_string(here);
                 self.line.has_string = true;
@@ -100,6 +104,11 @@ impl<'t> Walk<'t> {
         }
     }
 
+    /// Spaces do not count.
+    fn previous_byte(&self, here: usize) -> Option<u8> {
+        self.survey.text[..here].iter().rfind(|&&byte| byte != b' ').copied()
+    }
+
     fn end_of_string(&self, quote: usize) -> usize {
         memchr(b'"', &self.survey.text[quote + 1..]).map_or(self.survey.text.len(), |at| quote + at + 2)
     }
@@ -126,7 +135,9 @@ impl<'t> Walk<'t> {
 
     fn close(&mut self, here: usize) {
         self.depth = self.depth.saturating_sub(1);
-        self.record_depth = self.record_depth.filter(|&around| around < self.depth);
+        if self.record_depth.take_if(|around| *around >= self.depth).is_some() {
+            self.survey.is_irregular |= !matches!(self.survey.text[here + 1..], [b'\n', ..] | [b'\r', b'\n', ..]);
+        }
         if self.depth == 0 {
             self.line.brackets = Brackets { pairs: self.line.brackets.pairs + 1, end: here + 1 };
             if self.line.body_start.is_some() {
@@ -191,8 +202,8 @@ impl<'t> Walk<'t> {
     fn symbol_or_group(&mut self, sigil: usize) {
         let name = self.skip_name(sigil);
         // Any other operand has its type in front. After a line break, the parenthesis may be behind a comment.
-        let previous = self.survey.text[..sigil].iter().rfind(|&&byte| byte != b' ');
-        let is_address = name[0] == b'@' && self.depth > 0 && matches!(previous, Some(b'(' | b'\0'..b' '));
+        let is_address =
+            name[0] == b'@' && self.depth > 0 && matches!(self.previous_byte(sigil), Some(b'(' | b'\0'..b' '));
         let id = self.other_name(name);
         self.mention(sigil, id, if is_address { Role::BlockAddress } else { Role::Other });
     }

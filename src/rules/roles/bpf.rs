@@ -11,7 +11,7 @@ const RELOCATION: &str = "!llvm.preserve.access.index";
 
 /// The nodes that describe relocated accesses and such variables, and the types within them.
 pub fn types(module: &Module) -> FxHashSet<ItemId> {
-    let has_relocations = module.text.contains(RELOCATION);
+    let has_relocations = memchr::memmem::find(module.text.as_bytes(), RELOCATION.as_bytes()).is_some();
     let mut pending = Vec::new();
     for (id, item) in module.items.iter_enumerated().filter(|(_, item)| item.kind.is_symbol()) {
         let is_described = item.kind == ItemKind::Variable && is_read_by_loader(module, id);
@@ -32,6 +32,10 @@ pub fn types(module: &Module) -> FxHashSet<ItemId> {
         }
     }
     found
+}
+
+pub fn has_bpf_types(module: &Module) -> bool {
+    !types(module).is_empty()
 }
 
 fn is_read_by_loader(module: &Module, variable: ItemId) -> bool {

@@ -13,7 +13,7 @@ use super::choice::Rules;
 use super::table::Rule;
 use crate::ir::{ItemId, ItemKind, Module};
 use crate::syntax::{Opcode, Span};
-pub use bpf::places_in_source;
+pub use bpf::{has_bpf_types, places_in_source};
 pub use locations::Locations;
 pub use metadata::{declares_alias_scope, tbaa_type_name};
 pub use reporters::is_reporter;

@@ -138,13 +138,13 @@ pub fn broken_edges(graphs: Pair<&Graph>, map: &BodyMap) -> usize {
         targets.sort_unstable();
         targets
     };
-    let is_broken = |side, block| {
-        map.locals.pair_of(side, block).is_none_or(|pair| !Pair::from_fn(|side| targets(side, pair[side])).agrees())
+    let pairs = graphs.left.blocks().iter().filter_map(|&block| map.locals.pair_of(Side::Left, block));
+    let intact = pairs.filter(|pair| Pair::from_fn(|side| targets(side, pair[side])).agrees()).count();
+    let broken = |side: Side| {
+        let blocks = graphs[side].blocks();
+        blocks.len() - intact + blocks.iter().filter(|&&block| map.splits[side].is_later_piece(block)).count()
     };
-    let blocks = Side::BOTH.into_iter().flat_map(|side| graphs[side].blocks().iter().map(move |&block| (side, block)));
-    blocks
-        .map(|(side, block)| usize::from(is_broken(side, block)) + usize::from(map.splits[side].is_later_piece(block)))
-        .sum()
+    broken(Side::Left) + broken(Side::Right)
 }
 
 /// Undoes every pair that is not the same, and pairs again. Returns whether anything changed.
