@@ -37,6 +37,20 @@ fn the_first_screen_tells_of_trouble_and_of_files_on_one_side() {
 }
 
 #[test]
+fn many_warnings_fold_away_behind_the_trouble() {
+    let function = |pointer: &str, result: u8| format!("define i8 @f({pointer} %p) {{\n  ret i8 {result}\n}}\n");
+    let (left, right) = (function("i8*", 1), function("i64*", 2));
+    let paths: Vec<_> = (0..30).map(|file| (format!("a/{file}.ll"), format!("b/{file}.ll"))).collect();
+    let mut files = vec![("a/z.ll", "define"), ("b/z.ll", "define <u>")];
+    files.extend(paths.iter().flat_map(|(a, b)| [(a.as_str(), left.as_str()), (b.as_str(), right.as_str())]));
+    let mut page = Page::open(&report(&files, &["a", "b"], 2));
+    assert_eq!(page.in_view("#overview .problem a"), ["z.ll", "0.ll", "1.ll"]);
+    assert_eq!(page.in_view(".edit summary b"), ["30"]);
+    page.click("summary", "28 more warnings");
+    assert_eq!(page.shown("#overview .problem").len(), 31);
+}
+
+#[test]
 fn the_sidebar_and_the_keys_lead_from_file_to_file() {
     let mut page = open_directories();
     page.click("nav a", "sub/stores.ll");

@@ -106,3 +106,19 @@ fn attributes_of_intrinsics_get_a_warning_where_they_differ() {
     scratch.write("bare.ll", "declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)");
     assert_silent(&shell(&scratch, "opt-22 -S bare.ll | irdiff bare.ll -"));
 }
+
+#[test]
+fn two_releases_of_clang_declare_the_same_intrinsics() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "f.c",
+        "void use(void *);
+         double f(char *p, unsigned long n, int a, int b, double x) {
+           char buffer[64];
+           __builtin_memset(buffer, 0, n), use(buffer), __builtin_memcpy(p, buffer, n);
+           return __builtin_floor(x) * __builtin_popcount(a > b ? a : b) + x;
+         }",
+    );
+    shell(&scratch, "clang-19 -O2 -S -emit-llvm f.c -o 19.ll && clang-22 -O2 -S -emit-llvm f.c -o 22.ll").expect(0);
+    assert_eq!(shell(&scratch, "irdiff 19.ll 22.ll").expect(1).stderr, "");
+}

@@ -46,9 +46,11 @@ fn attributes_in(lines: impl Iterator<Item = String>) -> Option<BTreeSet<String>
     let mut all = BTreeSet::new();
     let mut add = |place: &str, attributes: &[Attribute]| {
         for attribute in attributes.iter().filter(|attribute| !attribute.is_group()) {
-            match (attribute.name, attribute.argument) {
+            match (attribute.name, attribute.argument.trim()) {
                 // These are no attributes, or say nothing that `willreturn` and the intrinsic itself do not.
                 ("local_unnamed_addr" | "unnamed_addr" | "mustprogress" | "immarg", _) => {}
+                // LLVM 22 gave this to most arithmetic, so it only tells which release wrote the text.
+                ("nocreateundeforpoison", _) => {}
                 ("nocapture", _) => _ = all.insert(format!("{place} captures none")),
                 (name, argument) => _ = all.insert(format!("{place} {name} {argument}")),
             }

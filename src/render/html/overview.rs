@@ -9,6 +9,7 @@ use super::symbol::Symbol;
 use crate::diff::{EditKey, Group, Row, SectionKind, Totals};
 use crate::render::wording::{counted, grouped};
 
+const PROBLEMS_IN_VIEW: usize = 3;
 const EDITS_IN_VIEW: usize = 8;
 const EDITS_LISTED: usize = 500;
 const PLACES_LISTED: usize = 8;
@@ -19,6 +20,7 @@ const MOST_TOKENS_IN_EXAMPLE: usize = 32;
 pub struct Overview<'a> {
     parts: &'a [Part<'a>],
     totals: Totals,
+    problems: Vec<(&'a Part<'a>, &'a String)>,
     edits: Vec<ListedEdit<'a>>,
     distinct_edits: usize,
 }
@@ -56,9 +58,14 @@ impl<'a> Overview<'a> {
             example: is_short(&group.example).then(|| Rows::new(std::slice::from_ref(&group.example), examples)),
             places: std::mem::take(&mut places[number]),
         };
+        let mut problems: Vec<_> =
+            parts.iter().flat_map(|part| part.problems().iter().map(move |problem| (part, problem))).collect();
+        // A file that was not compared at all matters more than a warning about one that was.
+        problems.sort_by_key(|(part, _)| part.entry.diff().is_some());
         Overview {
             parts,
             totals,
+            problems,
             edits: groups.iter().enumerate().take(EDITS_LISTED).map(listed).collect(),
             distinct_edits: groups.len(),
         }
