@@ -131,6 +131,27 @@ fn a_call_that_only_gained_attributes_is_one_line() {
 }
 
 #[test]
+fn so_is_any_line_that_only_gained_or_only_lost_something() {
+    let template = "define «|noundef» i32 @f(i32 %a) { %r = add «nsw|» i32 %a, 1  ret i32 %r }";
+    let report = irdiff(template, "--brief");
+    report.prints("define noundef i32 @f(i32 %a)  ; gains noundef\n").prints("%r = add i32 %a, 1  ; loses nsw\n");
+    assert_eq!(report.lines_starting("  <").len() + report.lines_starting("    <").len(), 0);
+}
+
+#[test]
+fn an_invoke_with_another_target_is_one_line() {
+    let template = "define void @f() personality ptr null {
+        entry: invoke void @f() to label %next unwind label %one
+        next: invoke void @f() to label %last unwind label %two
+        last: invoke void @f() to label %end unwind label «%one|%two»
+        one: %a = landingpad i8 cleanup  resume i8 %a
+        two: %b = landingpad i8 cleanup  unreachable
+        end: ret void
+        }";
+    irdiff(template, "--brief").prints("unwind label %two  ; %two replaces %one\n");
+}
+
+#[test]
 fn much_removed_code_is_summed_up_unless_context_is_asked_for() {
     let stores: String = (0..30).map(|at| format!("store i32 {at}, ptr %p\n")).collect();
     let template = format!(

@@ -31,8 +31,9 @@ impl Report for Condensed {
         let mut entry = entry.clone();
         for section in entry.sections_mut() {
             condense(section);
-            if self.is_terse {
-                section.blocks.iter_mut().flat_map(|block| &mut block.rows).for_each(join_lines);
+            if self.is_terse && section.kind.is_function() {
+                let instructions = section.blocks.iter_mut().flat_map(|block| &mut block.rows);
+                section.rows.iter_mut().chain(instructions).for_each(join_lines);
                 sum_up_removed_blocks(section);
             }
         }
@@ -124,26 +125,17 @@ fn condense(section: &mut Section) {
     }
 }
 
-/// Shows only the new line where a comment reads better than the old one: for a `br` or a phi with other edges, and
-/// for a call or an address that only gained attributes or flags.
+/// Shows only the new line where a comment reads better than the old one: for a `br`, an `invoke` or a phi with other
+/// values or edges, and for a line that only gained or only lost something, such as a flag.
 fn join_lines(row: &mut Row) {
     let Some(lines) = row.lines.as_ref().map(Option::as_ref).both() else { return };
     if row.kind != RowKind::Changed || !row.notes.is_empty() {
         return;
     }
     let comment = match row.edits.first().map(|edit| edit.subject.as_str()) {
-        Some("br") if is_plain(row) => {
+        Some("br" | "invoke") if is_plain(row) => {
             let changes = row.replaced_values.iter().map(|values| format!("{} replaces {}", values.right, values.left));
             changes.collect::<Vec<_>>().join(", ")
-        }
-        Some("call" | "invoke" | "getelementptr")
-            if lines.left.emphasis.is_empty() && !lines.right.emphasis.is_empty() =>
-        {
-            let stretches = segments(lines.right);
-            let stretches = stretches.chunk_by(|one, next| one.1 == next.1).filter(|stretch| stretch[0].1);
-            let gained: Vec<String> =
-                stretches.map(|stretch| stretch.iter().map(|&(text, _)| text).collect()).collect();
-            format!("gains {}", gained.join(", "))
         }
         Some("phi") => match lines.map(changed_entries).both() {
             None => return,
@@ -154,10 +146,23 @@ fn join_lines(row: &mut Row) {
                 (old, new) => format!("{new} in place of {old}"),
             },
         },
-        _ => return,
+        Some("br") => return,
+        _ => match lines.map(|line| line.emphasis.is_empty()) {
+            Pair { left: true, right: false } => format!("gains {}", emphasized(lines.right)),
+            Pair { left: false, right: true } => format!("loses {}", emphasized(lines.left)),
+            _ => return,
+        },
     };
     row.lines.left = None;
     add_comment(row, &comment);
+}
+
+/// What stands out in a line.
+fn emphasized(line: &Line) -> String {
+    let segments = segments(line);
+    let stretches = segments.chunk_by(|one, next| one.1 == next.1).filter(|stretch| stretch[0].1);
+    let stretches: Vec<String> = stretches.map(|stretch| stretch.iter().map(|&(text, _)| text).collect()).collect();
+    stretches.join(", ")
 }
 
 /// The entries of a phi in which something stands out; `None` if something outside them does.
