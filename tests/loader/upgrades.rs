@@ -99,6 +99,8 @@ fn attributes_of_intrinsics_get_a_warning_where_they_differ() {
     let differing = "declare i32 @llvm.ctpop.i32(i32) «noreturn|»";
     compare("", differing).expect(0).says("attributes of intrinsics, which differ in @llvm.ctpop.i32");
     compare("", "declare void @llvm.trap() #0\nattributes #0 = { cold «|nounwind» }").expect(0).says("@llvm.trap");
+    let in_address_space = "declare void @llvm.memset.p1.i64(ptr addrspace(1), i8, i64, i1) «noreturn|nounwind»";
+    compare("", in_address_space).expect(0).says("attributes of intrinsics, which differ in @llvm.memset.p1.i64");
     assert_silent(&compare("--ignore attributes", differing));
     assert_silent(&compare("", "declare void @llvm.trap() «cold nounwind|#3\nattributes #3 = { nounwind cold }»"));
 

@@ -46,7 +46,7 @@ fn attributes_in(lines: impl Iterator<Item = String>) -> Option<BTreeSet<String>
     let mut all = BTreeSet::new();
     let mut add = |place: &str, attributes: &[Attribute]| {
         for attribute in attributes.iter().filter(|attribute| !attribute.is_group()) {
-            match (attribute.name, attribute.argument.trim()) {
+            match (attribute.name, attribute.argument) {
                 // These are no attributes, or say nothing that `willreturn` and the intrinsic itself do not.
                 ("local_unnamed_addr" | "unnamed_addr" | "mustprogress" | "immarg", _) => {}
                 // LLVM 22 gave this to most arithmetic, so it only tells which release wrote the text.

@@ -91,12 +91,12 @@ impl<'t> Parser<'t> {
         Some(elements)
     }
 
-    /// Moves past a pair of parentheses, and returns the text between them.
+    /// Moves past a pair of parentheses, and returns the text between them, without the spaces around it.
     fn parenthesized(&mut self) -> Option<&'t str> {
         let open = self.expect("(")?;
         self.at += self.tokens[self.at..].iter().position(|token| token.depth <= open.depth)?;
         let close = self.expect(")")?;
-        Some(self.str(Span { start: open.span.end, end: close.span.start }))
+        Some(self.str(Span { start: open.span.end, end: close.span.start }).trim())
     }
 
     /// From the token at position `first` through the last one that was read. There must be one.
