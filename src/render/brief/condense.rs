@@ -146,6 +146,7 @@ fn join_lines(row: &mut Row) {
                 (old, new) => format!("{new} in place of {old}"),
             },
         },
+        // What a `br` gains with a condition lies on both sides of its old target, and reads badly as a list.
         Some("br") => return,
         _ => match lines.map(|line| line.emphasis.is_empty()) {
             Pair { left: true, right: false } => format!("gains {}", emphasized(lines.right)),
