@@ -19,7 +19,17 @@ pub fn check_size(bytes: u64) -> Result<()> {
 
 /// What `ulimit -v` allows, if it is set.
 pub fn address_space() -> Option<u64> {
-    getrlimit(Resource::RLIMIT_AS).ok().map(|(soft, _)| soft).filter(|&bytes| bytes != RLIM_INFINITY)
+    limit_of(Resource::RLIMIT_AS)
+}
+
+/// What `ulimit -f` allows, if it is set.
+#[cfg(target_os = "linux")]
+pub fn file_size() -> Option<u64> {
+    limit_of(Resource::RLIMIT_FSIZE)
+}
+
+fn limit_of(resource: Resource) -> Option<u64> {
+    getrlimit(resource).ok().map(|(soft, _)| soft).filter(|&bytes| bytes != RLIM_INFINITY)
 }
 
 /// Far more than any valid input of this size takes. Damaged bitcode can make LLVM spin or swell.

@@ -10,6 +10,7 @@ use memchr::memmem::find;
 use memchr::{memchr, memrchr};
 use rustc_hash::FxHashSet;
 
+use super::printer;
 use crate::syntax::tokens;
 
 /// Whether a node uses a type that is not defined.
@@ -46,5 +47,5 @@ pub fn print_with(module: &Module) -> String {
             LLVMDisposeValueMetadataEntries(entries);
         }
     }
-    super::text_of(module).split_inclusive('\n').filter(|line| !line.starts_with("!irdiff.attached = ")).collect()
+    printer::text_of(module).split_inclusive('\n').filter(|line| !line.starts_with("!irdiff.attached = ")).collect()
 }

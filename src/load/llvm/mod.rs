@@ -3,6 +3,7 @@
 mod attached_types;
 mod guard;
 pub mod keys;
+mod printer;
 
 use std::ffi::{CStr, c_int, c_void};
 use std::sync::OnceLock;
@@ -16,7 +17,6 @@ use inkwell::module::Module;
 use serde::{Deserialize, Serialize};
 
 use super::Source;
-use super::words::as_ascii;
 pub use guard::exit_on_crash;
 
 /// What LLVM is told that every input is called. It would take the real name for the module's
@@ -110,16 +110,12 @@ fn print(module: &Module) -> Printed {
     if module.get_source_file_name().to_bytes() == BUFFER_NAME.as_bytes() {
         module.set_source_file_name("");
     }
-    let mut text = text_of(module);
+    let mut text = printer::text_of(module);
     if attached_types::are_missing(&text) {
         text = attached_types::print_with(module);
     }
     let block_counts = module.get_functions().map(|function| function.count_basic_blocks() as usize).collect();
     Printed { text, block_counts, warnings: Vec::new() }
-}
-
-fn text_of(module: &Module) -> String {
-    as_ascii(module.print_to_string().to_bytes())
 }
 
 /// Lets IR use symbols and metadata that it does not define. LLVM's options belong to the process,
