@@ -49,8 +49,14 @@ impl<'a> Term<'a> {
 
     /// The integers that stand as words before any alignment, which are nearly all constant operands.
     pub fn integers(self) -> impl Iterator<Item = i64> {
-        let before_alignment = self.text.split_once(", align ").map_or(self.text, |(before, _)| before);
-        before_alignment.split([' ', ',']).filter_map(|word| word.trim_start_matches([LESSER, GREATER]).parse().ok())
+        let bytes = self.text.as_bytes();
+        let alignment = (0..bytes.len()).find(|&at| bytes[at] == b',' && bytes[at..].starts_with(b", align "));
+        let words = bytes[..alignment.unwrap_or(bytes.len())].split(|byte| matches!(byte, b' ' | b','));
+        words.filter_map(|word| {
+            let start = word.iter().position(|&byte| ![LESSER, GREATER].contains(&char::from(byte)))?;
+            let is_number = matches!(word[start], b'-' | b'0'..=b'9');
+            if is_number { str::from_utf8(&word[start..]).ok()?.parse().ok() } else { None }
+        })
     }
 
     /// A hash of its text without numbers and strings.
@@ -119,7 +125,13 @@ impl<'a> Form<'a> {
 
     /// A hash that equal forms share, given a `key` that equal operands share.
     pub fn hash(self, key: impl Fn(Ref) -> u64) -> u64 {
-        hash_in_any_order(self.head().hash(&key), self.entries().map(|entry| entry.hash(&key)))
+        // Pairing spends much of its time here, so this does not look at the terms' texts.
+        let of_term = |term: &StoredTerm| {
+            let operands = &self.forms.operands[term.operands.range()];
+            hash_in_order(term.text_hash, operands.iter().map(|&operand| key(operand)))
+        };
+        let terms = &self.forms.terms[self.id.terms.range()];
+        hash_in_any_order(of_term(&terms[0]), terms[1..].iter().map(of_term))
     }
 }
 

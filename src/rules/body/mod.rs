@@ -81,6 +81,7 @@ impl<'m> NormalBody<'m> {
 }
 
 /// The instructions of a body that are compared, as printed or simplified, and with some folds applied.
+#[derive(Clone)]
 pub struct Outline<'b> {
     pub body: &'b NormalBody<'b>,
     version: &'b BodyVersion,

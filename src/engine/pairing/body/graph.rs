@@ -6,13 +6,16 @@
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashSet;
 
+use super::adjacency::Adjacency;
 use crate::engine::pairing::fingerprint::{Hashes, deepen};
 use crate::engine::pairing::keys::Keys;
 use crate::hash::{hash, hash_in_any_order};
 use crate::ir::{LocalId, Ref};
+use crate::lists::Few;
 use crate::rules::{Form, Mobility, Outline, Term};
 use crate::syntax::Opcode;
 
+#[derive(Clone)]
 pub struct Graph<'b> {
     pub outline: Outline<'b>,
     pub keys: &'b Keys,
@@ -30,46 +33,69 @@ pub struct Graph<'b> {
     pub barriers: IndexVec<LocalId, LocalId>,
     /// By label.
     terminators: IndexVec<LocalId, LocalId>,
-    /// The users of local `n` are at `user_starts[n]..user_starts[n + 1]`.
-    user_starts: Vec<u32>,
-    users: Vec<LocalId>,
+    users: Adjacency,
+    /// By label, as are the next two.
+    instructions: Adjacency,
+    successors: Adjacency,
+    predecessors: Adjacency,
 }
 
 impl<'b> Graph<'b> {
     /// `given` names the locals that are paired from the start, which hash as their pairs.
     pub fn new(outline: Outline<'b>, keys: &'b Keys, given: impl Fn(LocalId) -> Option<LocalId>) -> Self {
         let (module, locals) = (outline.body.module, &outline.function().locals);
-        let given: Hashes = locals.indices().map(|local| given(local).map_or(0, hash)).collect();
         let blank: Hashes = index_vec![0; locals.len()];
         let exact = deepen(&outline, |item| keys.exact[item], &blank, &blank);
-        let deeper = |operands: &Hashes| deepen(&outline, |item| keys.exact[item], operands, &given);
-        let near = deeper(&exact.iter().zip(&given).map(|(&exact, &given)| exact ^ given).collect());
-        let far = deeper(&deeper(&near));
+        let (near, far) = near_and_far(&outline, keys, &exact, given);
 
         let (mut keyword, mut gist) = (blank.clone(), blank);
         let mut barriers: IndexVec<LocalId, LocalId> = locals.indices().collect();
         let mut barrier = None;
         let mut terminators: IndexVec<LocalId, LocalId> = locals.indices().collect();
-        let mut uses: Vec<(LocalId, LocalId)> = Vec::with_capacity(2 * locals.len());
+        let mut instructions = Vec::with_capacity(locals.len());
         for (local, form) in outline.instructions() {
             keyword[local] = hash(Opcode::keyword(module.str(locals[local].line.span)));
             let symbols = form.head().operands.iter().filter_map(|operand| keys.paired_symbol(module, operand.item()?));
             gist[local] = hash_in_any_order(keyword[local], symbols.chain(constants(form, locals[local].opcode)));
             let block = outline.block_of(local);
+            instructions.push((block, local));
             terminators[block] = local;
             barriers[local] = barrier.filter(|&barrier| outline.block_of(barrier) == block).unwrap_or(block);
             if outline.mobility(local) == Mobility::Ordered {
                 barrier = Some(local);
             }
-            uses.extend(form.operands().iter().filter_map(|operand| Some((operand.local()?, local))));
         }
-        uses.sort_unstable();
-        uses.dedup();
-        let mut user_starts = vec![0; locals.len() + 1];
-        uses.iter().for_each(|(used, _)| user_starts[used.index() + 1] += 1);
-        (1..user_starts.len()).for_each(|index| user_starts[index] += user_starts[index - 1]);
-        let users = uses.into_iter().map(|(_, user)| user).collect();
-        Graph { outline, keys, keyword, gist, exact, near, far, barriers, terminators, user_starts, users }
+        let users = users(&outline);
+        let (mut successors, mut predecessors) = (Vec::new(), Vec::new());
+        for &block in outline.blocks() {
+            successors.extend(outline.targets(terminators[block]).map(|target| (block, target)));
+            let branches = users.of(block).iter().filter(|&&user| outline.opcode(user) != Opcode::Phi);
+            predecessors.extend(branches.map(|&branch| (block, outline.block_of(branch))));
+        }
+        let [instructions, successors, predecessors] =
+            [instructions, successors, predecessors].map(|entries| Adjacency::new(locals.len(), &entries));
+        Graph {
+            outline,
+            keys,
+            keyword,
+            gist,
+            exact,
+            near,
+            far,
+            barriers,
+            terminators,
+            users,
+            instructions,
+            successors,
+            predecessors,
+        }
+    }
+
+    /// The same graph, with other locals paired from the start.
+    pub fn with_given(&self, given: impl Fn(LocalId) -> Option<LocalId>) -> Self {
+        let mut graph = self.clone();
+        (graph.near, graph.far) = near_and_far(&self.outline, self.keys, &self.exact, given);
+        graph
     }
 
     pub fn blocks(&self) -> &'b [LocalId] {
@@ -77,7 +103,12 @@ impl<'b> Graph<'b> {
     }
 
     pub fn users(&self, local: LocalId) -> &[LocalId] {
-        &self.users[self.user_starts[local.index()] as usize..self.user_starts[local.index() + 1] as usize]
+        self.users.of(local)
+    }
+
+    /// Those that are compared.
+    pub fn instructions_in(&self, block: LocalId) -> &[LocalId] {
+        self.instructions.of(block)
     }
 
     pub fn terminator(&self, block: LocalId) -> LocalId {
@@ -85,7 +116,7 @@ impl<'b> Graph<'b> {
     }
 
     pub fn before_terminator(&self, block: LocalId) -> impl Iterator<Item = LocalId> {
-        self.outline.instructions_in(block).filter(move |&local| local != self.terminator(block))
+        self.instructions_in(block).iter().copied().filter(move |&local| local != self.terminator(block))
     }
 
     pub fn has_only_terminator(&self, block: LocalId) -> bool {
@@ -93,12 +124,16 @@ impl<'b> Graph<'b> {
     }
 
     pub fn successors(&self, block: LocalId) -> impl Iterator<Item = LocalId> {
-        self.outline.targets(self.terminator(block))
+        self.successors.of(block).iter().copied()
     }
 
     pub fn predecessors(&self, block: LocalId) -> impl Iterator<Item = LocalId> {
-        let branches = self.users(block).iter().filter(|&&user| self.outline.opcode(user) != Opcode::Phi);
-        branches.map(|&branch| self.outline.block_of(branch))
+        self.predecessors.of(block).iter().copied()
+    }
+
+    /// How many blocks lead to a block, and how many edges leave it without unwinding.
+    pub fn degrees(&self, block: LocalId) -> (usize, usize) {
+        (self.predecessors(block).count(), self.successors(block).filter(|&next| !self.is_pad(next)).count())
     }
 
     /// The block that one with nothing but phis and a branch hands over to.
@@ -116,7 +151,7 @@ impl<'b> Graph<'b> {
     }
 
     fn first_after_phis(&self, block: LocalId) -> Option<LocalId> {
-        self.outline.instructions_in(block).find(|&local| self.outline.opcode(local) != Opcode::Phi)
+        self.instructions_in(block).iter().copied().find(|&local| self.outline.opcode(local) != Opcode::Phi)
     }
 
     pub fn only_successor(&self, block: LocalId) -> Option<LocalId> {
@@ -135,8 +170,8 @@ impl<'b> Graph<'b> {
     }
 
     /// Each successor with a hash of its role in the branch: true, false, `case 7` and so on.
-    pub fn edges(&self, block: LocalId) -> Vec<(u64, LocalId)> {
-        let Some(form) = self.outline.form(self.terminator(block)) else { return Vec::new() };
+    pub fn edges(&self, block: LocalId) -> Few<(u64, LocalId)> {
+        let Some(form) = self.outline.form(self.terminator(block)) else { return Few::new() };
         let labels = |operands: &'b [Ref]| {
             operands
                 .iter()
@@ -152,6 +187,37 @@ impl<'b> Graph<'b> {
             form.entries().flat_map(|case| labels(case.operands).map(move |label| (hash(case.case_value()), label)));
         in_head.chain(cases).collect()
     }
+}
+
+fn near_and_far(
+    outline: &Outline,
+    keys: &Keys,
+    exact: &Hashes,
+    given: impl Fn(LocalId) -> Option<LocalId>,
+) -> (Hashes, Hashes) {
+    let given: Hashes = exact.indices().map(|local| given(local).map_or(0, hash)).collect();
+    let deeper = |operands: &Hashes| deepen(outline, |item| keys.exact[item], operands, &given);
+    let near = deeper(&exact.iter().zip(&given).map(|(&exact, &given)| exact ^ given).collect());
+    let far = deeper(&deeper(&near));
+    (near, far)
+}
+
+/// The instructions that use each local, once each and as they are printed.
+fn users(outline: &Outline) -> Adjacency {
+    let locals = &outline.function().locals;
+    let mut latest_users: IndexVec<LocalId, Option<LocalId>> = index_vec![None; locals.len()];
+    let mut uses = Vec::with_capacity(2 * locals.len());
+    for (user, form) in outline.instructions() {
+        for used in form.operands().iter().filter_map(|operand| operand.local()) {
+            if latest_users[used].replace(user) != Some(user) {
+                uses.push((used, user));
+            }
+        }
+    }
+    if outline.is_simplified() {
+        uses.sort_unstable();
+    }
+    Adjacency::new(locals.len(), &uses)
 }
 
 /// The integer operands. A phi or a switch has too many for them to outlast an edit.

@@ -1,5 +1,6 @@
 //! Pairs the arguments, blocks and instructions of two functions.
 
+mod adjacency;
 mod blocks;
 mod graph;
 mod in_step;
@@ -75,7 +76,7 @@ fn search(problem: Problem<'_>) -> (Solution<'_>, Start) {
     if best.has_doubtful_blocks() {
         let mut given = given.clone();
         given.locals.insert_all(best.unchanged_variables());
-        let graphs = problem.graphs(&given, &given);
+        let graphs = Pair::from_fn(|side| graphs[side].with_given(|local| given.locals.shared_id(side, local)));
         let paired = Blocks::of(graphs.as_ref()).pair(&given, Start::FromEntry);
         if !best.has_blocks_of(&paired) {
             let second = problem.solve(graphs.as_ref(), &given, paired);

@@ -13,7 +13,7 @@ pub type Lists = Pair<Vec<LocalId>>;
 pub struct Pairer<'a> {
     pub graphs: Pair<&'a Graph<'a>>,
     pub map: &'a mut BodyMap,
-    /// The instructions of each pair of blocks.
+    /// The instructions of each pair of blocks that has something unpaired on both sides.
     pub blocks: Vec<Lists>,
     /// Pairs whose operands and users have not been looked at yet.
     pub fresh: Vec<Pair<LocalId>>,
@@ -22,9 +22,18 @@ pub struct Pairer<'a> {
 impl<'a> Pairer<'a> {
     pub fn new(graphs: Pair<&'a Graph<'a>>, map: &'a mut BodyMap) -> Self {
         let labels = graphs.left.blocks().iter().filter_map(|&block| map.locals.pair_of(Side::Left, block));
-        let blocks = labels
-            .map(|labels| Pair::from_fn(|side| map.instructions_in(side, &graphs[side].outline, labels[side])))
-            .collect();
+        let pieces =
+            |side: Side, block| map.splits[side].pieces(block).map(move |piece| graphs[side].instructions_in(piece));
+        let is_open =
+            |side: Side, block| pieces(side, block).flatten().any(|&local| !map.locals.is_paired(side, local));
+        let mut blocks = Vec::new();
+        for labels in labels.filter(|labels| is_open(Side::Left, labels.left) && is_open(Side::Right, labels.right)) {
+            let mut instructions = Lists::default();
+            for side in Side::BOTH {
+                pieces(side, labels[side]).for_each(|piece| instructions[side].extend_from_slice(piece));
+            }
+            blocks.push(instructions);
+        }
         let is_variable =
             |pair: &Pair<LocalId>| matches!(graphs.left.outline.opcode(pair.left), Opcode::Argument | Opcode::Alloca);
         let fresh = map.locals.pairs().filter(is_variable).collect();

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::pairer::{BlockPairer, Reason, Tier};
-use super::profiles::neighbourhoods;
+use super::profiles::Profiles;
 use crate::engine::pairing::body::graph::Graph;
 use crate::ir::LocalId;
 use crate::lists::{Few, for_each_group, matches_in_order, tally, unique_matches};
@@ -12,10 +12,10 @@ use crate::pair::{Pair, Side};
 impl BlockPairer<'_> {
     /// Pairs blocks that are unique, alone or together with their neighbours.
     pub(super) fn anchor_by_signature(&mut self) {
-        let levels = Pair::from_fn(|side| neighbourhoods(self.graphs[side], &self.profiles[side]));
+        let levels = self.profiles.map(Profiles::neighbourhoods);
         let all = self.graphs.map(Graph::blocks);
         for radius in (0..levels.left.len()).rev() {
-            for pair in unique_matches(all, |side, block| levels[side][radius][&block]) {
+            for pair in unique_matches(all, |side, block| levels[side][radius][block]) {
                 // A lone branch is unique only by accident.
                 let is_trivial = self.graphs.left.has_only_terminator(pair.left);
                 if radius > 0 {

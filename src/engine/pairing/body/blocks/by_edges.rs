@@ -9,7 +9,7 @@ impl BlockPairer<'_> {
     pub(super) fn propose_neighbours(&mut self, pair: Pair<LocalId>) {
         let graphs = self.graphs;
         let edges = Pair::from_fn(|side| graphs[side].edges(self.map.splits[side].last_piece(pair[side])));
-        let same_role = unique_matches(edges.as_ref().map(Vec::as_slice), |_, (role, _)| role);
+        let same_role = unique_matches(edges.as_ref().map(Few::as_slice), |_, (role, _)| role);
         for targets in same_role {
             let targets = targets.map(|(_, target)| target);
             self.propose_on_edge(targets);
@@ -51,7 +51,7 @@ impl BlockPairer<'_> {
 
     /// Proposes the ends of an edge if as many edges meet there, looking past a new block that only forwards.
     fn propose_by_shape(&mut self, targets: Pair<LocalId>) {
-        let degrees = |pair: Pair<LocalId>| Pair::from_fn(|side| self.profiles[side][&pair[side]].degrees);
+        let degrees = |pair: Pair<LocalId>| Pair::from_fn(|side| self.graphs[side].degrees(pair[side]));
         let forwarded = Pair::from_fn(|side| self.graphs[side].forwards_to(targets[side]));
         let beyond = |side: Side| {
             let pair = Pair::oriented(side, forwarded[side]?, targets[side.other()]);
@@ -67,7 +67,7 @@ impl BlockPairer<'_> {
 
     /// Whether the block beyond is the better match. A small block scores well with little in common.
     fn is_detour(&self, direct: Pair<LocalId>, beyond: Pair<LocalId>) -> bool {
-        let features = |pair: Pair<LocalId>| Pair::from_fn(|side| &self.profiles[side][&pair[side]].features);
+        let features = |pair: Pair<LocalId>| Pair::from_fn(|side| self.profiles[side].features(pair[side]));
         let common = |pair| features(pair).left.common(features(pair).right);
         common(beyond) > common(direct) || Pair::from_fn(|side| self.signature(side, beyond[side])).agrees()
     }

@@ -6,7 +6,7 @@ mod pairer;
 mod profiles;
 mod splits;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::graph::Graph;
 use crate::engine::map::BodyMap;
@@ -14,23 +14,23 @@ use crate::ir::LocalId;
 use crate::pair::Pair;
 pub use pairer::Start;
 use pairer::{BlockPairer, Tier};
-use profiles::{Profile, profiles};
+use profiles::Profiles;
 
 /// What is known of two bodies' blocks, however they come to be paired.
 pub struct Blocks<'a> {
     graphs: Pair<&'a Graph<'a>>,
-    profiles: Pair<FxHashMap<LocalId, Profile>>,
+    profiles: Pair<Profiles<'a>>,
     reachable: Pair<FxHashSet<LocalId>>,
 }
 
 impl<'a> Blocks<'a> {
     pub fn of(graphs: Pair<&'a Graph<'a>>) -> Self {
-        Blocks { graphs, profiles: graphs.map(profiles), reachable: graphs.map(Graph::reachable_blocks) }
+        Blocks { graphs, profiles: graphs.map(Profiles::of), reachable: graphs.map(Graph::reachable_blocks) }
     }
 
     /// `given`, with the blocks added.
     pub fn pair(&self, given: &BodyMap, start: Start) -> BodyMap {
-        let mut pairer = BlockPairer::new(self.graphs, &self.profiles, given.clone(), start);
+        let mut pairer = BlockPairer::new(self.graphs, self.profiles.as_ref(), given.clone(), start);
         pairer.accept(self.graphs.map(|graph| graph.blocks()[0]));
         if start != Start::FromUniqueBlocks {
             pairer.grow(Tier::AlikeSuccessors);

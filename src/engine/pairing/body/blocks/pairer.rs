@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 
 use rustc_hash::FxHashMap;
 
-use super::profiles::{FEATURES, Profile};
+use super::profiles::{FEATURES, Profiles};
 use super::splits;
 use crate::engine::map::BodyMap;
 use crate::engine::pairing::body::graph::Graph;
@@ -59,7 +59,7 @@ struct Candidate {
 
 pub struct BlockPairer<'a> {
     pub graphs: Pair<&'a Graph<'a>>,
-    pub profiles: &'a Pair<FxHashMap<LocalId, Profile>>,
+    pub profiles: Pair<&'a Profiles<'a>>,
     pub map: BodyMap,
     candidates: FxHashMap<Pair<LocalId>, Candidate>,
     queue: BinaryHeap<(Tier, i64, Reverse<Pair<LocalId>>)>,
@@ -71,12 +71,7 @@ pub struct BlockPairer<'a> {
 }
 
 impl<'a> BlockPairer<'a> {
-    pub fn new(
-        graphs: Pair<&'a Graph<'a>>,
-        profiles: &'a Pair<FxHashMap<LocalId, Profile>>,
-        map: BodyMap,
-        start: Start,
-    ) -> Self {
+    pub fn new(graphs: Pair<&'a Graph<'a>>, profiles: Pair<&'a Profiles<'a>>, map: BodyMap, start: Start) -> Self {
         let (candidates, queue, unchecked, rivals) = Default::default();
         BlockPairer { graphs, profiles, map, candidates, queue, unchecked, rivals, start }
     }
@@ -88,7 +83,7 @@ impl<'a> BlockPairer<'a> {
     }
 
     pub fn signature(&self, side: Side, block: LocalId) -> u64 {
-        self.profiles[side][&block].signature
+        self.profiles[side].signatures[block]
     }
 
     /// Accepts the best candidates, down to the tier `lowest`.
@@ -160,12 +155,12 @@ impl<'a> BlockPairer<'a> {
     }
 
     pub fn propose(&mut self, pair: Pair<LocalId>, reason: Reason) {
-        let profiles = Pair::from_fn(|side| &self.profiles[side][&pair[side]]);
+        let Pair { left, right } = self.profiles;
         let candidate = self.candidates.entry(pair).or_insert_with(|| {
-            let total = (profiles.left.features.count() + profiles.right.features.count()) as i64;
-            let is_equal = profiles.left.signature == profiles.right.signature;
+            let total = (left.count_features(pair.left) + right.count_features(pair.right)) as i64;
+            let is_equal = left.signatures[pair.left] == right.signatures[pair.right];
             let common =
-                if is_equal { total / 2 } else { profiles.left.features.common(&profiles.right.features) as i64 };
+                if is_equal { total / 2 } else { left.features(pair.left).common(right.features(pair.right)) as i64 };
             let score = 4 * common - total;
             let tier = if is_equal && self.start == Start::FromUniqueBlocks {
                 Tier::Equal

@@ -1,64 +1,90 @@
 //! What a block looks like, alone and among its neighbours.
 
-use rustc_hash::FxHashMap;
+use std::cell::OnceCell;
+
+use index_vec::{IndexVec, index_vec};
 
 use crate::engine::pairing::body::graph::Graph;
+use crate::engine::pairing::fingerprint::Hashes;
 use crate::hash::{hash, hash_in_any_order};
-use crate::ir::LocalId;
+use crate::ir::{LocalId, Ref};
 use crate::lists::Features;
 use crate::syntax::Opcode;
-
-pub struct Profile {
-    /// Of its instructions, and of the values that it gives to phis.
-    pub features: Features,
-    pub signature: u64,
-    /// How many blocks lead to it, and how many edges leave it without unwinding.
-    pub degrees: (usize, usize),
-}
 
 /// How many features each instruction has.
 pub const FEATURES: usize = 5;
 
-pub fn profiles(graph: &Graph) -> FxHashMap<LocalId, Profile> {
-    let mut features: FxHashMap<LocalId, Vec<u64>> = graph.blocks().iter().map(|&block| (block, Vec::new())).collect();
-    for (local, form) in graph.outline.instructions() {
-        let own: [u64; FEATURES] =
-            [graph.keyword[local], graph.gist[local], graph.exact[local], graph.near[local], graph.far[local]];
-        features.entry(graph.outline.block_of(local)).or_default().extend(own);
-        for entry in form.entries().filter(|_| graph.outline.opcode(local) == Opcode::Phi) {
-            let value = entry.hash(|operand| {
-                operand
-                    .local()
-                    .map_or_else(|| operand.item().map_or(0, |item| graph.keys.exact[item]), |local| graph.near[local])
-            });
-            let from = entry.operands.last().and_then(|label| label.local());
-            if let Some(features) = from.and_then(|from| features.get_mut(&from)) {
-                features.push(value);
-            }
-        }
-    }
-    let profile = |block, features: Vec<u64>| Profile {
-        degrees: (
-            graph.predecessors(block).count(),
-            graph.successors(block).filter(|&next| !graph.is_pad(next)).count(),
-        ),
-        signature: hash_in_any_order(0, features.iter().copied()),
-        features: features.into_iter().collect(),
-    };
-    features.into_iter().map(|(block, features)| (block, profile(block, features))).collect()
+/// The features of a block are those of its instructions, and the values that it gives to phis.
+pub struct Profiles<'a> {
+    graph: &'a Graph<'a>,
+    /// By label, a hash of all features.
+    pub signatures: Hashes,
+    /// Each value with the block that gives it, by block.
+    phi_values: Vec<(LocalId, u64)>,
+    /// By label, and on demand, since most blocks pair by their signatures.
+    features: IndexVec<LocalId, OnceCell<Box<Features>>>,
+    counts: IndexVec<LocalId, u32>,
 }
 
-/// A hash of each block with all that is within 0, 1 and 2 edges of it.
-pub fn neighbourhoods(graph: &Graph, profiles: &FxHashMap<LocalId, Profile>) -> Vec<FxHashMap<LocalId, u64>> {
-    let widen = |inner: &FxHashMap<LocalId, u64>| {
-        let with_neighbours = |&block: &LocalId| {
-            let onward = hash_in_any_order(inner[&block], graph.successors(block).map(|next| inner[&next]));
-            (block, hash_in_any_order(hash(onward), graph.predecessors(block).map(|previous| inner[&previous])))
+impl<'a> Profiles<'a> {
+    pub fn of(graph: &'a Graph) -> Self {
+        let (locals, phi_values) = (graph.exact.len(), phi_values(graph));
+        let (mut signatures, mut counts): (Hashes, _) = (index_vec![0; locals], index_vec![0; locals]);
+        for &block in graph.blocks() {
+            signatures[block] = hash_in_any_order(0, own_features(graph, block));
+            counts[block] = (FEATURES * graph.instructions_in(block).len()) as u32;
+        }
+        for &(block, value) in &phi_values {
+            signatures[block] = hash_in_any_order(signatures[block], [value]);
+            counts[block] += 1;
+        }
+        Profiles { graph, signatures, phi_values, features: index_vec![OnceCell::new(); locals], counts }
+    }
+
+    pub fn features(&self, block: LocalId) -> &Features {
+        self.features[block].get_or_init(|| {
+            let from_block = &self.phi_values[self.phi_values.partition_point(|&(from, _)| from < block)..];
+            let values = from_block.iter().take_while(|&&(from, _)| from == block).map(|&(_, value)| value);
+            Box::new(own_features(self.graph, block).chain(values).collect())
+        })
+    }
+
+    pub fn count_features(&self, block: LocalId) -> usize {
+        self.counts[block] as usize
+    }
+
+    /// A hash of each block with all that is within 0, 1 and 2 edges of it.
+    pub fn neighbourhoods(&self) -> [Hashes; 3] {
+        let graph = self.graph;
+        let widen = |inner: &Hashes| {
+            let mut wider = inner.clone();
+            for &block in graph.blocks() {
+                let onward = hash_in_any_order(inner[block], graph.successors(block).map(|next| inner[next]));
+                wider[block] = hash_in_any_order(hash(onward), graph.predecessors(block).map(|from| inner[from]));
+            }
+            wider
         };
-        graph.blocks().iter().map(with_neighbours).collect()
+        let near = widen(&self.signatures);
+        let far = widen(&near);
+        [self.signatures.clone(), near, far]
+    }
+}
+
+fn own_features(graph: &Graph, block: LocalId) -> impl Iterator<Item = u64> {
+    graph.instructions_in(block).iter().flat_map(|&local| -> [u64; FEATURES] {
+        [graph.keyword[local], graph.gist[local], graph.exact[local], graph.near[local], graph.far[local]]
+    })
+}
+
+fn phi_values(graph: &Graph) -> Vec<(LocalId, u64)> {
+    let key = |operand| match operand {
+        Ref::Local(local) => graph.near[local],
+        Ref::Item(item) => graph.keys.exact[item],
     };
-    let alone = profiles.iter().map(|(&block, profile)| (block, profile.signature)).collect();
-    let near = widen(&alone);
-    let far = widen(&near);
-    vec![alone, near, far]
+    let phis = graph.outline.locals().filter(|&local| graph.outline.opcode(local) == Opcode::Phi);
+    let entries = phis.filter_map(|phi| graph.outline.form(phi)).flat_map(|form| form.entries());
+    let mut values: Vec<_> =
+        entries.filter_map(|entry| Some((entry.operands.last()?.local()?, entry.hash(key)))).collect();
+    values.sort_unstable();
+    values
 }
