@@ -1,5 +1,7 @@
 //! The symbols that are named where LLVM sees only text, or nothing at all. Their names must stay as they are.
 
+use std::sync::LazyLock;
+
 use rustc_hash::FxHashSet;
 
 use crate::ir::{ItemKind, Module};
@@ -9,6 +11,8 @@ use crate::syntax::{Opcode, unescape, unquote};
 /// The words of a module's assembly, of the values of its attributes, and of its options for later tools.
 pub struct Mentions {
     words: FxHashSet<Vec<u8>>,
+    /// Most modules have only a few short words, such as `true`, and most names are longer.
+    longest: usize,
     /// ELF and Mach-O do. There the instruction `str` cannot be taken for a private `@str`.
     prefixes_private_names: bool,
 }
@@ -30,7 +34,8 @@ impl Mentions {
         }
         let layout = module.items_of(ItemKind::Setting).find(|&setting| module.name(setting) == "target datalayout");
         let layout = layout.map_or("", |layout| module.str(module.definition(layout)));
-        Mentions { words, prefixes_private_names: layout.contains("m:e") || layout.contains("m:o") }
+        let longest = words.iter().map(Vec::len).max().unwrap_or(0);
+        Mentions { words, longest, prefixes_private_names: layout.contains("m:e") || layout.contains("m:o") }
     }
 
     pub fn include(&self, symbol: &str, is_private: bool) -> bool {
@@ -40,7 +45,11 @@ impl Mentions {
         // `\01` asks for no prefix.
         let may_be_bare = !(is_private && self.prefixes_private_names) || symbol.starts_with("\\01");
         let other_prefixes = if may_be_bare { &OTHER_PREFIXES[..] } else { &[] };
-        let (symbol, mut spelled) = (unescape(symbol.trim_start_matches("\\01")), Vec::new());
+        let symbol = unescape(symbol.trim_start_matches("\\01"));
+        if symbol.len() > self.longest {
+            return false;
+        }
+        let mut spelled = Vec::new();
         PRIVATE_PREFIXES.iter().chain(other_prefixes).any(|prefix| {
             spelled.clear();
             spelled.extend_from_slice(prefix.as_bytes());
@@ -96,10 +105,9 @@ pub fn is_runtime_name(name: &str) -> bool {
     if let Some(reserved) = name.strip_prefix("__") {
         return !GENERATED.iter().any(|start| reserved.starts_with(start));
     }
-    if name.len() > "fmaximum_numf128".len() {
-        return name.starts_with("_Unwind_");
-    }
-    let is_variant_of =
-        |function: &str| name.strip_prefix(function).is_some_and(|rest| matches!(rest, "" | "f" | "l" | "f128"));
-    name.starts_with("_Unwind_") || MEMORY.split(' ').any(|known| known == name) || MATH.split(' ').any(is_variant_of)
+    static KNOWN: LazyLock<FxHashSet<String>> = LazyLock::new(|| {
+        let variants = |function| ["", "f", "l", "f128"].map(|suffix| format!("{function}{suffix}"));
+        MEMORY.split(' ').map(str::to_owned).chain(MATH.split(' ').flat_map(variants)).collect()
+    });
+    name.starts_with("_Unwind_") || KNOWN.contains(name)
 }

@@ -66,7 +66,8 @@ impl<'m> Naming<'m> {
         } else if forgives && (linkage == "private" || is_numbered) {
             Naming { full, reach: Reach::Module, ..Naming::NAMELESS }
         } else if forgives && (linkage == "internal" || hip_prefix(full).is_some()) {
-            Naming { full, reach: Reach::Module, is_fixed: false, base: base_of(full), stem: stem_of(full) }
+            let base = base_of(full);
+            Naming { full, reach: Reach::Module, is_fixed: false, stem: without_rust_hash(base.clone()), base }
         } else if linkage == "internal" || linkage == "private" {
             fixed(Reach::Module, without_rust_hash(full.into()))
         } else {

@@ -15,8 +15,9 @@ pub fn base_of(name: &str) -> Cow<'_, str> {
         return prefix.into();
     }
     let mut name = without_suffixes(name, true);
+    let may_have_marker = name.as_bytes().windows(2).any(|bytes| matches!(bytes, b"$_" | b"__"));
     for marker in MARKERS {
-        if name.contains(marker) {
+        if may_have_marker && name.contains(marker) {
             name = without_numbers_after(marker, &name).into();
         }
     }
@@ -72,9 +73,12 @@ pub fn without_rust_hash(name: Cow<'_, str>) -> Cow<'_, str> {
     {
         return format!("{demangled:#}").into();
     }
+    if !name.starts_with("_ZN") {
+        return name;
+    }
     let is_hash = |rest: &[u8]| rest.get(DIGITS) == Some(&b'E') && rest[..DIGITS].iter().all(u8::is_ascii_hexdigit);
     let mut starts = name.rmatch_indices("17h").map(|(at, marker)| at + marker.len());
-    match starts.find(|&start| is_hash(&name.as_bytes()[start..])).filter(|_| name.starts_with("_ZN")) {
+    match starts.find(|&start| is_hash(&name.as_bytes()[start..])) {
         Some(start) => [&name[..start], &name[start + DIGITS..]].concat().into(),
         None => name,
     }
