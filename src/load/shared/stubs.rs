@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::nodes::{self, Need};
-use super::{Reason, Skipped};
+use super::{Reason, Skipped, nodes};
 use crate::ir::{ItemId, Line, Module, SharedUse, Stub};
 use crate::load::survey::{Extent, Mention, NameId, Role, Survey};
 use crate::syntax::{LineKind, Span};
@@ -32,11 +31,13 @@ struct WrittenStub<'p> {
 
 impl<'p> AbridgedText<'p> {
     pub(super) fn new(survey: &'p Survey, stubs: Vec<&'p Skipped>, ignores_debug_info: bool) -> Self {
+        let stubbed_bytes: usize = stubs.iter().map(|stub| stub.function.body.len()).sum();
         let mut stubs: Vec<(usize, &Skipped)> = stubs.into_iter().enumerate().collect();
         stubs.sort_unstable_by_key(|(_, stub)| stub.function.text.start);
         let mut stubs = stubs.into_iter().peekable();
         let mut abridged = AbridgedText {
-            text: Vec::new(),
+            // Pages that it does not fill cost nothing, unlike those that it would leave behind as it grew.
+            text: Vec::with_capacity(survey.text.len() - stubbed_bytes + survey.text.len() / 16),
             survey,
             stubs: Vec::new(),
             uses: Vec::new(),
@@ -44,7 +45,12 @@ impl<'p> AbridgedText<'p> {
         };
         let (mut places, mut roots) = (FxHashMap::default(), Vec::new());
 
-        for extent in survey.extents.iter().filter(|extent| extent.kind != LineKind::Node) {
+        // LLVM wants the target before all else.
+        let (settings, definitions) =
+            survey.extents.split_at(survey.extents.iter().take_while(|it| it.kind == LineKind::Setting).count());
+        settings.iter().for_each(|setting| abridged.write_line(setting));
+        let after_settings = abridged.text.len();
+        for extent in definitions.iter().filter(|extent| extent.kind != LineKind::Node) {
             match stubs.next_if(|(_, stub)| stub.function.text == extent.text) {
                 Some((pair, stub)) if stub.reason == Reason::WithoutDebugInfo => {
                     abridged.write_up_to(extent.text.end, extent, true, &mut roots);
@@ -62,7 +68,9 @@ impl<'p> AbridgedText<'p> {
             }
         }
         roots.extend(abridged.uses.iter().map(|mention| mention.name));
-        abridged.write_nodes_used_by(roots, ignores_debug_info);
+        let nodes = nodes::write(survey, roots, ignores_debug_info);
+        abridged.text.splice(after_settings..after_settings, nodes.early);
+        abridged.text.extend(nodes.late);
         abridged
     }
 
@@ -111,18 +119,6 @@ impl<'p> AbridgedText<'p> {
         self.text.extend(b"\nunreachable\n}\n");
         let kind = stub_for(stub.reason, pair);
         self.stubs.push(WrittenStub { kind, function: stub.function, uses, new_uses: self.uses.len() - known });
-    }
-
-    /// LLVM would parse the other nodes only to drop them. Most debug info is among those.
-    fn write_nodes_used_by(&mut self, roots: Vec<NameId>, ignores_debug_info: bool) {
-        let (survey, needs) = (self.survey, nodes::needs(self.survey, roots, ignores_debug_info));
-        for node in survey.extents_of(LineKind::Node) {
-            match node.name.map(|name| (name, needs[name])) {
-                Some((_, Need::Nothing)) => {}
-                Some((name, Need::Name)) => self.text.extend([survey.name(name), b" = !{}\n"].concat()),
-                Some((_, Need::Content)) | None => self.write_line(node),
-            }
-        }
     }
 
     /// Gives each stub in the loaded module its list of uses. `None` if LLVM dropped or renamed any of those.
