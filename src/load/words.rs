@@ -1,6 +1,6 @@
 //! The tokens of IR as a person wrote it. Unlike LLVM's printer, people put comments anywhere.
 
-use crate::syntax::tokens;
+use crate::syntax::{is_name_byte, tokens};
 
 #[derive(Clone, Copy, Default)]
 pub struct Word<'t> {
@@ -25,21 +25,52 @@ impl Word<'_> {
     }
 }
 
-pub fn words(mut text: &str) -> impl Iterator<Item = Word<'_>> {
-    let mut depth = 0u32;
-    std::iter::from_fn(move || {
-        let rest = after_gap(text);
-        let token = tokens(rest, 0).next()?;
-        let mut word = Word { text: token.text, gap: &text[..text.len() - rest.len()], depth };
-        text = &rest[token.text.len()..];
+pub fn words(text: &str) -> Words<'_> {
+    Words { rest: text, depth: 0 }
+}
+
+pub struct Words<'t> {
+    rest: &'t str,
+    depth: u32,
+}
+
+impl<'t> Iterator for Words<'t> {
+    type Item = Word<'t>;
+
+    fn next(&mut self) -> Option<Word<'t>> {
+        let code = after_gap(self.rest);
+        let token = tokens(code, 0).next()?;
+        let mut word = Word { text: token.text, gap: &self.rest[..self.rest.len() - code.len()], depth: self.depth };
+        self.rest = &code[token.text.len()..];
         if word.opens() {
-            depth += 1;
+            self.depth += 1;
         } else if word.closes() {
-            depth = depth.saturating_sub(1);
-            word.depth = depth;
+            self.depth = self.depth.saturating_sub(1);
+            word.depth = self.depth;
         }
         Some(word)
-    })
+    }
+}
+
+impl Words<'_> {
+    /// Whether the latest word has a colon directly after it, as a label does.
+    pub fn is_at_colon(&self) -> bool {
+        self.rest.starts_with(':')
+    }
+
+    /// Leaps over the keywords, numbers and commas that come next in both. It leaves the last, which may be a label.
+    pub fn skip_common_keywords(&mut self, other: &mut Words) {
+        let mut last_gap = 0;
+        for (at, (byte, others)) in self.rest.bytes().zip(other.rest.bytes()).enumerate() {
+            if byte != others || !(is_name_byte(byte) || matches!(byte, b' ' | b'\n' | b',' | b'=')) {
+                break;
+            }
+            if byte <= b' ' {
+                last_gap = at;
+            }
+        }
+        (self.rest, other.rest) = (&self.rest[last_gap..], &other.rest[last_gap..]);
+    }
 }
 
 fn after_gap(mut text: &str) -> &str {

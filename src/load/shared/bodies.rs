@@ -7,7 +7,7 @@ use super::digests::Digests;
 use super::{Reason, Skipped};
 use crate::lists::zip;
 use crate::load::survey::{Extent, Mention, Role, Survey};
-use crate::load::words::{Word, words};
+use crate::load::words::words;
 use crate::pair::{Pair, Side};
 use crate::syntax::{debug_info, unquote};
 
@@ -137,13 +137,12 @@ impl<'s> Judge<'_, 's> {
 /// Whether two functions differ only in comments, in the names that a survey finds, and in the names of their values
 /// and blocks, one for one. rustc puts the hashes of inlined functions into labels.
 fn have_equal_words<'t>(texts: Pair<&'t str>, mut renaming: Renaming<'t>) -> bool {
-    let Pair { left, mut right } = texts.map(words);
-    let mut left = left.peekable();
+    let Pair { mut left, mut right } = texts.map(words);
     while let Some(word) = left.next() {
         let Some(other) = right.next().filter(|other| other.gap.is_empty() == word.gap.is_empty()) else {
             return false;
         };
-        let is_label = word.depth == 1 && left.peek().is_some_and(|next: &Word| next.text == ":");
+        let is_label = word.depth == 1 && left.is_at_colon() && right.is_at_colon();
         let are_equal = match (word.text.as_bytes(), other.text.as_bytes()) {
             ([b'%', ..], [b'%', ..]) => renaming.allows(Pair::new(&word.text[1..], &other.text[1..])),
             _ if is_label => renaming.allows(Pair::new(word.text, other.text)),
@@ -156,6 +155,7 @@ fn have_equal_words<'t>(texts: Pair<&'t str>, mut renaming: Renaming<'t>) -> boo
         if !are_equal {
             return false;
         }
+        left.skip_common_keywords(&mut right);
     }
     right.next().is_none()
 }

@@ -64,7 +64,6 @@ impl<'t> Walk<'t> {
         match &self.survey.text[here..] {
             [b'(' | b'[' | b'{' | b'<', ..] => self.open(here),
             [b')' | b']' | b'}' | b'>', ..] => self.close(here),
-            [b'\n', ..] if self.depth == 0 => self.end_line(here),
             [b'%', ..] => self.type_or_value(here),
             [b'!', b'0'..=b'9', ..] => self.node(here),
             [b'@', ..] | [b'#', b'0'..=b'9', ..] => self.symbol_or_group(here),
@@ -96,7 +95,7 @@ impl<'t> Walk<'t> {
         }
     }
 
-    /// The line ends that an indented line follows are not among the notable bytes, as nearly all are in bodies.
+    /// Line ends are not among the notable bytes, as nearly all are in bodies.
     fn end_lines_before(&mut self, here: usize) {
         if self.depth == 0 {
             let (text, from) = (self.survey.text, self.at);
@@ -191,6 +190,10 @@ impl<'t> Walk<'t> {
         let kinds = &mut self.survey.attachment_kinds;
         if kinds.len() == AttachmentKindId::MAX_INDEX {
             return Role::Other;
+        }
+        // The first few kinds are nearly all that occur, and comparing them is cheaper than hashing.
+        if let Some(known) = kinds.iter().take(4).position(|known| known.text == kind) {
+            return Role::Attachment(known.into());
         }
         let add = || {
             let is_debug_info = str::from_utf8(kind).is_ok_and(debug_info::is_attachment);
