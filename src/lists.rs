@@ -26,7 +26,9 @@ pub fn for_each_group<T: Copy, K: Ord>(
     keyed.sort_unstable();
     for group in keyed.chunk_by(|one, next| one.0 == next.0) {
         let lefts = group.partition_point(|&(_, side, _)| side == Side::Left);
-        if 0 < lefts && lefts < group.len() {
+        if let (1, [left, right]) = (lefts, group) {
+            visit(Pair::new(&lists.left[left.2..][..1], &lists.right[right.2..][..1]));
+        } else if 0 < lefts && lefts < group.len() {
             let members: Few<T> = group.iter().map(|&(_, side, index)| lists[side][index]).collect();
             visit(Pair::new(&members[..lefts], &members[lefts..]));
         }
@@ -36,6 +38,13 @@ pub fn for_each_group<T: Copy, K: Ord>(
 /// The pairs whose key occurs once on each side.
 pub fn unique_matches<T: Copy, K: Ord>(lists: Pair<&[T]>, key: impl Fn(Side, T) -> K) -> Few<Pair<T>> {
     let mut matches = Few::new();
+    // Most calls are about the operands of one instruction or the edges of one block.
+    if let (&[left], &[right]) = (lists.left, lists.right) {
+        if key(Side::Left, left) == key(Side::Right, right) {
+            matches.push(Pair::new(left, right));
+        }
+        return matches;
+    }
     for_each_group(lists, key, |group| {
         if let (&[left], &[right]) = (group.left, group.right) {
             matches.push(Pair::new(left, right));
@@ -119,12 +128,25 @@ impl Features {
     /// The size of the intersection, in time that follows the smaller of the two.
     pub fn common(&self, other: &Features) -> usize {
         let (few, many) = if self.count() <= other.count() { (&self.0, &other.0) } else { (&other.0, &self.0) };
+        if many.len() <= 8 * few.len() {
+            return count_common_in_step(few, many);
+        }
         let shared = |run: &[u64]| {
             let from = &many[many.partition_point(|&feature| feature < run[0])..];
             from.iter().take(run.len()).take_while(|&&feature| feature == run[0]).count()
         };
         few.chunk_by(u64::eq).map(shared).sum()
     }
+}
+
+/// Of two sorted lists. It has no branch on their members, which a processor could not predict.
+fn count_common_in_step(left: &[u64], right: &[u64]) -> usize {
+    let (mut at, mut common) = (Pair::new(0, 0), 0);
+    while let (Some(one), Some(other)) = (left.get(at.left), right.get(at.right)) {
+        common += usize::from(one == other);
+        at = Pair::new(at.left + usize::from(one <= other), at.right + usize::from(other <= one));
+    }
+    common
 }
 
 /// Merges two lists into the right's order. What only the left has goes after whatever precedes it there.
@@ -169,5 +191,6 @@ mod tests {
     #[test]
     fn common_features_count_repeats() {
         assert_eq!(Features::from_iter([1, 1, 1, 2]).common(&Features::from_iter([1, 3, 1, 4, 5])), 2);
+        assert_eq!(Features::from_iter([1, 1, 1, 2]).common(&Features::from_iter((3..99).chain([1, 1]))), 2);
     }
 }

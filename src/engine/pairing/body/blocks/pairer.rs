@@ -61,6 +61,8 @@ pub struct BlockPairer<'a> {
     pub graphs: Pair<&'a Graph<'a>>,
     pub profiles: Pair<&'a Profiles<'a>>,
     pub map: BodyMap,
+    /// Not yet scored. Many never need to be, as both blocks are paired before the queue is next read.
+    proposals: Vec<(Pair<LocalId>, Reason)>,
     candidates: FxHashMap<Pair<LocalId>, Candidate>,
     queue: BinaryHeap<(Tier, i64, Reverse<Pair<LocalId>>)>,
     /// Pairs that may each be the first piece of a split block.
@@ -72,8 +74,8 @@ pub struct BlockPairer<'a> {
 
 impl<'a> BlockPairer<'a> {
     pub fn new(graphs: Pair<&'a Graph<'a>>, profiles: Pair<&'a Profiles<'a>>, map: BodyMap, start: Start) -> Self {
-        let (candidates, queue, unchecked, rivals) = Default::default();
-        BlockPairer { graphs, profiles, map, candidates, queue, unchecked, rivals, start }
+        let (proposals, candidates, queue, unchecked, rivals) = Default::default();
+        BlockPairer { graphs, profiles, map, proposals, candidates, queue, unchecked, rivals, start }
     }
 
     pub fn free_blocks(&self) -> Pair<Vec<LocalId>> {
@@ -89,6 +91,7 @@ impl<'a> BlockPairer<'a> {
     /// Accepts the best candidates, down to the tier `lowest`.
     pub fn grow(&mut self, lowest: Tier) {
         loop {
+            self.score_proposals();
             let best_tier = self.queue.peek().map(|&(tier, ..)| tier);
             // Splits are sought once all blocks that resemble each other are out of the way.
             if lowest == Tier::Unlike && best_tier <= Some(Tier::Unlike) && self.find_splits() {
@@ -141,6 +144,11 @@ impl<'a> BlockPairer<'a> {
     pub fn propose_among(&mut self, mut blocks: Pair<Few<LocalId>>, reason: Reason) {
         for side in Side::BOTH {
             blocks[side].retain(|block| self.map.is_free(side, *block));
+            if blocks[side].is_empty() {
+                return;
+            } else if blocks[side].len() == 1 {
+                continue;
+            }
             blocks[side].sort_unstable_by_key(|&block| (self.signature(side, block), block));
             blocks[side].dedup();
             let runs = blocks[side].chunk_by(|&one, &next| self.signature(side, one) == self.signature(side, next));
@@ -155,6 +163,20 @@ impl<'a> BlockPairer<'a> {
     }
 
     pub fn propose(&mut self, pair: Pair<LocalId>, reason: Reason) {
+        self.proposals.push((pair, reason));
+    }
+
+    fn score_proposals(&mut self) {
+        for index in 0..self.proposals.len() {
+            let (pair, reason) = self.proposals[index];
+            if Side::BOTH.into_iter().any(|side| self.map.is_free(side, pair[side])) {
+                self.score(pair, reason);
+            }
+        }
+        self.proposals.clear();
+    }
+
+    fn score(&mut self, pair: Pair<LocalId>, reason: Reason) {
         let Pair { left, right } = self.profiles;
         let candidate = self.candidates.entry(pair).or_insert_with(|| {
             let total = (left.count_features(pair.left) + right.count_features(pair.right)) as i64;
