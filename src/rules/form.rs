@@ -101,6 +101,16 @@ impl<'a> Form<'a> {
         &self.forms.operands[terms[0].operands.through(terms[terms.len() - 1].operands).range()]
     }
 
+    /// Whether each term has the text of the one in its place.
+    pub fn has_texts_of(self, other: Form) -> bool {
+        let [(terms, text), (other_terms, other_text)] = [self, other].map(|form| {
+            let terms = &form.forms.terms[form.id.terms.range()];
+            (terms, &form.forms.text.as_bytes()[terms[0].text.through(terms[terms.len() - 1].text).range()])
+        });
+        let lengths = |term: &StoredTerm| (term.text.range().len(), term.operands.range().len());
+        text == other_text && terms.iter().map(lengths).eq(other_terms.iter().map(lengths))
+    }
+
     /// How the instruction's position breaks LLVM's rules, if it does.
     pub fn oddity(self) -> Option<&'static str> {
         if self.head().text.starts_with(MISPLACED) {

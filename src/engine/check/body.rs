@@ -48,8 +48,14 @@ impl Verdicts {
 
         let blocks: Vec<_> =
             outlines.left.blocks().iter().filter_map(|&block| map.locals.pair_of(Side::Left, block)).collect();
+        let mut instructions: Pair<Vec<LocalId>> = Pair::default();
         for &block in &blocks {
-            let instructions = Pair::from_fn(|side| map.instructions_in(side, outlines[side], block[side]));
+            for side in Side::BOTH {
+                instructions[side].clear();
+                for piece in map.splits[side].pieces(block[side]) {
+                    instructions[side].extend(outlines[side].instructions_in(piece));
+                }
+            }
             let is_same = |local| verdicts.0.left[local] == Verdict::Same;
             for pair in order::out_of_order(outlines, &map.locals, instructions.as_ref(), is_same) {
                 verdicts.set(pair, Verdict::Moved);

@@ -52,16 +52,22 @@ impl<'a> Equality<'a> {
     }
 
     pub fn terms(&self, terms: Pair<Term>) -> bool {
-        let classes = |side: Side| terms[side].operands.iter().map(move |&operand| self.class(side, operand));
-        terms.left.text == terms.right.text && classes(Side::Left).eq(classes(Side::Right))
+        terms.left.text == terms.right.text && self.operands(terms.map(|term| term.operands))
+    }
+
+    fn operands(&self, operands: Pair<&[Ref]>) -> bool {
+        let are_equal = |pair: Pair<&Ref>| self.class(Side::Left, *pair.left) == self.class(Side::Right, *pair.right);
+        operands.map(<[Ref]>::len).agrees() && zip(operands).all(are_equal)
     }
 
     pub fn forms(&self, forms: Pair<Form>) -> bool {
+        if forms.left.has_texts_of(forms.right) && self.operands(forms.map(Form::operands)) {
+            return true;
+        }
         let count = forms.left.entries().len();
         count == forms.right.entries().len()
             && self.terms(forms.map(Form::head))
-            && (zip(forms.map(Form::entries)).all(|entries| self.terms(entries))
-                || self.equal_entries(forms).len() == count)
+            && self.equal_entries(forms).len() == count
     }
 
     /// The positions of the entries that the two forms have in common.

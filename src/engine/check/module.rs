@@ -115,7 +115,8 @@ fn counts_alone(module: &NormalModule, item: ItemId) -> bool {
 fn drop_unused_types(modules: Pair<&NormalModule>, findings: &mut Vec<Finding>) {
     let is_type = |finding: &Finding| finding.items.left.is_some_and(|item| modules.left.kind(item) == ItemKind::Type);
     if findings.iter().any(is_type) {
-        let is_used = modules.map(|module| {
+        let is_used = Pair::in_parallel(|side| {
+            let module = modules[side];
             let roots = module
                 .entities()
                 .filter(|&item| module.kind(item).is_symbol() || module.kind(item) == ItemKind::NamedMetadata);

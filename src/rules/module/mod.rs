@@ -230,7 +230,7 @@ impl<'m> NormalModule<'m> {
         let mut is_reached = index_vec![false; self.identities.len()];
         while let Some(item) = roots.pop() {
             if !std::mem::replace(&mut is_reached[item], true) {
-                roots.extend(self.references(item).filter(|&used| follows(used)));
+                roots.extend(self.references(item).filter(|&used| !is_reached[used] && follows(used)));
             }
         }
         is_reached
