@@ -19,6 +19,8 @@ use crate::syntax::Opcode;
 pub struct Graph<'b> {
     pub outline: Outline<'b>,
     pub keys: &'b Keys,
+    /// For a local that is paired from the start, a hash of its pair.
+    given: Hashes,
     /// The opcode alone.
     pub keyword: Hashes,
     /// The opcode, the symbols and the integer constants. It outlasts new flags and attributes.
@@ -27,6 +29,7 @@ pub struct Graph<'b> {
     pub exact: Hashes,
     /// That, and the same of its operands.
     pub near: Hashes,
+    between: Hashes,
     /// Three levels of operands. One edit changes many of these, so they serve to tell twins apart.
     pub far: Hashes,
     /// The nearest ordered instruction above, or else the block's label.
@@ -40,13 +43,22 @@ pub struct Graph<'b> {
     predecessors: Adjacency,
 }
 
+/// How many levels of operands a hash takes in.
+#[derive(Clone, Copy, PartialEq)]
+enum Level {
+    Near,
+    Between,
+    Far,
+}
+
 impl<'b> Graph<'b> {
     /// `given` names the locals that are paired from the start, which hash as their pairs.
     pub fn new(outline: Outline<'b>, keys: &'b Keys, given: impl Fn(LocalId) -> Option<LocalId>) -> Self {
         let (module, locals) = (outline.body.module, &outline.function().locals);
         let blank: Hashes = index_vec![0; locals.len()];
         let exact = deepen(&outline, |item| keys.exact[item], &blank, &blank);
-        let (near, far) = near_and_far(&outline, keys, &exact, given);
+        let given: Hashes = locals.indices().map(|local| given(local).map_or(0, hash)).collect();
+        let [near, between, far] = std::array::from_fn(|_| blank.clone());
 
         let (mut keyword, mut gist) = (blank.clone(), blank);
         let mut barriers: IndexVec<LocalId, LocalId> = locals.indices().collect();
@@ -74,9 +86,11 @@ impl<'b> Graph<'b> {
         }
         let [instructions, successors, predecessors] =
             [instructions, successors, predecessors].map(|entries| Adjacency::new(locals.len(), &entries));
-        Graph {
+        let mut graph = Graph {
             outline,
             keys,
+            given,
+            between,
             keyword,
             gist,
             exact,
@@ -88,14 +102,46 @@ impl<'b> Graph<'b> {
             instructions,
             successors,
             predecessors,
+        };
+        for level in [Level::Near, Level::Between, Level::Far] {
+            graph.rehash(level, locals.indices());
         }
+        graph
     }
 
-    /// The same graph, with other locals paired from the start.
-    pub fn with_given(&self, given: impl Fn(LocalId) -> Option<LocalId>) -> Self {
+    /// The same graph, with more locals paired from the start. Each comes with the id of its pair.
+    pub fn with_given(&self, more: impl Iterator<Item = (LocalId, LocalId)>) -> Self {
         let mut graph = self.clone();
-        (graph.near, graph.far) = near_and_far(&self.outline, self.keys, &self.exact, given);
+        let mut stale = Vec::new();
+        for (local, shared_id) in more {
+            graph.given[local] = hash(shared_id);
+            stale.push(local);
+        }
+        // Each level of operands carries the news to one more round of users.
+        for level in [Level::Near, Level::Between, Level::Far] {
+            stale.extend(stale.clone().into_iter().flat_map(|local| self.users(local)));
+            stale.sort_unstable();
+            stale.dedup();
+            graph.rehash(level, stale.iter().copied());
+        }
         graph
+    }
+
+    fn rehash(&mut self, level: Level, locals: impl Iterator<Item = LocalId>) {
+        let Graph { outline, keys, given, exact, near, between, far, .. } = self;
+        let (operands, hashes) = match level {
+            Level::Near => (&*exact, near),
+            Level::Between => (&*near, between),
+            Level::Far => (&*between, far),
+        };
+        let key = |operand| match operand {
+            Ref::Local(local) if level == Level::Near => operands[local] ^ given[local],
+            Ref::Local(local) => operands[local],
+            Ref::Item(item) => keys.exact[item],
+        };
+        for local in locals {
+            hashes[local] = given[local] ^ outline.form(local).map_or(0, |form| form.hash(key));
+        }
     }
 
     pub fn blocks(&self) -> &'b [LocalId] {
@@ -187,19 +233,6 @@ impl<'b> Graph<'b> {
             form.entries().flat_map(|case| labels(case.operands).map(move |label| (hash(case.case_value()), label)));
         in_head.chain(cases).collect()
     }
-}
-
-fn near_and_far(
-    outline: &Outline,
-    keys: &Keys,
-    exact: &Hashes,
-    given: impl Fn(LocalId) -> Option<LocalId>,
-) -> (Hashes, Hashes) {
-    let given: Hashes = exact.indices().map(|local| given(local).map_or(0, hash)).collect();
-    let deeper = |operands: &Hashes| deepen(outline, |item| keys.exact[item], operands, &given);
-    let near = deeper(&exact.iter().zip(&given).map(|(&exact, &given)| exact ^ given).collect());
-    let far = deeper(&deeper(&near));
-    (near, far)
 }
 
 /// The instructions that use each local, once each and as they are printed.

@@ -75,8 +75,8 @@ fn search(problem: Problem<'_>) -> (Solution<'_>, Start) {
     // Look-alike blocks are told apart by the way to them, and by which variables they use.
     if best.has_doubtful_blocks() {
         let mut given = given.clone();
-        given.locals.insert_all(best.unchanged_variables());
-        let graphs = Pair::from_fn(|side| graphs[side].with_given(|local| given.locals.shared_id(side, local)));
+        let more: Vec<_> = best.unchanged_variables().filter(|&pair| given.locals.insert(pair)).collect();
+        let graphs = Pair::from_fn(|side| graphs[side].with_given(more.iter().map(|pair| (pair[side], pair.left))));
         let paired = Blocks::of(graphs.as_ref()).pair(&given, Start::FromEntry);
         if !best.has_blocks_of(&paired) {
             let second = problem.solve(graphs.as_ref(), &given, paired);
