@@ -118,13 +118,15 @@ fn parse(words: &[OsString]) -> Result<Cli, clap::Error> {
 }
 
 /// `irdiff build build2` compares two directories if both are there, although `build` is a command too.
+/// For other paths this only saves the time to define all commands.
 fn as_comparison_of_paths(words: &[OsString]) -> Option<Cli> {
     let [_, first, second, ..] = words else { return None };
-    let may_be_path = match first.to_str()? {
+    let first = first.to_str()?;
+    let may_be_path = match first {
         "git" => second != "--",
         // In `irdiff build main -- make`, the branch may well be the name of a file too.
         "build" => !words.iter().any(|word| word == "--"),
-        _ => false,
+        _ => !first.starts_with('-') && !Command::has_subcommand(first),
     };
     if !may_be_path {
         return None;
