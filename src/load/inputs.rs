@@ -46,7 +46,8 @@ impl<'s> Inputs<'s> {
             let input: &Input = &self.0[side];
             let mut abridged = plan.abridge(side);
             let source = Source::verbatim(&input.source.name, std::mem::take(&mut abridged.text));
-            let mut module = read(&source.name, input.print_in_place_of(&source, Route::Direct).ok()?).ok()?;
+            let printed = input.print_in_place_of(&source, Route::Direct).ok()?;
+            let mut module = read(&input.source.name, abridged.with_own_numbers(printed)?).ok()?;
             abridged.mark_stubs(&mut module)?;
             Some(input.with_losses(module))
         };

@@ -15,6 +15,7 @@ mod bodies;
 mod chosen;
 mod digests;
 mod nodes;
+mod numbers;
 mod partners;
 mod stubs;
 

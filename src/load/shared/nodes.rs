@@ -16,6 +16,8 @@ pub struct NodeTexts {
     pub early: Vec<u8>,
     /// Those that lead to a symbol, a type or a cycle. There the order can decide which nodes LLVM merges.
     pub late: Vec<u8>,
+    /// Those that are written as the input has them, in its order.
+    pub whole: Vec<NameId>,
 }
 
 /// The nodes that `roots` need, directly or not.
@@ -23,6 +25,7 @@ pub fn write(survey: &Survey, roots: Vec<NameId>, ignores_debug_info: bool) -> N
     let needs = needs(survey, roots, ignores_debug_info);
     let mut writer = Writer { survey, is_early: index_vec![None; needs.len()], needs, texts: NodeTexts::default() };
     for node in survey.extents_of(LineKind::Node) {
+        writer.texts.whole.extend(node.name.filter(|&name| writer.needs[name] == Need::Content));
         let is_late = |name| writer.needs[name] != Need::Nothing && !writer.write_early(name, MOST_DEPTH);
         if node.name.is_none_or(is_late) {
             writer.texts.late.extend(survey.text_of(node));

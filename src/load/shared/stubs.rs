@@ -4,8 +4,10 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
+use super::numbers::NodeList;
 use super::{Reason, Skipped, nodes};
 use crate::ir::{ItemId, Line, Module, SharedUse, Stub};
+use crate::load::llvm::Printed;
 use crate::load::survey::{Extent, Mention, NameId, Role, Survey};
 use crate::syntax::{LineKind, Span};
 
@@ -17,6 +19,8 @@ pub struct AbridgedText<'p> {
     /// The distinct uses in all stubs.
     uses: Vec<Mention>,
     without_debug_info: Vec<(&'p Extent, Stub)>,
+    /// Only if debug info is left out, as stubs keep all other nodes in their order.
+    renumbered: Option<NodeList<'p>>,
 }
 
 struct WrittenStub<'p> {
@@ -42,6 +46,7 @@ impl<'p> AbridgedText<'p> {
             stubs: Vec::new(),
             uses: Vec::new(),
             without_debug_info: Vec::new(),
+            renumbered: None,
         };
         let (mut places, mut roots) = (FxHashMap::default(), Vec::new());
 
@@ -71,7 +76,20 @@ impl<'p> AbridgedText<'p> {
         let nodes = nodes::write(survey, roots, ignores_debug_info);
         abridged.text.splice(after_settings..after_settings, nodes.early);
         abridged.text.extend(nodes.late);
+        if ignores_debug_info && survey.has_debug_info() {
+            let list = NodeList::new(survey, nodes.whole.into_iter());
+            abridged.text.extend(list.line());
+            abridged.renumbered = Some(list);
+        }
         abridged
+    }
+
+    /// Takes what LLVM printed of this text, and numbers its nodes as the input does.
+    pub fn with_own_numbers(&self, printed: Printed) -> Option<Printed> {
+        match &self.renumbered {
+            Some(list) => Some(Printed { text: list.restore(&printed.text)?, ..printed }),
+            None => Some(printed),
+        }
     }
 
     fn write_line(&mut self, extent: &Extent) {

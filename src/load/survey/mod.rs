@@ -124,6 +124,11 @@ impl<'t> Survey<'t> {
         }
     }
 
+    /// Whether anything has a `!dbg`, or a like attachment.
+    pub fn has_debug_info(&self) -> bool {
+        self.attachment_kinds.iter().any(|kind| kind.is_debug_info)
+    }
+
     /// What follows the `=` in a definition.
     pub fn content_of(&self, definition: &Extent) -> &'t [u8] {
         let after_name =
