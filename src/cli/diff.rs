@@ -94,7 +94,7 @@ fn accept(arguments: &Arguments, paths: Pair<&Path>, output: &Output) -> Result<
 
 fn compare_files(options: &ReportOptions, paths: Pair<&Path>, symbols: &[String], output: &Output) -> Result<Status> {
     let settings = options.settings.load(symbols, options.format.detail())?.for_inputs(paths);
-    let sources = Pair::in_parallel(|side| Source::read(paths[side])).transpose()?;
+    let sources = Pair::in_parallel(|side| Source::map(paths[side])).transpose()?;
     let names = sources.as_ref().map(|source| source.name.clone());
     let sources = match members::open(sources.map(Some))? {
         Opened::Modules(sources) => sources.both().context("an input has no module")?,
@@ -104,8 +104,10 @@ fn compare_files(options: &ReportOptions, paths: Pair<&Path>, symbols: &[String]
         }
     };
     let FileSettings { engine, skipped_edits } = settings.for_file(paths);
+    // Proofs can take minutes, after which the files may have changed.
+    let has_other_directives = engine.selection.is_empty() && directives::were_edited(sources.as_ref());
     let mut diff = compare(&engine, sources.as_ref())?;
-    if engine.selection.is_empty() && directives::were_edited(sources.as_ref()) {
+    if has_other_directives {
         diff.warnings.push("the lit and FileCheck directives differ, and were not compared".to_owned());
     }
     if let Err(error) = engine.selection.check_all_matched(&diff.unmatched) {

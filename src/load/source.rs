@@ -1,12 +1,15 @@
 //! An input's bytes, as LLVM should see them.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
+use memmap2::Mmap;
 
 use super::containers;
 use super::limits::{MOST_BYTES, check_size};
@@ -22,8 +25,14 @@ pub struct Source {
     pub name: String,
     /// Where its file is, if it has one.
     pub(super) folder: Option<PathBuf>,
-    /// The content and a NUL: LLVM's lexer reads one byte past the end.
-    terminated: Vec<u8>,
+    bytes: Bytes,
+}
+
+#[derive(Clone, Debug)]
+enum Bytes {
+    /// The content and a NUL.
+    Terminated(Vec<u8>),
+    Mapped(Arc<Mmap>),
 }
 
 impl Source {
@@ -39,6 +48,18 @@ impl Source {
             Ok(Source { folder: path.parent().map(Path::to_owned), ..Source::decoded(&name, content)? })
         };
         read().with_context(|| format!("cannot read {name}"))
+    }
+
+    /// Like [`Source::read`], but a large text is not copied. The file must not change until the source has been loaded.
+    pub fn map(path: &Path) -> Result<Source> {
+        match map_plain_text(path) {
+            Some(text) => Ok(Source {
+                name: path.display().to_string(),
+                folder: path.parent().map(Path::to_owned),
+                bytes: Bytes::Mapped(Arc::new(text)),
+            }),
+            None => Source::read(path),
+        }
     }
 
     pub fn new(name: &str, content: &[u8]) -> Result<Source> {
@@ -68,16 +89,39 @@ impl Source {
     /// Content that needs no decoding.
     pub(super) fn verbatim(name: &str, mut content: Vec<u8>) -> Source {
         content.push(0);
-        Source { name: name.to_owned(), folder: None, terminated: content }
+        Source { name: name.to_owned(), folder: None, bytes: Bytes::Terminated(content) }
     }
 
     pub fn content(&self) -> &[u8] {
-        &self.terminated[..self.terminated.len() - 1]
+        match &self.bytes {
+            Bytes::Terminated(bytes) => &bytes[..bytes.len() - 1],
+            Bytes::Mapped(bytes) => bytes,
+        }
+    }
+
+    /// The content and a NUL: LLVM's lexer reads one byte past the end.
+    pub(super) fn terminated(&self) -> Cow<'_, [u8]> {
+        match &self.bytes {
+            Bytes::Terminated(bytes) => bytes.into(),
+            Bytes::Mapped(bytes) => [bytes, &b"\0"[..]].concat().into(),
+        }
     }
 
     pub fn is_bitcode(&self) -> bool {
         containers::is_bitcode(self.content())
     }
+}
+
+/// A large file that starts as LLVM prints a module, and so has nothing around it to take off.
+fn map_plain_text(path: &Path) -> Option<Mmap> {
+    const LEAST_BYTES: u64 = 1 << 20;
+    let is_suitable = |file: std::fs::Metadata| file.is_file() && (LEAST_BYTES..=MOST_BYTES).contains(&file.len());
+    if is_stdin(path) || !path.metadata().is_ok_and(is_suitable) {
+        return None;
+    }
+    // SAFETY: it holds while no other program writes to the file, which LLVM's own tools assume of their inputs too.
+    let text = unsafe { Mmap::map(&File::open(path).ok()?) }.ok()?;
+    text.starts_with(b"; ModuleID").then_some(text)
 }
 
 fn read_all(reader: impl Read, expected_size: u64) -> Result<Vec<u8>> {

@@ -63,7 +63,8 @@ pub enum Refusal {
 
 pub fn parse_and_print(source: &Source, route: Route) -> anyhow::Result<Result<Printed, Refusal>> {
     configure(false);
-    guard::run(source, || with_module(source.content(), |module| print_by(route, module)))
+    let terminated = source.terminated();
+    guard::run(source, || with_module(&terminated[..terminated.len() - 1], |module| print_by(route, module)))
 }
 
 /// `content` must be followed by a NUL, unless it is bitcode.
