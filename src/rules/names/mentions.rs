@@ -8,18 +8,22 @@ use crate::ir::{ItemKind, Module};
 use crate::rules::roles::metadata::attributes_in;
 use crate::syntax::{Opcode, unescape, unquote};
 
+/// What ELF, Mach-O, COFF and XCOFF put before names.
+const PRIVATE_PREFIXES: [&str; 6] = [".L", "L", "L_", "l_", "L..", ".L.."];
+const OTHER_PREFIXES: [&str; 3] = ["", "_", "."];
+
 /// The words of a module's assembly, of the values of its attributes, and of its options for later tools.
 pub struct Mentions {
-    words: FxHashSet<Vec<u8>>,
-    /// Most modules have only a few short words, such as `true`, and most names are longer.
-    longest: usize,
+    /// What is left of each word without a prefix that private names get, and without one that other names get.
+    after_private_prefix: FxHashSet<Vec<u8>>,
+    after_other_prefix: FxHashSet<Vec<u8>>,
     /// ELF and Mach-O do. There the instruction `str` cannot be taken for a private `@str`.
     prefixes_private_names: bool,
 }
 
 impl Mentions {
     pub fn of(module: &Module) -> Self {
-        let mut words = FxHashSet::default();
+        let mut words: FxHashSet<Vec<u8>> = FxHashSet::default();
         for string in assembly(module).chain(attribute_values(module)).chain(options(module)) {
             let text = unescape(unquote(string));
             let separates = |byte: &u8| byte.is_ascii() && !byte.is_ascii_alphanumeric() && !b"_.$".contains(byte);
@@ -34,28 +38,23 @@ impl Mentions {
         }
         let layout = module.items_of(ItemKind::Setting).find(|&setting| module.name(setting) == "target datalayout");
         let layout = layout.map_or("", |layout| module.str(module.definition(layout)));
-        let longest = words.iter().map(Vec::len).max().unwrap_or(0);
-        Mentions { words, longest, prefixes_private_names: layout.contains("m:e") || layout.contains("m:o") }
+        let after = |prefixes: &[&str]| {
+            let rests =
+                prefixes.iter().flat_map(|prefix| words.iter().filter_map(|word| word.strip_prefix(prefix.as_bytes())));
+            rests.map(<[u8]>::to_vec).collect()
+        };
+        Mentions {
+            after_private_prefix: after(&PRIVATE_PREFIXES),
+            after_other_prefix: after(&OTHER_PREFIXES),
+            prefixes_private_names: layout.contains("m:e") || layout.contains("m:o"),
+        }
     }
 
     pub fn include(&self, symbol: &str, is_private: bool) -> bool {
-        /// What ELF, Mach-O, COFF and XCOFF put before names.
-        const PRIVATE_PREFIXES: [&str; 6] = [".L", "L", "L_", "l_", "L..", ".L.."];
-        const OTHER_PREFIXES: [&str; 3] = ["", "_", "."];
         // `\01` asks for no prefix.
         let may_be_bare = !(is_private && self.prefixes_private_names) || symbol.starts_with("\\01");
-        let other_prefixes = if may_be_bare { &OTHER_PREFIXES[..] } else { &[] };
         let symbol = unescape(symbol.trim_start_matches("\\01"));
-        if symbol.len() > self.longest {
-            return false;
-        }
-        let mut spelled = Vec::new();
-        PRIVATE_PREFIXES.iter().chain(other_prefixes).any(|prefix| {
-            spelled.clear();
-            spelled.extend_from_slice(prefix.as_bytes());
-            spelled.extend_from_slice(&symbol);
-            self.words.contains(&spelled)
-        })
+        self.after_private_prefix.contains(&symbol) || (may_be_bare && self.after_other_prefix.contains(&symbol))
     }
 }
 
