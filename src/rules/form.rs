@@ -49,13 +49,12 @@ impl<'a> Term<'a> {
 
     /// The integers that stand as words before any alignment, which are nearly all constant operands.
     pub fn integers(self) -> impl Iterator<Item = i64> {
-        let bytes = self.text.as_bytes();
-        let alignment = (0..bytes.len()).find(|&at| bytes[at] == b',' && bytes[at..].starts_with(b", align "));
-        let words = bytes[..alignment.unwrap_or(bytes.len())].split(|byte| matches!(byte, b' ' | b','));
-        words.filter_map(|word| {
-            let start = word.iter().position(|&byte| ![LESSER, GREATER].contains(&char::from(byte)))?;
-            let is_number = matches!(word[start], b'-' | b'0'..=b'9');
-            if is_number { str::from_utf8(&word[start..]).ok()?.parse().ok() } else { None }
+        let (text, bytes) = (self.text, self.text.as_bytes());
+        let starts_word = move |at: usize| at == 0 || [' ', ',', LESSER, GREATER].contains(&bytes[at - 1].into());
+        let starts = (0..bytes.len()).filter(move |&at| matches!(bytes[at], b'-' | b'0'..=b'9') && starts_word(at));
+        starts.take_while(|&at| !text[..at].ends_with(", align ")).filter_map(|at| {
+            let length = bytes[at..].iter().take_while(|byte| !matches!(byte, b' ' | b',')).count();
+            text[at..at + length].parse().ok()
         })
     }
 
@@ -172,6 +171,11 @@ struct StoredTerm {
 impl Forms {
     pub fn get(&self, id: FormId) -> Form<'_> {
         Form { forms: self, id }
+    }
+
+    /// Those of all forms, in order.
+    pub fn all_operands(&self) -> &[Ref] {
+        &self.operands
     }
 
     fn term(&self, index: usize) -> Term<'_> {

@@ -94,8 +94,9 @@ impl<'a> ItemPairer<'a> {
             let body_map = bodies.map(|bodies| pair_bodies(bodies, keys, modules.left.rules));
             (pair.left, uses::votes(modules, keys, pair, bodies.zip(body_map.as_ref())), body_map)
         };
+        // One body can take as long as all the others, so no thread may take many at once.
         let results: Vec<(_, _, Option<BodyMap>)> =
-            std::mem::take(&mut self.unread).into_par_iter().map(read).collect();
+            std::mem::take(&mut self.unread).into_par_iter().with_max_len(8).map(read).collect();
         for (function, votes, body_map) in results {
             if body_map.is_some() && !votes.is_empty() {
                 let pairs: Vec<_> = votes.iter().map(|&(pair, _)| pair).collect();

@@ -79,10 +79,6 @@ impl Code {
         self.form_ids[local].map(|id| self.forms.get(id))
     }
 
-    pub fn all_forms(&self) -> impl Iterator<Item = Form<'_>> {
-        self.form_ids.iter().flatten().map(|&id| self.forms.get(id))
-    }
-
     pub fn block_of(&self, function: &Function, local: LocalId) -> LocalId {
         match &self.arrangement {
             Some(arrangement) => arrangement.block_of[local],
@@ -99,8 +95,9 @@ impl Code {
 
     pub fn use_counts(&self) -> IndexVec<LocalId, u32> {
         let mut uses = index_vec![0; self.form_ids.len()];
-        for local in self.all_forms().flat_map(Form::operands).filter_map(|operand| operand.local()) {
-            uses[local] += 1;
+        for &id in self.form_ids.iter().flatten() {
+            let locals = self.forms.get(id).operands().iter().filter_map(|operand| operand.local());
+            locals.for_each(|local| uses[local] += 1);
         }
         uses
     }

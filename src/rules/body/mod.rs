@@ -12,7 +12,7 @@ use std::sync::{Arc, OnceLock};
 use super::form::{Form, Forms};
 use super::line::Sieve;
 use super::table::Rule;
-use crate::ir::{Function, LocalId, Module};
+use crate::ir::{Function, LocalId, Module, Ref};
 use crate::syntax::Opcode;
 use code::{Code, Fold};
 use folding::Folding;
@@ -75,8 +75,8 @@ impl<'m> NormalBody<'m> {
         self.simplified().unwrap_or_else(|| self.outline(|_| false)).folded(|_| true)
     }
 
-    pub(super) fn printed_forms(&self) -> impl Iterator<Item = Form<'_>> {
-        self.printed.code.all_forms()
+    pub(super) fn printed_operands(&self) -> &[Ref] {
+        self.printed.code.forms.all_operands()
     }
 }
 

@@ -129,12 +129,16 @@ impl<'m> NormalModule<'m> {
 
     /// For a body that was not loaded because both sides share it, what it uses that is compared.
     pub fn shared_uses(&self, function: ItemId) -> Option<impl Iterator<Item = Option<ItemId>>> {
-        let is_compared = |used: &SharedUse| {
-            let kind = self.module.str(used.attachment);
-            self.is_compared(used.item) && (kind.is_empty() || !self.rules.ignores_attachment(kind))
-        };
+        let is_compared = |used: &SharedUse| self.is_compared(used.item) && !self.ignores_attachment(used.attachment);
         let uses = self.module.items[function].body.as_ref()?.shared.as_ref()?;
         Some(uses.iter().map(move |used| is_compared(used).then_some(used.item)))
+    }
+
+    /// A stub lists no debug info that is ignored, so only the rule `metadata` is left to ask.
+    fn ignores_attachment(&self, kind: Span) -> bool {
+        self.rules.ignores_some(Rule::Metadata)
+            && !kind.is_empty()
+            && self.rules.ignores_attachment(self.module.str(kind))
     }
 
     pub fn naming(&self, item: ItemId) -> &Naming<'m> {
@@ -219,9 +223,9 @@ impl<'m> NormalModule<'m> {
 
     /// The items that an item's form and body refer to, with repeats.
     pub fn references(&self, item: ItemId) -> impl Iterator<Item = ItemId> {
-        let body = self.body(item).into_iter().flat_map(NormalBody::printed_forms);
-        let loaded =
-            self.form(item).into_iter().chain(body).flat_map(Form::operands).filter_map(|operand| operand.item());
+        let in_line = self.form(item).map_or(&[][..], Form::operands);
+        let in_body = self.body(item).map_or(&[][..], NormalBody::printed_operands);
+        let loaded = in_line.iter().chain(in_body).filter_map(|operand| operand.item());
         loaded.chain(self.shared_uses(item).into_iter().flatten().flatten())
     }
 

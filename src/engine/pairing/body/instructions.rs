@@ -9,7 +9,7 @@ use super::pairer::{Lists, Pairer};
 use crate::engine::map::BodyMap;
 use crate::hash::{hash, hash_in_any_order};
 use crate::ir::{LocalId, Ref};
-use crate::lists::{common_subsequence, for_each_group, unique_matches, zip};
+use crate::lists::{Few, common_subsequence, for_each_group, unique_matches, zip};
 use crate::pair::{Pair, Side};
 use crate::rules::Mobility;
 use crate::syntax::Opcode;
@@ -92,7 +92,7 @@ impl Pairer<'_> {
         self.aligned_by(Mobility::Free, key);
     }
 
-    fn unpaired(&self, block: &Lists) -> Lists {
+    fn unpaired(&self, block: &Lists) -> Pair<Few<LocalId>> {
         Pair::from_fn(|side| block[side].iter().copied().filter(|&local| !self.is_paired(side, local)).collect())
     }
 
@@ -124,7 +124,7 @@ impl Pairer<'_> {
 
     /// Pairs a block's ordered instructions by position, if that makes them all equal.
     fn unchanged_sequence(&mut self, block: &Lists) {
-        let ordered: Lists = Pair::from_fn(|side| {
+        let ordered: Pair<Few<LocalId>> = Pair::from_fn(|side| {
             block[side].iter().copied().filter(|&local| self.mobility(side, local) == Mobility::Ordered).collect()
         });
         let hashes = |side: Side| {
@@ -139,7 +139,7 @@ impl Pairer<'_> {
     fn unique_by(&mut self, key: impl Fn(&Self, Side, LocalId) -> u64) {
         self.each_block(|pairer, block| {
             let unpaired = pairer.unpaired(block);
-            let matches = unique_matches(unpaired.as_ref().map(Vec::as_slice), |side, local| key(pairer, side, local));
+            let matches = unique_matches(unpaired.as_ref().map(Few::as_slice), |side, local| key(pairer, side, local));
             matches.into_iter().for_each(|pair| pairer.insert(pair));
         });
         self.spread(Leniency::Equal);
@@ -174,6 +174,9 @@ impl Pairer<'_> {
     /// Pairs instructions that look alike one at a time, since each choice decides others.
     fn twins(&mut self, counts: TwinCounts) {
         self.drop_finished_blocks();
+        if self.blocks.is_empty() {
+            return;
+        }
         let mut groups: Vec<Lists> = Vec::new();
         for with_users in [true, false] {
             let mut hashes = self.graphs.map(|graph| index_vec![0; graph.exact.len()]);
@@ -186,7 +189,7 @@ impl Pairer<'_> {
                         users.map(|&user| self.known_operand(side, Ref::Local(user)).unwrap_or(0)),
                     )
                 };
-                for_each_group(self.unpaired(block).as_ref().map(Vec::as_slice), key, |group| {
+                for_each_group(self.unpaired(block).as_ref().map(Few::as_slice), key, |group| {
                     if counts == TwinCounts::Any || group.map(<[_]>::len).agrees() {
                         groups.push(group.map(<[_]>::to_vec));
                     }
@@ -239,12 +242,8 @@ impl Pairer<'_> {
         let unpaired: Lists = Pair::from_fn(|side| {
             let graph = self.graphs[side];
             let is_terminator = |local| graph.terminator(graph.outline.block_of(local)) == local;
-            graph
-                .outline
-                .instructions()
-                .map(|(local, _)| local)
-                .filter(|&local| !self.is_paired(side, local) && !is_terminator(local))
-                .collect()
+            let unpaired = graph.outline.locals().filter(|&local| !self.is_paired(side, local));
+            unpaired.filter(|&local| graph.outline.form(local).is_some() && !is_terminator(local)).collect()
         });
         let key = |side: Side, local| (self.known(side, local), self.graphs[side].near[local]);
         unique_matches(unpaired.as_ref().map(Vec::as_slice), key).into_iter().for_each(|pair| self.insert(pair));

@@ -77,7 +77,7 @@ impl Pairer<'_> {
         let unpaired = graph
             .exact
             .indices()
-            .filter(|&local| graph.outline.opcode(local) != Opcode::Label && !self.is_paired(Side::Left, local));
+            .filter(|&local| !self.is_paired(Side::Left, local) && graph.outline.opcode(local) != Opcode::Label);
         let mut users: Vec<_> = unpaired
             .flat_map(|local| graph.users(local))
             .filter_map(|&user| self.map.locals.pair_of(Side::Left, user))
@@ -116,6 +116,9 @@ impl Pairer<'_> {
         let by_position = forms.map(|form| form.head().operands.len()).agrees();
         let mut open = Pair::from_fn(|side| self.open_operands(side, forms[side], by_position));
         for clue in Clue::SUREST_FIRST {
+            if open.left.is_empty() || open.right.is_empty() {
+                return;
+            }
             let key = |side, (slot, local)| self.key(clue, side, slot, local);
             let matches = unique_matches(open.as_ref().map(|open| &open[..]), key);
             for side in Side::BOTH {
