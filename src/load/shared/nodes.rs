@@ -14,7 +14,8 @@ pub struct NodeTexts {
     /// To go before all that uses them. For a node that is used above its definition, LLVM makes a placeholder and then
     /// replaces it in each user, which takes longer than the parse.
     pub early: Vec<u8>,
-    /// Those that lead to a symbol, a type or a cycle. There the order can decide which nodes LLVM merges.
+    /// Those that lead to a symbol, a type, a cycle or debug info. There the order can decide which nodes LLVM merges,
+    /// and it attaches a `!DIAssignID` only if that is defined below.
     pub late: Vec<u8>,
     /// Those that are written as the input has them, in its order.
     pub whole: Vec<NameId>,
@@ -51,12 +52,14 @@ impl Writer<'_> {
         }
         let survey = self.survey;
         let Some(node) = node(survey, name).filter(|_| depth > 0) else { return false };
-        // This is also what a cycle finds.
+        // A node that leads back to this one gets this answer.
         self.is_early[name] = Some(false);
         let mut operands = survey.mentions_in(node).iter().map(|used| used.name).filter(|&used| used != name);
         if self.needs[name] == Need::Name {
             self.texts.early.extend([survey.name(name), b" = !{}"].concat());
-        } else if operands.all(|operand| self.write_early(operand, depth - 1)) {
+        } else if !debug_info::is_node(survey.content_of(node))
+            && operands.all(|operand| self.write_early(operand, depth - 1))
+        {
             self.texts.early.extend(survey.text_of(node));
         } else {
             return false;
