@@ -123,6 +123,36 @@ fn odd_spellings_and_upgrades_hide_nothing() {
 }
 
 #[test]
+fn a_label_counts_wherever_it_stands() {
+    for (before, after) in [("\n", ":\n"), (" ", ": "), ("\n  ", ":")] {
+        let module = |target| {
+            let blocks = format!("{before}a{after}ret i8 1{before}b{after}ret i8 2");
+            format!("define i8 @f() {{\n  br label %{target}{blocks}\n}}\n")
+        };
+        let (whole, abridged) = both_ways(module("a"), module("b"));
+        assert!(whole.as_ref().is_some_and(|report| !report.is_empty()));
+        assert_eq!(abridged, whole);
+    }
+}
+
+#[test]
+fn nodes_are_loaded_in_chains_and_cycles_and_with_symbols_in_them() {
+    let chain: String = (0..99).map(|node| format!("!{node} = !{{!{}}}\n", node + 1)).collect();
+    let graphs = [
+        &format!("{chain}!99 = !{{i8 «»}}"),
+        "!0 = !{!1}\n!1 = !{!0, !2}\n!2 = !{i8 «»}",
+        "!0 = !{!0, !1}\n!1 = !{i8 «»}",
+        "!0 = !{!1, !2}\n!1 = !{ptr @f, !2}\n!2 = !{i8 «»}",
+    ];
+    for nodes in graphs {
+        let module = format!("define void @f() {{\n  ret void, !note !0\n}}\n{nodes}\n");
+        let (whole, abridged) = both_ways(module.replace("«»", "4"), module.replace("«»", "5"));
+        assert!(whole.as_ref().is_some_and(|report| !report.is_empty()), "{nodes}");
+        assert_eq!(abridged, whole, "{nodes}");
+    }
+}
+
+#[test]
 fn mangled_text_gives_one_report_either_way() {
     check_cases(400, 20, mangled(VARIED), |right| {
         let (Some(whole), Some(abridged)) = both_ways(VARIED, right) else { return false };
@@ -171,7 +201,7 @@ fn check_mutants(text: &str, trials: usize, both_ways: impl Fn(&str) -> (Option<
     differences
 }
 
-/// Debug info and bitcode that are left out take their numbers with them.
+/// A whole load numbers a mutant's nodes anew, and bitcode that is left out takes its numbers with it.
 fn without_numbers((whole, abridged): (Option<String>, Option<String>)) -> (Option<String>, Option<String>) {
     static NUMBERS: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"([!#])\d+").unwrap());
     let without_numbers = |report: String| NUMBERS.replace_all(&report, "${1}N").into_owned();
@@ -196,6 +226,14 @@ fn mutated_output_of_clang_gives_one_report_either_way() {
 fn so_it_does_with_debug_info() {
     let text = with_debug_info();
     assert!(check_mutants(&text, 120, |mutant| without_numbers(both_ways(&text, mutant))) >= 20);
+}
+
+#[test]
+fn nodes_keep_their_numbers_when_debug_info_is_left_out() {
+    let text = with_debug_info();
+    let (whole, abridged) = both_ways(&text, text.replace("= load i32", "= load volatile i32"));
+    assert!(whole.as_ref().is_some_and(|report| report.contains("!dbg") && report.contains("!tbaa")));
+    assert_eq!(abridged, whole);
 }
 
 #[test]
