@@ -4,7 +4,6 @@
 //! same hashes.
 
 use index_vec::{IndexVec, index_vec};
-use rustc_hash::FxHashSet;
 
 use super::adjacency::Adjacency;
 use crate::engine::pairing::fingerprint::{Hashes, deepen};
@@ -39,7 +38,7 @@ pub struct Graph<'b> {
     users: Adjacency,
     /// By label, as are the next two.
     instructions: Adjacency,
-    successors: Adjacency,
+    edges: Adjacency<(u64, LocalId)>,
     predecessors: Adjacency,
 }
 
@@ -78,14 +77,12 @@ impl<'b> Graph<'b> {
             }
         }
         let users = users(&outline);
-        let (mut successors, mut predecessors) = (Vec::new(), Vec::new());
+        let (mut all_edges, mut predecessors) = (Vec::new(), Vec::new());
         for &block in outline.blocks() {
-            successors.extend(outline.targets(terminators[block]).map(|target| (block, target)));
+            all_edges.extend(edges(&outline, terminators[block]).into_iter().map(|edge| (block, edge)));
             let branches = users.of(block).iter().filter(|&&user| outline.opcode(user) != Opcode::Phi);
             predecessors.extend(branches.map(|&branch| (block, outline.block_of(branch))));
         }
-        let [instructions, successors, predecessors] =
-            [instructions, successors, predecessors].map(|entries| Adjacency::new(locals.len(), &entries));
         let mut graph = Graph {
             outline,
             keys,
@@ -99,9 +96,9 @@ impl<'b> Graph<'b> {
             barriers,
             terminators,
             users,
-            instructions,
-            successors,
-            predecessors,
+            instructions: Adjacency::new(locals.len(), &instructions),
+            edges: Adjacency::new(locals.len(), &all_edges),
+            predecessors: Adjacency::new(locals.len(), &predecessors),
         };
         for level in [Level::Near, Level::Between, Level::Far] {
             graph.rehash(level, locals.indices());
@@ -170,7 +167,7 @@ impl<'b> Graph<'b> {
     }
 
     pub fn successors(&self, block: LocalId) -> impl Iterator<Item = LocalId> {
-        self.successors.of(block).iter().copied()
+        self.edges(block).iter().map(|&(_, target)| target)
     }
 
     pub fn predecessors(&self, block: LocalId) -> impl Iterator<Item = LocalId> {
@@ -205,34 +202,36 @@ impl<'b> Graph<'b> {
         onward.next().filter(|_| onward.next().is_none())
     }
 
-    pub fn reachable_blocks(&self) -> FxHashSet<LocalId> {
-        let (mut reached, mut pending) = (FxHashSet::default(), vec![self.blocks()[0]]);
+    /// By label, whether a path from the entry leads there.
+    pub fn reachable_blocks(&self) -> IndexVec<LocalId, bool> {
+        let (mut is_reached, mut pending) = (index_vec![false; self.exact.len()], vec![self.blocks()[0]]);
         while let Some(block) = pending.pop() {
-            if reached.insert(block) {
+            if !std::mem::replace(&mut is_reached[block], true) {
                 pending.extend(self.successors(block));
             }
         }
-        reached
+        is_reached
     }
 
     /// Each successor with a hash of its role in the branch: true, false, `case 7` and so on.
-    pub fn edges(&self, block: LocalId) -> Few<(u64, LocalId)> {
-        let Some(form) = self.outline.form(self.terminator(block)) else { return Few::new() };
-        let labels = |operands: &'b [Ref]| {
-            operands
-                .iter()
-                .filter_map(|operand| operand.local())
-                .filter(|&local| self.outline.opcode(local) == Opcode::Label)
-        };
-        // The first target of an `invoke` is where a `call` and a `br` would lead.
-        let is_call = self.outline.opcode(self.terminator(block)) == Opcode::Call;
-        let count = if is_call { 1 } else { labels(form.head().operands).count() };
-        let in_head =
-            labels(form.head().operands).enumerate().map(|(position, label)| (hash((position, count)), label));
-        let cases =
-            form.entries().flat_map(|case| labels(case.operands).map(move |label| (hash(case.case_value()), label)));
-        in_head.chain(cases).collect()
+    pub fn edges(&self, block: LocalId) -> &[(u64, LocalId)] {
+        self.edges.of(block)
     }
+}
+
+fn edges<'b>(outline: &Outline<'b>, terminator: LocalId) -> Few<(u64, LocalId)> {
+    let Some(form) = outline.form(terminator) else { return Few::new() };
+    let labels = |operands: &'b [Ref]| {
+        operands.iter().filter_map(|operand| operand.local()).filter(|&local| outline.opcode(local) == Opcode::Label)
+    };
+    let mut edges: Few<_> = labels(form.head().operands).map(|label| (0, label)).collect();
+    // The first target of an `invoke` is where a `call` and a `br` would lead.
+    let count = if outline.opcode(terminator) == Opcode::Call { 1 } else { edges.len() };
+    edges.iter_mut().enumerate().for_each(|(position, (role, _))| *role = hash((position, count)));
+    for case in form.entries() {
+        edges.extend(labels(case.operands).map(|label| (hash(case.case_value()), label)));
+    }
+    edges
 }
 
 /// The instructions that use each local, once each and as they are printed.

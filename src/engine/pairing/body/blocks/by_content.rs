@@ -1,6 +1,6 @@
 //! Finds pairs of blocks by what is in them, wherever they are.
 
-use rustc_hash::FxHashSet;
+use index_vec::IndexVec;
 
 use super::pairer::{BlockPairer, Reason, Tier};
 use super::profiles::Profiles;
@@ -9,20 +9,27 @@ use crate::ir::LocalId;
 use crate::lists::{Few, for_each_group, matches_in_order, tally, unique_matches};
 use crate::pair::{Pair, Side};
 
+/// By label, whether a path from the entry leads there.
+pub type Reachable = Pair<IndexVec<LocalId, bool>>;
+
+/// The blocks that are unique together with all that is within 0, 1 and 2 edges of them.
+pub type UniqueBlocks = [Few<Pair<LocalId>>; 3];
+
+pub fn unique_blocks(graphs: Pair<&Graph>, profiles: Pair<&Profiles>) -> UniqueBlocks {
+    let levels = profiles.map(Profiles::neighbourhoods);
+    std::array::from_fn(|radius| unique_matches(graphs.map(Graph::blocks), |side, block| levels[side][radius][block]))
+}
+
 impl BlockPairer<'_> {
     /// Pairs blocks that are unique, alone or together with their neighbours.
-    pub(super) fn anchor_by_signature(&mut self) {
-        let levels = self.profiles.map(Profiles::neighbourhoods);
-        let all = self.graphs.map(Graph::blocks);
-        for radius in (0..levels.left.len()).rev() {
-            for pair in unique_matches(all, |side, block| levels[side][radius][block]) {
-                // A lone branch is unique only by accident.
-                let is_trivial = self.graphs.left.has_only_terminator(pair.left);
-                if radius > 0 {
-                    self.accept(pair);
-                } else if !is_trivial {
-                    self.propose(pair, Reason::Content);
-                }
+    pub(super) fn anchor_by_signature(&mut self, [alone, near, far]: &UniqueBlocks) {
+        for &pair in far.iter().chain(near) {
+            self.accept(pair);
+        }
+        for &pair in alone {
+            // A lone branch is unique only by accident.
+            if !self.graphs.left.has_only_terminator(pair.left) {
+                self.propose(pair, Reason::Content);
             }
         }
     }
@@ -50,12 +57,12 @@ impl BlockPairer<'_> {
     }
 
     /// Pairs equal blocks that no edge led to, such as unreachable ones.
-    pub(super) fn pair_leftovers(&mut self, reachable: &Pair<FxHashSet<LocalId>>) {
+    pub(super) fn pair_leftovers(&mut self, reachable: &Reachable) {
         let mut groups = Vec::new();
         let free = self.free_blocks();
         let key = |side: Side, block| {
             (
-                reachable[side].contains(&block),
+                reachable[side][block],
                 self.graphs[side].predecessors(block).next().is_some(),
                 self.signature(side, block),
             )
@@ -78,10 +85,10 @@ impl BlockPairer<'_> {
     }
 
     /// Pairs unreachable blocks that changed, and those that have lost the last way into them.
-    pub(super) fn pair_dead_blocks(&mut self, reachable: &Pair<FxHashSet<LocalId>>) {
+    pub(super) fn pair_dead_blocks(&mut self, reachable: &Reachable) {
         let free = self.free_blocks();
         let dead: Pair<Few<_>> =
-            Pair::from_fn(|side| free[side].iter().copied().filter(|block| !reachable[side].contains(block)).collect());
+            Pair::from_fn(|side| free[side].iter().copied().filter(|&block| !reachable[side][block]).collect());
         self.propose_among(dead.clone(), Reason::Content);
         self.grow(Tier::Unlike);
         for side in Side::BOTH.into_iter().filter(|&side| !dead[side].is_empty()) {

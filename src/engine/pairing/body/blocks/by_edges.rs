@@ -9,7 +9,7 @@ impl BlockPairer<'_> {
     pub(super) fn propose_neighbours(&mut self, pair: Pair<LocalId>) {
         let graphs = self.graphs;
         let edges = Pair::from_fn(|side| graphs[side].edges(self.map.splits[side].last_piece(pair[side])));
-        let same_role = unique_matches(edges.as_ref().map(Few::as_slice), |_, (role, _)| role);
+        let same_role = unique_matches(edges, |_, (role, _)| role);
         for targets in same_role {
             let targets = targets.map(|(_, target)| target);
             self.propose_on_edge(targets);
@@ -18,10 +18,7 @@ impl BlockPairer<'_> {
                 self.propose_by_shape(targets);
             }
         }
-        self.propose_among(
-            edges.map(|edges| edges.into_iter().map(|(_, target)| target).collect()),
-            Reason::Successors,
-        );
+        self.propose_among(edges.map(|edges| edges.iter().map(|&(_, target)| target).collect()), Reason::Successors);
         self.propose_among(Pair::from_fn(|side| graphs[side].predecessors(pair[side]).collect()), Reason::Predecessors);
     }
 

@@ -6,12 +6,10 @@ mod pairer;
 mod profiles;
 mod splits;
 
-use rustc_hash::FxHashSet;
-
 use super::graph::Graph;
 use crate::engine::map::BodyMap;
-use crate::ir::LocalId;
 use crate::pair::Pair;
+use by_content::{Reachable, UniqueBlocks, unique_blocks};
 pub use pairer::Start;
 use pairer::{BlockPairer, Tier};
 use profiles::Profiles;
@@ -20,12 +18,15 @@ use profiles::Profiles;
 pub struct Blocks<'a> {
     graphs: Pair<&'a Graph<'a>>,
     profiles: Pair<Profiles<'a>>,
-    reachable: Pair<FxHashSet<LocalId>>,
+    unique: UniqueBlocks,
+    reachable: Reachable,
 }
 
 impl<'a> Blocks<'a> {
     pub fn of(graphs: Pair<&'a Graph<'a>>) -> Self {
-        Blocks { graphs, profiles: graphs.map(Profiles::of), reachable: graphs.map(Graph::reachable_blocks) }
+        let profiles = graphs.map(Profiles::of);
+        let unique = unique_blocks(graphs, profiles.as_ref());
+        Blocks { graphs, profiles, unique, reachable: graphs.map(Graph::reachable_blocks) }
     }
 
     /// `given`, with the blocks added.
@@ -35,7 +36,7 @@ impl<'a> Blocks<'a> {
         if start != Start::FromUniqueBlocks {
             pairer.grow(Tier::AlikeSuccessors);
         }
-        pairer.anchor_by_signature();
+        pairer.anchor_by_signature(&self.unique);
         pairer.grow(Tier::Equal);
         pairer.anchor_by_instruction();
         pairer.grow(Tier::Unlike);

@@ -57,6 +57,20 @@ struct Candidate {
     on_same_edge: bool,
 }
 
+impl Candidate {
+    /// The order of the reasons makes no difference.
+    fn add(&mut self, reason: Reason) {
+        self.score += if reason == Reason::SameEdge { SAME_EDGE } else { HINT };
+        self.on_same_edge |= reason == Reason::SameEdge;
+        self.is_plausible |= matches!(reason, Reason::SameEdge | Reason::SameShape);
+        if reason == Reason::SameShape {
+            self.tier = Tier::SameShape;
+        } else if self.tier == Tier::Alike && matches!(reason, Reason::SameEdge | Reason::Successors) {
+            self.tier = Tier::AlikeSuccessors;
+        }
+    }
+}
+
 pub struct BlockPairer<'a> {
     pub graphs: Pair<&'a Graph<'a>>,
     pub profiles: Pair<&'a Profiles<'a>>,
@@ -101,9 +115,9 @@ impl<'a> BlockPairer<'a> {
                 return;
             }
             let Some((_, score, Reverse(pair))) = self.queue.pop() else { return };
-            let Candidate { score: latest, is_plausible, on_same_edge, .. } = self.candidates[&pair];
+            let Candidate { score: latest, on_same_edge, .. } = self.candidates[&pair];
             // A candidate is queued again whenever its score rises.
-            if score == latest && is_plausible {
+            if score == latest {
                 let is_accepted = self.accept(pair);
                 if !is_accepted && on_same_edge {
                     self.rivals.push(pair);
@@ -167,16 +181,17 @@ impl<'a> BlockPairer<'a> {
     }
 
     fn score_proposals(&mut self) {
-        for index in 0..self.proposals.len() {
-            let (pair, reason) = self.proposals[index];
-            if Side::BOTH.into_iter().any(|side| self.map.is_free(side, pair[side])) {
-                self.score(pair, reason);
-            }
+        let mut proposals = std::mem::take(&mut self.proposals);
+        proposals.retain(|(pair, _)| Side::BOTH.into_iter().any(|side| self.map.is_free(side, pair[side])));
+        proposals.sort_unstable_by_key(|&(pair, _)| pair);
+        for of_one_pair in proposals.chunk_by(|one, next| one.0 == next.0) {
+            self.score(of_one_pair[0].0, of_one_pair.iter().map(|&(_, reason)| reason));
         }
-        self.proposals.clear();
+        proposals.clear();
+        self.proposals = proposals;
     }
 
-    fn score(&mut self, pair: Pair<LocalId>, reason: Reason) {
+    fn score(&mut self, pair: Pair<LocalId>, reasons: impl Iterator<Item = Reason>) {
         let Pair { left, right } = self.profiles;
         let candidate = self.candidates.entry(pair).or_insert_with(|| {
             let total = (left.count_features(pair.left) + right.count_features(pair.right)) as i64;
@@ -199,16 +214,9 @@ impl<'a> BlockPairer<'a> {
                 on_same_edge: false,
             }
         });
-        candidate.score += if reason == Reason::SameEdge { SAME_EDGE } else { HINT };
-        candidate.on_same_edge |= reason == Reason::SameEdge;
-        candidate.is_plausible |= candidate.on_same_edge;
-        if candidate.tier == Tier::Alike && matches!(reason, Reason::SameEdge | Reason::Successors) {
-            candidate.tier = Tier::AlikeSuccessors;
+        reasons.for_each(|reason| candidate.add(reason));
+        if candidate.is_plausible {
+            self.queue.push((candidate.tier, candidate.score, Reverse(pair)));
         }
-        if reason == Reason::SameShape {
-            candidate.tier = Tier::SameShape;
-            candidate.is_plausible = true;
-        }
-        self.queue.push((candidate.tier, candidate.score, Reverse(pair)));
     }
 }

@@ -3,7 +3,7 @@
 use crate::engine::map::BodyMap;
 use crate::engine::pairing::body::graph::Graph;
 use crate::ir::LocalId;
-use crate::lists::{Features, Few, unique_matches};
+use crate::lists::{Features, unique_matches};
 use crate::pair::{Pair, Side};
 
 /// Adds unpaired blocks below a paired one to it, if they hold the rest of its partner.
@@ -110,7 +110,7 @@ impl<'a> Whole<'a> {
     /// How well a piece's terminator could stand for the whole's.
     fn shared_edges(&self, piece: LocalId) -> usize {
         let edges = Pair::new(self.graph.edges(self.last_piece), self.other_graph.edges(piece));
-        let same_role = unique_matches(edges.as_ref().map(Few::as_slice), |_, (role, _)| role);
+        let same_role = unique_matches(edges, |_, (role, _)| role);
         let agreeing = same_role
             .iter()
             .filter(|edge| self.map.locals.partner(self.side, edge.left.1) == Some(edge.right.1))
