@@ -17,7 +17,7 @@ pub struct Function {
     pub blocks: Vec<LocalId>,
     /// If set, the body above only stands in for the real one, which was not loaded.
     pub stub: Option<Stub>,
-    /// For a stub, what the real body is known to use, in order.
+    /// For a stub, what the real body is known to use. Each entry corresponds to the one in its place on the other side.
     pub shared: Option<Vec<SharedUse>>,
 }
 

@@ -1,7 +1,7 @@
 //! Decides whether two functions have the same text but for names.
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::digests::Digests;
 use super::{Reason, Skipped};
@@ -59,10 +59,13 @@ impl<'s> Judge<'_, 's> {
             return None;
         }
         let mut skipped = functions.map(|function| Skipped { function, uses: Vec::new(), reason });
+        let mut seen = FxHashSet::with_capacity_and_hasher(mentions.left.len() / 2, Default::default());
         for (&left, &right) in mentions.left.iter().zip(mentions.right) {
             // The header is loaded as it is.
             let is_in_body = functions.left.body.contains(&(left.start as usize));
-            if self.use_of_both(Pair::new(left, right), is_in_body)? == Use::Kept && is_in_body {
+            // Most uses repeat an earlier one, such as the `!tbaa` of each load.
+            let is_new = seen.insert((left.name, left.role, right.name, right.role, is_in_body));
+            if is_new && self.use_of_both(Pair::new(left, right), is_in_body)? == Use::Kept && is_in_body {
                 skipped.left.uses.push(left);
                 skipped.right.uses.push(right);
             }
