@@ -3,5 +3,8 @@
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
-    irdiff::cli::main()
+    let status = irdiff::cli::main();
+    // Otherwise mimalloc hands its memory back piece by piece, just before the system takes all of it.
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, -1);
+    status
 }

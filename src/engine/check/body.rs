@@ -52,9 +52,7 @@ impl Verdicts {
         for &block in &blocks {
             for side in Side::BOTH {
                 instructions[side].clear();
-                for piece in map.splits[side].pieces(block[side]) {
-                    instructions[side].extend(outlines[side].instructions_in(piece));
-                }
+                map.list_instructions(side, outlines[side], block[side], &mut instructions[side]);
             }
             let is_same = |local| verdicts.0.left[local] == Verdict::Same;
             for pair in order::out_of_order(outlines, &map.locals, instructions.as_ref(), is_same) {

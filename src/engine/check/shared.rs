@@ -1,7 +1,8 @@
 //! Checks the bodies that were not loaded because both sides share them.
 
-use std::cell::LazyCell;
+use std::sync::LazyLock;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::{Classes, Finding};
@@ -27,8 +28,8 @@ pub fn unproven_bodies(
     };
     // Under `source-locations`, only a loaded body can show that a variable which differs is a mere location.
     let variables_differ = findings.iter().any(is_about_variable);
-    let are_all_in_place = LazyCell::new(|| are_all_in_place(modules, map));
-    let used_by_shown = LazyCell::new(|| used_by_shown(modules, findings));
+    let are_all_in_place = LazyLock::new(|| are_all_in_place(modules, map));
+    let used_by_shown = LazyLock::new(|| used_by_shown(modules, findings));
     let is_proven = |function: ItemId, stub: Stub| {
         let Some(pair) = map.items.pair_of(Side::Left, function) else { return false };
         let uses = |side: Side| {
@@ -53,7 +54,8 @@ pub fn unproven_bodies(
     };
     let module = modules.left.module;
     let is_needed = |&function: &ItemId| module.stub(function).is_some_and(|stub| !is_proven(function, stub));
-    module.items_of(ItemKind::Function).filter(is_needed).map(|function| module.name(function).to_owned()).collect()
+    let functions: Vec<ItemId> = module.items_of(ItemKind::Function).collect();
+    functions.into_par_iter().filter(is_needed).map(|function| module.name(function).to_owned()).collect()
 }
 
 fn used_by_shown(modules: Pair<&NormalModule>, findings: &[Finding]) -> Pair<FxHashSet<ItemId>> {

@@ -47,12 +47,14 @@ impl Alignment<'_> {
             inner_nodes.get(&local).copied().or(map.locals.partner(Side::Left, local).filter(|_| stays))
         };
 
-        let mut pieces = Vec::new();
+        let (mut pieces, mut instructions) = (Vec::new(), Pair::<Vec<LocalId>>::default());
         for (rank, &labels) in blocks.iter().enumerate() {
-            let instructions = Pair::from_fn(|side| {
-                let first = labels[side].filter(|&label| !map.splits[side].is_later_piece(label));
-                first.map_or_else(Vec::new, |label| map.instructions_in(side, self.unfolded[side], label))
-            });
+            for side in Side::BOTH {
+                instructions[side].clear();
+                if let Some(first) = labels[side].filter(|&label| !map.splits[side].is_later_piece(label)) {
+                    map.list_instructions(side, self.unfolded[side], first, &mut instructions[side]);
+                }
+            }
             let is_shown = |side: Side| {
                 let is_shown =
                     |&local: &LocalId| detail == Detail::Context || self.verdict(side, local) != Verdict::Same;
@@ -60,7 +62,7 @@ impl Alignment<'_> {
             };
             if Side::BOTH.into_iter().any(is_shown) {
                 let ranked = |piece: AlignedBlock| (piece.labels.right.map_or(rank, |label| ranks[&label]), piece);
-                pieces.extend(self.cut(labels, interleave(instructions, partner)).into_iter().map(ranked));
+                pieces.extend(self.cut(labels, interleave(instructions.clone(), partner)).into_iter().map(ranked));
             }
         }
         pieces.sort_by_key(|&(rank, _)| rank);

@@ -94,9 +94,11 @@ impl BodyMap {
         self.place(side, block).filter(|_| splits.last_piece(splits.first_piece(block)) == block)
     }
 
-    /// The compared instructions of a block, through all its pieces.
-    pub fn instructions_in(&self, side: Side, outline: &Outline, block: LocalId) -> Vec<LocalId> {
-        self.splits[side].pieces(block).flat_map(|piece| outline.instructions_in(piece)).collect()
+    /// Adds the compared instructions of a block to a list, through all its pieces.
+    pub fn list_instructions(&self, side: Side, outline: &Outline, block: LocalId, list: &mut Vec<LocalId>) {
+        for piece in self.splits[side].pieces(block) {
+            list.extend(outline.instructions_in(piece));
+        }
     }
 }
 

@@ -1,16 +1,19 @@
 //! Tells the `%0` that is a value from the `%0` that is a type. The two have separate namespaces.
 
-use crate::syntax::{Details, Field, Instruction, Metadata, MetadataKind, Span, Token, Value, ValueKind, tokens};
+use crate::syntax::{Details, Field, Instruction, Metadata, MetadataKind, Span, Value, ValueKind, tokens};
 
 /// The arguments of a definition: each is the last token of its parameter.
 pub fn argument_names(header: &str, offset: u32) -> Vec<Span> {
     let after_name = tokens(header, offset).skip_while(|token| !token.text.starts_with('@')).skip(2);
-    let parameters: Vec<Token> = after_name.take_while(|token| token.depth > 0).collect();
-    parameters
-        .split(|token| token.depth == 1 && token.text == ",")
-        .filter_map(|parameter| parameter.last().filter(|last| last.text.starts_with('%')))
-        .map(|name| name.span)
-        .collect()
+    let (mut names, mut last_name) = (Vec::new(), None);
+    for token in after_name.take_while(|token| token.depth > 0) {
+        if token.depth == 1 && token.text == "," {
+            names.extend(last_name);
+        }
+        last_name = Some(token.span).filter(|_| token.text.starts_with('%'));
+    }
+    names.extend(last_name);
+    names
 }
 
 /// The names in an instruction that stand for values or blocks. `None` if its syntax is unknown.
