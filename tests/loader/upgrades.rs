@@ -101,6 +101,10 @@ fn attributes_of_intrinsics_get_a_warning_where_they_differ() {
     compare("", "declare void @llvm.trap() #0\nattributes #0 = { cold «|nounwind» }").expect(0).says("@llvm.trap");
     let in_address_space = "declare void @llvm.memset.p1.i64(ptr addrspace(1), i8, i64, i1) «noreturn|nounwind»";
     compare("", in_address_space).expect(0).says("attributes of intrinsics, which differ in @llvm.memset.p1.i64");
+    let without_view =
+        |attribute| format!("declare void @llvm.prefetch.p0(ptr addrspace(\"A\") {attribute}, i32, i32, i32)");
+    compare("", &without_view("«noundef|nonnull»")).expect(0).says("which differ in @llvm.prefetch.p0");
+    assert_silent(&compare("", &without_view("noundef")));
     assert_silent(&compare("--ignore attributes", differing));
     assert_silent(&compare("", "declare void @llvm.trap() «cold nounwind|#3\nattributes #3 = { nounwind cold }»"));
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::pointees::Opaque;
-use super::{Finder, Found};
+use super::{Finder, Found, shape};
 use crate::hash::hash;
 use crate::ir::{ItemId, LossKind};
 use crate::load::survey::Extent;
@@ -17,10 +17,10 @@ pub(super) fn find<'f>(finder: &Finder<'f>) -> Vec<Found<'f>> {
         name.starts_with("@llvm.") && !debug_info::is_intrinsic(&name)
     };
     let loss = |owner: &'f Extent| {
-        let mut attributes = written(finder, owner)?;
+        let mut attributes = written(finder, owner);
         // Tests tend to write none, and mean LLVM's own.
         if attributes.is_empty() {
-            attributes = printed(finder, finder.item(owner)?)?;
+            attributes = printed(finder, finder.item(owner)?);
         }
         let (position, dropped) = (owner.text.start, hash(attributes));
         Some(Found { kind: LossKind::IntrinsicAttributes, owner, position, rest: 0, dropped })
@@ -28,22 +28,22 @@ pub(super) fn find<'f>(finder: &Finder<'f>) -> Vec<Found<'f>> {
     survey.extents_of(LineKind::Declare).filter(is_intrinsic).filter_map(loss).collect()
 }
 
-fn written(finder: &Finder, declaration: &Extent) -> Option<BTreeSet<String>> {
+fn written(finder: &Finder, declaration: &Extent) -> BTreeSet<String> {
     let survey = finder.survey;
     let groups = survey.mentions_in(declaration).iter().filter_map(|mention| survey.definition(mention.name));
     let groups = groups.filter(|extent| extent.kind == LineKind::AttributeGroup);
     attributes_in([declaration].into_iter().chain(groups).map(|extent| as_ascii(survey.text_of(extent))))
 }
 
-fn printed(finder: &Finder, declaration: ItemId) -> Option<BTreeSet<String>> {
+fn printed(finder: &Finder, declaration: ItemId) -> BTreeSet<String> {
     let module = finder.module;
     let items = [declaration].into_iter().chain(module.items_in(module.items[declaration].line));
     attributes_in(items.map(|item| module.str(module.items[item].line.span).to_owned()))
 }
 
-/// The attributes in a declaration and its groups, each with what it is on.
-fn attributes_in(lines: impl Iterator<Item = String>) -> Option<BTreeSet<String>> {
-    let mut all = BTreeSet::new();
+/// The attributes in a declaration and its groups, each with what it is on. A line that has no view counts whole.
+fn attributes_in(lines: impl Iterator<Item = String>) -> BTreeSet<String> {
+    let (mut all, mut unread) = (BTreeSet::new(), Vec::new());
     let mut add = |place: &str, attributes: &[Attribute]| {
         for attribute in attributes.iter().filter(|attribute| !attribute.is_group()) {
             match (attribute.name, attribute.argument) {
@@ -57,8 +57,9 @@ fn attributes_in(lines: impl Iterator<Item = String>) -> Option<BTreeSet<String>
         }
     };
     for line in lines {
-        match Definition::parse(&Opaque::of(&line).words.join(" "), 0)? {
-            Definition::Function(header) => {
+        let words = Opaque::of(&line).words;
+        match Definition::parse(&words.join(" "), 0) {
+            Some(Definition::Function(header)) => {
                 add("result", &header.result_attributes);
                 add("function", &header.attributes);
                 // From the end, as a lifetime marker has lost its first parameter.
@@ -66,9 +67,11 @@ fn attributes_in(lines: impl Iterator<Item = String>) -> Option<BTreeSet<String>
                     add(&index.to_string(), &parameter.attributes);
                 }
             }
-            Definition::AttributeGroup { attributes, .. } => add("function", &attributes),
-            _ => {}
+            Some(Definition::AttributeGroup { attributes, .. }) => add("function", &attributes),
+            Some(_) => {}
+            None => unread.push(shape(words).to_string()),
         }
     }
-    Some(all)
+    all.extend(unread);
+    all
 }
