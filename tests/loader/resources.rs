@@ -36,6 +36,16 @@ fn a_large_file_may_end_anywhere() {
 }
 
 #[test]
+fn a_large_file_that_is_cut_short_meanwhile_is_an_error() {
+    let scratch = example();
+    scratch.write("large.ll", format!("; ModuleID = 'm'\n;{}", "-".repeat(1 << 20)));
+    // With one thread, it has mapped the first input when it opens the second.
+    let writer = "(: >large.ll; cat after.ll) >pipe &";
+    let run = shell(&scratch, &format!("mkfifo pipe; export RAYON_NUM_THREADS=1; {writer} irdiff large.ll pipe"));
+    run.expect(2).says("an input was cut short");
+}
+
+#[test]
 fn the_example_runs_with_no_thread_to_spare() {
     // No thread gets a stack of this size.
     let run = shell(&example(), "export RUST_MIN_STACK=999999999999999; irdiff before.ll - <after.ll");

@@ -117,7 +117,11 @@ impl Usage {
     }
 }
 
-extern "C" fn on_signal(_: c_int) {
+extern "C" fn on_signal(signal: c_int) {
+    // LLVM is never handed a mapped file.
+    if signal == libc::SIGBUS && LOADING.get().is_none() {
+        exit_with(&[String::new(), String::new()], &[b"irdiff: an input was cut short while it was being read\n"]);
+    }
     exit_while_loading(&[b"LLVM crashed while reading it"]);
 }
 
