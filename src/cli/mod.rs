@@ -118,7 +118,7 @@ fn parse(words: &[OsString]) -> Result<Cli, clap::Error> {
 }
 
 /// `irdiff build build2` compares two directories if both are there, although `build` is a command too.
-/// For other paths this only saves the time to define all commands.
+/// For other paths the result is the same, but it is faster not to define the commands.
 fn as_comparison_of_paths(words: &[OsString]) -> Option<Cli> {
     let [_, first, second, ..] = words else { return None };
     let first = first.to_str()?;

@@ -47,7 +47,7 @@ impl<'s> Inputs<'s> {
             let mut abridged = plan.abridge(side);
             let source = Source::verbatim(&input.source.name, std::mem::take(&mut abridged.text));
             let printed = input.print_in_place_of(&source, Route::Direct).ok()?;
-            let mut module = read(&input.source.name, abridged.with_own_numbers(printed)?).ok()?;
+            let mut module = read(&input.source.name, abridged.with_numbers_of_input(printed)?).ok()?;
             abridged.mark_stubs(&mut module)?;
             Some(input.with_losses(module))
         };

@@ -58,7 +58,7 @@ impl Words<'_> {
         self.rest.starts_with(':')
     }
 
-    /// Leaps over the keywords, numbers and commas that come next in both. It leaves the last, which may be a label.
+    /// Leaps over the keywords, numbers and commas that come next in both. It leaves the last word, which may be a label.
     pub fn skip_common_keywords(&mut self, other: &mut Words) {
         let mut last_gap = 0;
         for (at, (byte, others)) in self.rest.bytes().zip(other.rest.bytes()).enumerate() {

@@ -72,7 +72,7 @@ fn find(sources: Pair<&Source>) -> Pair<Vec<Comment<'_>>> {
 fn candidates(source: &Source) -> Vec<Comment<'_>> {
     let content = if source.is_bitcode() { &[] } else { source.content() };
     let line_end = |at: usize| memchr(b'\n', &content[at..]).map_or(content.len(), |length| at + length);
-    // Machine IR cannot start with a `;`, as the large outputs of compilers do.
+    // A module that LLVM printed is no Machine IR, and may be large.
     let machine_ir = if content.starts_with(b"; ModuleID") { &[] } else { content };
     let mut starts: Vec<usize> = memmem::find_iter(machine_ir, b"\n#").map(|newline| newline + 1).collect();
     if content.starts_with(b"#") {

@@ -153,6 +153,31 @@ fn nodes_are_loaded_in_chains_and_cycles_and_with_symbols_in_them() {
 }
 
 #[test]
+fn llvm_merges_the_same_nodes_either_way() {
+    let module = |nodes| format!("define void @f() {{\n  ret void, !note !0\n}}\n{nodes}\n");
+    let orders = [
+        ["!0 = !{!1}\n!1 = !{!1}", "!1 = !{!1}\n!0 = !{!1}"],
+        ["!0 = !{!1, !2}\n!1 = !{!1, !3}\n!2 = !{}\n!3 = !{}", "!2 = !{}\n!3 = !{}\n!0 = !{!1, !2}\n!1 = !{!1, !3}"],
+    ];
+    for [left, right] in orders {
+        let (whole, abridged) = both_ways(module(left), module(right));
+        assert!(whole.as_ref().is_some_and(|report| !report.is_empty()), "{left}");
+        assert_eq!(abridged, whole, "{left}");
+    }
+}
+
+#[test]
+fn nodes_are_shown_in_the_order_of_their_use_though_debug_info_is_left_out() {
+    let module = |value| {
+        let nodes = format!("!0 = distinct !{{i8 {value}}}\n!1 = distinct !{{i16 {value}}}\n!2 = !{{i64 7}}\n");
+        format!("define void @f() {{\n  fence acquire, !note !1\n  ret void, !note !0, !srcloc !2\n}}\n{nodes}")
+    };
+    let (whole, abridged) = without_numbers(both_ways(module(4), module(5)));
+    assert!(whole.as_ref().is_some_and(|report| report.find("i16") < report.find("i8")), "{whole:?}");
+    assert_eq!(abridged, whole);
+}
+
+#[test]
 fn mangled_text_gives_one_report_either_way() {
     check_cases(400, 20, mangled(VARIED), |right| {
         let (Some(whole), Some(abridged)) = both_ways(VARIED, right) else { return false };

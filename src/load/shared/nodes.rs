@@ -5,68 +5,92 @@ use index_vec::{IndexVec, index_vec};
 use crate::load::survey::{Extent, NameId, Survey};
 use crate::syntax::{LineKind, debug_info};
 
-/// A node at the end of a longer chain is written late.
+/// A longer chain of tuples is taken for a cycle.
 const MOST_DEPTH: usize = 32;
 
-/// The definitions of nodes, in two parts.
 #[derive(Default)]
 pub struct NodeTexts {
-    /// To go before all that uses them. For a node that is used above its definition, LLVM makes a placeholder and then
-    /// replaces it in each user, which takes longer than the parse.
+    /// Definitions to go above all that uses them. For a node that is used above its definition, LLVM makes a
+    /// placeholder and then replaces it in each user, which takes longer than the parse.
     pub early: Vec<u8>,
-    /// Those that lead to a symbol, a type, a cycle or debug info. There the order can decide which nodes LLVM merges,
-    /// and it attaches a `!DIAssignID` only if that is defined below.
+    /// The other definitions, in the input's order. They lead to a symbol, a type or debug info, where the order counts:
+    /// LLVM attaches a `!DIAssignID` only if that is defined below.
     pub late: Vec<u8>,
-    /// Those that are written as the input has them, in its order.
-    pub whole: Vec<NameId>,
+    /// The nodes in either part that have all their content.
+    pub unabridged: Vec<NameId>,
 }
 
 /// The nodes that `roots` need, directly or not.
 pub fn write(survey: &Survey, roots: Vec<NameId>, ignores_debug_info: bool) -> NodeTexts {
     let needs = needs(survey, roots, ignores_debug_info);
-    let mut writer = Writer { survey, is_early: index_vec![None; needs.len()], needs, texts: NodeTexts::default() };
+    // Cycles through debug info are not looked for.
+    let early = if ignores_debug_info { early_nodes(survey, &needs).unwrap_or_default() } else { Vec::new() };
+    let mut texts = NodeTexts::default();
+    let mut is_written = index_vec![false; needs.len()];
+    for name in early {
+        is_written[name] = true;
+        node(survey, name).into_iter().for_each(|node| write_line(&mut texts.early, survey.text_of(node)));
+    }
     for node in survey.extents_of(LineKind::Node) {
-        writer.texts.whole.extend(node.name.filter(|&name| writer.needs[name] == Need::Content));
-        let is_late = |name| writer.needs[name] != Need::Nothing && !writer.write_early(name, MOST_DEPTH);
-        if node.name.is_none_or(is_late) {
-            writer.texts.late.extend(survey.text_of(node));
-            writer.texts.late.push(b'\n');
+        match node.name.map(|name| (name, needs[name])) {
+            Some((_, Need::Nothing)) => {}
+            Some((name, Need::Name)) => write_line(&mut texts.late, &[survey.name(name), b" = !{}"].concat()),
+            Some((name, Need::Content)) => {
+                texts.unabridged.push(name);
+                if !is_written[name] {
+                    write_line(&mut texts.late, survey.text_of(node));
+                }
+            }
+            None => write_line(&mut texts.late, survey.text_of(node)),
         }
     }
-    writer.texts
+    texts
 }
 
-struct Writer<'s> {
+fn write_line(text: &mut Vec<u8>, line: &[u8]) {
+    text.extend(line);
+    text.push(b'\n');
+}
+
+/// The tuples that lead only to other tuples, each after its operands. `None` if there is a cycle, since then the order
+/// of all definitions can decide which nodes LLVM merges. It merges no `distinct` node, so one may name itself.
+fn early_nodes(survey: &Survey, needs: &IndexVec<NameId, Need>) -> Option<Vec<NameId>> {
+    let mut search = Search { survey, is_early: index_vec![None; needs.len()], early: Vec::new() };
+    for name in needs.indices().filter(|&name| needs[name] == Need::Content) {
+        search.visit(name, MOST_DEPTH)?;
+    }
+    Some(search.early)
+}
+
+struct Search<'s> {
     survey: &'s Survey<'s>,
-    needs: IndexVec<NameId, Need>,
     /// `None` until that is decided.
     is_early: IndexVec<NameId, Option<bool>>,
-    texts: NodeTexts,
+    early: Vec<NameId>,
 }
 
-impl Writer<'_> {
-    /// Writes a node after its operands, if they can all be early too. Returns whether it is written.
-    fn write_early(&mut self, name: NameId, depth: usize) -> bool {
-        if let Some(is_early) = self.is_early[name] {
-            return is_early;
+impl Search<'_> {
+    /// Whether a name is that of an early node. `None` if the depth runs out, as it does in a cycle.
+    fn visit(&mut self, name: NameId, depth: usize) -> Option<bool> {
+        if self.is_early[name].is_some() {
+            return self.is_early[name];
         }
         let survey = self.survey;
-        let Some(node) = node(survey, name).filter(|_| depth > 0) else { return false };
-        // A node that leads back to this one gets this answer.
-        self.is_early[name] = Some(false);
-        let mut operands = survey.mentions_in(node).iter().map(|used| used.name).filter(|&used| used != name);
-        if self.needs[name] == Need::Name {
-            self.texts.early.extend([survey.name(name), b" = !{}"].concat());
-        } else if !debug_info::is_node(survey.content_of(node))
-            && operands.all(|operand| self.write_early(operand, depth - 1))
-        {
-            self.texts.early.extend(survey.text_of(node));
-        } else {
-            return false;
+        let Some(tuple) = node(survey, name).filter(|node| !debug_info::is_node(survey.content_of(node))) else {
+            self.is_early[name] = Some(false);
+            return Some(false);
+        };
+        let is_distinct = survey.content_of(tuple).starts_with(b"distinct ");
+        let mut is_early = true;
+        // The first mention is the definition's own name.
+        for used in survey.mentions_in(tuple)[1..].iter().filter(|used| !is_distinct || used.name != name) {
+            is_early &= self.visit(used.name, depth.checked_sub(1)?)?;
         }
-        self.texts.early.push(b'\n');
-        self.is_early[name] = Some(true);
-        true
+        if is_early {
+            self.early.push(name);
+        }
+        self.is_early[name] = Some(is_early);
+        Some(is_early)
     }
 }
 

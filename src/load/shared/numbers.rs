@@ -1,14 +1,16 @@
 //! Gives nodes back the numbers that they have in the file. LLVM numbers only those that it was handed, so without most
 //! of the debug info it would print `!tbaa !812` as `!tbaa !40`.
 //!
-//! Named metadata that lists the nodes goes through LLVM with the text, and comes back with their new numbers.
+//! A list of the nodes goes through LLVM with the text, and comes back with their new numbers. It is attached to a
+//! declaration that follows all functions, so that LLVM still prints the nodes in the order of their first use.
 
 use index_vec::index_vec;
 
+use crate::load::llvm::Printed;
 use crate::load::survey::{NameId, Survey};
 use crate::syntax::LineKind;
 
-const LIST: &[u8] = b"!irdiff.nodes = !{";
+const CARRIER: &[u8] = b"@irdiff.nodes";
 
 /// Some nodes of an input, by their names there.
 pub struct NodeList<'s> {
@@ -25,31 +27,33 @@ impl<'s> NodeList<'s> {
         NodeList { survey, names: nodes.filter(is_numbered).map(|name| survey.name(name)).collect() }
     }
 
-    pub fn line(&self) -> Vec<u8> {
-        [LIST, &self.names.join(&b", "[..]), b"}\n"].concat()
+    /// The symbol at the start keeps LLVM from merging the list with a node of the input.
+    pub fn declaration(&self) -> Vec<u8> {
+        let mut line = [b"declare !irdiff.nodes !{ptr ", CARRIER].concat();
+        self.names.iter().for_each(|name| line.extend(b", ".iter().chain(*name)));
+        [&line, &b"} void "[..], CARRIER, b"()\n"].concat()
     }
 
     /// What LLVM printed, with the input's numbers and without the list. `None` if the list is not as it was written.
-    pub fn restore(&self, printed: &str) -> Option<String> {
-        let survey = Survey::of(printed.as_bytes());
-        let list = survey.extents_of(LineKind::NamedMetadata).find(|it| survey.text_of(it).starts_with(LIST))?;
-        if list.mentions.len() != self.names.len() {
-            return None;
-        }
+    pub fn restore(&self, mut printed: Printed) -> Option<Printed> {
+        let survey = Survey::of(printed.text.as_bytes());
+        let functions = survey.extents.iter().filter(|it| matches!(it.kind, LineKind::Define | LineKind::Declare));
+        let (position, carrier) =
+            functions.enumerate().find(|(_, it)| it.name.is_some_and(|name| survey.name(name) == CARRIER))?;
+        let list = survey.definition(survey.mentions_in(carrier).first()?.name)?;
+        // Its own name and the symbol come first.
+        let new_names = survey.mentions_in(list).get(2..).filter(|names| names.len() == self.names.len())?;
         let mut old_names = index_vec![None; survey.names.len()];
-        for (mention, &old_name) in survey.mentions_in(list).iter().zip(&self.names) {
-            old_names[mention.name].get_or_insert(old_name);
+        for (new, &old_name) in new_names.iter().zip(&self.names) {
+            old_names[new.name].get_or_insert(old_name);
         }
 
-        // A node that the input lacks, such as one that an upgrade made, gets a number that it does not use.
+        // A node that has no number in the input, such as one that an upgrade made, gets one that is not used there.
         let unused = self.highest_number() + 1;
-        let mut restored = Vec::with_capacity(printed.len() + printed.len() / 8);
-        for (part, mentions) in [
-            (0..list.text.start, &survey.mentions[..list.mentions.start]),
-            (list.text.end..printed.len(), &survey.mentions[list.mentions.end..]),
-        ] {
-            let mut copied = part.start;
-            for &mention in mentions.iter().filter(|mention| survey.name(mention.name)[0] == b'!') {
+        let mut restored = Vec::with_capacity(survey.text.len());
+        for extent in survey.extents.iter().filter(|it| it.text != carrier.text && it.text != list.text) {
+            let mut copied = extent.text.start;
+            for &mention in survey.mentions_in(extent).iter().filter(|it| survey.name(it.name)[0] == b'!') {
                 restored.extend(&survey.text[copied..mention.start as usize]);
                 match old_names[mention.name] {
                     Some(old_name) => restored.extend(old_name),
@@ -57,9 +61,12 @@ impl<'s> NodeList<'s> {
                 }
                 copied = survey.range_of(mention).end;
             }
-            restored.extend(&survey.text[copied..part.end]);
+            restored.extend(&survey.text[copied..extent.text.end]);
+            restored.push(b'\n');
         }
-        String::from_utf8(restored).ok()
+        printed.block_counts.get(position)?;
+        printed.block_counts.remove(position);
+        Some(Printed { text: String::from_utf8(restored).ok()?, ..printed })
     }
 
     fn highest_number(&self) -> usize {

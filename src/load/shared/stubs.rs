@@ -19,8 +19,8 @@ pub struct AbridgedText<'p> {
     /// The distinct uses in all stubs.
     uses: Vec<Mention>,
     without_debug_info: Vec<(&'p Extent, Stub)>,
-    /// Only if debug info is left out, as stubs keep all other nodes in their order.
-    renumbered: Option<NodeList<'p>>,
+    /// Only if debug info is left out. Otherwise the stubs use all nodes that their bodies did, and no number changes.
+    nodes_to_renumber: Option<NodeList<'p>>,
 }
 
 struct WrittenStub<'p> {
@@ -40,13 +40,13 @@ impl<'p> AbridgedText<'p> {
         stubs.sort_unstable_by_key(|(_, stub)| stub.function.text.start);
         let mut stubs = stubs.into_iter().peekable();
         let mut abridged = AbridgedText {
-            // Pages that it does not fill cost nothing, unlike those that it would leave behind as it grew.
+            // With room for the stubs, so that it need not be copied as it grows.
             text: Vec::with_capacity(survey.text.len() - stubbed_bytes + survey.text.len() / 16),
             survey,
             stubs: Vec::new(),
             uses: Vec::new(),
             without_debug_info: Vec::new(),
-            renumbered: None,
+            nodes_to_renumber: None,
         };
         let (mut places, mut roots) = (FxHashMap::default(), Vec::new());
 
@@ -77,17 +77,17 @@ impl<'p> AbridgedText<'p> {
         abridged.text.splice(after_settings..after_settings, nodes.early);
         abridged.text.extend(nodes.late);
         if ignores_debug_info && survey.has_debug_info() {
-            let list = NodeList::new(survey, nodes.whole.into_iter());
-            abridged.text.extend(list.line());
-            abridged.renumbered = Some(list);
+            let list = NodeList::new(survey, nodes.unabridged.into_iter());
+            abridged.text.extend(list.declaration());
+            abridged.nodes_to_renumber = Some(list);
         }
         abridged
     }
 
     /// Takes what LLVM printed of this text, and numbers its nodes as the input does.
-    pub fn with_own_numbers(&self, printed: Printed) -> Option<Printed> {
-        match &self.renumbered {
-            Some(list) => Some(Printed { text: list.restore(&printed.text)?, ..printed }),
+    pub fn with_numbers_of_input(&self, printed: Printed) -> Option<Printed> {
+        match &self.nodes_to_renumber {
+            Some(list) => list.restore(printed),
             None => Some(printed),
         }
     }

@@ -28,6 +28,7 @@ pub struct Graph<'b> {
     pub exact: Hashes,
     /// That, and the same of its operands.
     pub near: Hashes,
+    /// Two levels of operands, as a step to the next.
     between: Hashes,
     /// Three levels of operands. One edit changes many of these, so they serve to tell twins apart.
     pub far: Hashes,
@@ -36,13 +37,15 @@ pub struct Graph<'b> {
     /// By label.
     terminators: IndexVec<LocalId, LocalId>,
     users: Adjacency,
-    /// By label, as are the next two.
+    /// By label.
     instructions: Adjacency,
+    /// By label.
     edges: Adjacency<(u64, LocalId)>,
+    /// By label.
     predecessors: Adjacency,
 }
 
-/// How many levels of operands a hash takes in.
+/// Whether a hash takes in one, two or three levels of operands.
 #[derive(Clone, Copy, PartialEq)]
 enum Level {
     Near,
