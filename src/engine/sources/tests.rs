@@ -74,6 +74,20 @@ fn what_a_shared_body_names_is_still_compared() {
 }
 
 #[test]
+fn so_are_its_parameters() {
+    let module = "%t = type { i8 }\ndefine void @f(i32 noundef %a) {\n  ret void\n}\n\
+                  define void @g(ptr byval(%t) %p) #0 {\n  ret void\n}\n\
+                  define void @h(i16 range(i16 0, 4) %b) #0 {\n  ret void\n}\nattributes #0 = { cold }\n";
+    for (old, new) in [("noundef", "signext"), ("{ i8 }", "{ i16 }"), ("0, 4", "0, 5"), ("cold", "hot")] {
+        let (whole, abridged) = both_ways(module, module.replace(old, new));
+        assert!(whole.as_ref().is_some_and(|report| !report.is_empty()), "{new}");
+        assert_eq!(abridged, whole, "{new}");
+    }
+    let unknown = module.replace("noundef", "nonsense");
+    assert_eq!(both_ways(&unknown, &unknown), (None, Some(String::new())));
+}
+
+#[test]
 fn another_data_layout_may_change_every_body() {
     assert_eq!(both_ways(VARIED, VARIED.replace("e-i64:64", "e-i64:64-i32:64")).1, None);
 }

@@ -16,6 +16,7 @@ mod chosen;
 mod digests;
 mod nodes;
 mod numbers;
+mod parameters;
 mod partners;
 mod stubs;
 

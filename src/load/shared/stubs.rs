@@ -5,6 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::numbers::NodeList;
+use super::parameters::Parameters;
 use super::{Reason, Skipped, nodes};
 use crate::ir::{ItemId, Line, Module, SharedUse, Stub};
 use crate::load::llvm::Printed;
@@ -54,16 +55,23 @@ impl<'p> AbridgedText<'p> {
         let (settings, definitions) =
             survey.extents.split_at(survey.extents.iter().take_while(|it| it.kind == LineKind::Setting).count());
         settings.iter().for_each(|setting| abridged.write_line(setting));
+        let parameters = Parameters::of(survey);
         let after_settings = abridged.text.len();
         for extent in definitions.iter().filter(|extent| extent.kind != LineKind::Node) {
             match stubs.next_if(|(_, stub)| stub.function.text == extent.text) {
                 Some((pair, stub)) if stub.reason == Reason::WithoutDebugInfo => {
-                    abridged.write_up_to(extent.text.end, extent, true, &mut roots);
+                    abridged.write_part(extent.text.clone(), extent, true, &mut roots);
                     abridged.text.push(b'\n');
                     abridged.without_debug_info.push((extent, stub_for(stub.reason, pair)));
                 }
                 Some((pair, stub)) => {
-                    abridged.write_up_to(extent.body.start, extent, ignores_debug_info, &mut roots);
+                    // Only then are the two headers known to be equal, and no pairing depends on them.
+                    let is_same = stub.reason == Reason::SameText;
+                    let end = extent.body.start;
+                    let left_out = if is_same { parameters.dispensable_in(extent) } else { None }.unwrap_or(end..end);
+                    for part in [extent.text.start..left_out.start, left_out.end..end] {
+                        abridged.write_part(part, extent, ignores_debug_info, &mut roots);
+                    }
                     abridged.write_body(pair, stub, &mut places);
                 }
                 None => {
@@ -97,10 +105,11 @@ impl<'p> AbridgedText<'p> {
         self.text.push(b'\n');
     }
 
-    /// Copies a function up to `end`, and adds what that part uses to `roots`.
-    fn write_up_to(&mut self, end: usize, function: &Extent, drops_debug_info: bool, roots: &mut Vec<NameId>) {
-        let (survey, mut copied) = (self.survey, function.text.start);
-        for &mention in survey.mentions_in(function).iter().take_while(|mention| (mention.start as usize) < end) {
+    /// Copies a part of a function, and adds what that uses to `roots`.
+    fn write_part(&mut self, part: Range<usize>, function: &Extent, drops_debug_info: bool, roots: &mut Vec<NameId>) {
+        let (survey, Range { start: mut copied, end }) = (self.survey, part.clone());
+        let up_to_end = survey.mentions_in(function).iter().take_while(|mention| (mention.start as usize) < end);
+        for &mention in up_to_end.filter(|mention| mention.start as usize >= part.start) {
             if !drops_debug_info || !survey.is_debug_info(mention) {
                 roots.push(mention.name);
             } else if mention.start as usize >= copied {
