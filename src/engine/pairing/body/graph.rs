@@ -6,11 +6,11 @@
 use index_vec::{IndexVec, index_vec};
 
 use super::adjacency::Adjacency;
+use super::links;
 use crate::engine::pairing::fingerprint::{Hashes, deepen};
 use crate::engine::pairing::keys::Keys;
 use crate::hash::{hash, hash_in_any_order};
 use crate::ir::{LocalId, Ref};
-use crate::lists::Few;
 use crate::rules::{Form, Mobility, Outline, Term};
 use crate::syntax::Opcode;
 
@@ -79,10 +79,10 @@ impl<'b> Graph<'b> {
                 barrier = Some(local);
             }
         }
-        let users = users(&outline);
+        let users = links::users(&outline);
         let (mut all_edges, mut predecessors) = (Vec::new(), Vec::new());
         for &block in outline.blocks() {
-            all_edges.extend(edges(&outline, terminators[block]).into_iter().map(|edge| (block, edge)));
+            all_edges.extend(links::edges(&outline, terminators[block]).into_iter().map(|edge| (block, edge)));
             let branches = users.of(block).iter().filter(|&&user| outline.opcode(user) != Opcode::Phi);
             predecessors.extend(branches.map(|&branch| (block, outline.block_of(branch))));
         }
@@ -216,43 +216,10 @@ impl<'b> Graph<'b> {
         is_reached
     }
 
-    /// Each successor with a hash of its role in the branch: true, false, `case 7` and so on.
+    /// Each successor with a hash of its role in the branch.
     pub fn edges(&self, block: LocalId) -> &[(u64, LocalId)] {
         self.edges.of(block)
     }
-}
-
-fn edges<'b>(outline: &Outline<'b>, terminator: LocalId) -> Few<(u64, LocalId)> {
-    let Some(form) = outline.form(terminator) else { return Few::new() };
-    let labels = |operands: &'b [Ref]| {
-        operands.iter().filter_map(|operand| operand.local()).filter(|&local| outline.opcode(local) == Opcode::Label)
-    };
-    let mut edges: Few<_> = labels(form.head().operands).map(|label| (0, label)).collect();
-    // The first target of an `invoke` is where a `call` and a `br` would lead.
-    let count = if outline.opcode(terminator) == Opcode::Call { 1 } else { edges.len() };
-    edges.iter_mut().enumerate().for_each(|(position, (role, _))| *role = hash((position, count)));
-    for case in form.entries() {
-        edges.extend(labels(case.operands).map(|label| (hash(case.case_value()), label)));
-    }
-    edges
-}
-
-/// The instructions that use each local, once each and as they are printed.
-fn users(outline: &Outline) -> Adjacency {
-    let locals = &outline.function().locals;
-    let mut latest_users: IndexVec<LocalId, Option<LocalId>> = index_vec![None; locals.len()];
-    let mut uses = Vec::with_capacity(2 * locals.len());
-    for (user, form) in outline.instructions() {
-        for used in form.operands().iter().filter_map(|operand| operand.local()) {
-            if latest_users[used].replace(user) != Some(user) {
-                uses.push((used, user));
-            }
-        }
-    }
-    if outline.is_simplified() {
-        uses.sort_unstable();
-    }
-    Adjacency::new(locals.len(), &uses)
 }
 
 /// The integer operands. A phi or a switch has too many for them to outlast an edit.

@@ -5,6 +5,7 @@ mod blocks;
 mod graph;
 mod in_step;
 mod instructions;
+mod links;
 mod neighbours;
 mod pairer;
 mod solution;
