@@ -34,8 +34,6 @@ pub struct Graph<'b> {
     pub far: Hashes,
     /// The nearest ordered instruction above, or else the block's label.
     pub barriers: IndexVec<LocalId, LocalId>,
-    /// By label.
-    terminators: IndexVec<LocalId, LocalId>,
     users: Adjacency,
     /// By label.
     instructions: Adjacency,
@@ -65,7 +63,6 @@ impl<'b> Graph<'b> {
         let (mut keyword, mut gist) = (blank.clone(), blank);
         let mut barriers: IndexVec<LocalId, LocalId> = locals.indices().collect();
         let mut barrier = None;
-        let mut terminators: IndexVec<LocalId, LocalId> = locals.indices().collect();
         let mut instructions = Vec::with_capacity(locals.len());
         for (local, form) in outline.instructions() {
             keyword[local] = hash(Opcode::keyword(module.str(locals[local].line.span)));
@@ -73,16 +70,17 @@ impl<'b> Graph<'b> {
             gist[local] = hash_in_any_order(keyword[local], symbols.chain(constants(form, locals[local].opcode)));
             let block = outline.block_of(local);
             instructions.push((block, local));
-            terminators[block] = local;
             barriers[local] = barrier.filter(|&barrier| outline.block_of(barrier) == block).unwrap_or(block);
             if outline.mobility(local) == Mobility::Ordered {
                 barrier = Some(local);
             }
         }
-        let users = links::users(&outline);
+        let (instructions, users) = (Adjacency::new(locals.len(), &instructions), links::users(&outline));
         let (mut all_edges, mut predecessors) = (Vec::new(), Vec::new());
         for &block in outline.blocks() {
-            all_edges.extend(links::edges(&outline, terminators[block]).into_iter().map(|edge| (block, edge)));
+            if let Some(&terminator) = instructions.of(block).last() {
+                all_edges.extend(links::edges(&outline, terminator).into_iter().map(|edge| (block, edge)));
+            }
             let branches = users.of(block).iter().filter(|&&user| outline.opcode(user) != Opcode::Phi);
             predecessors.extend(branches.map(|&branch| (block, outline.block_of(branch))));
         }
@@ -97,9 +95,8 @@ impl<'b> Graph<'b> {
             near,
             far,
             barriers,
-            terminators,
             users,
-            instructions: Adjacency::new(locals.len(), &instructions),
+            instructions,
             edges: Adjacency::new(locals.len(), &all_edges),
             predecessors: Adjacency::new(locals.len(), &predecessors),
         };
@@ -158,7 +155,7 @@ impl<'b> Graph<'b> {
     }
 
     pub fn terminator(&self, block: LocalId) -> LocalId {
-        self.terminators[block]
+        self.instructions_in(block).last().copied().unwrap_or(block)
     }
 
     pub fn before_terminator(&self, block: LocalId) -> impl Iterator<Item = LocalId> {

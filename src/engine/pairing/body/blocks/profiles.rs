@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 
 use index_vec::{IndexVec, index_vec};
 
+use crate::engine::pairing::body::adjacency::Adjacency;
 use crate::engine::pairing::body::graph::Graph;
 use crate::engine::pairing::fingerprint::Hashes;
 use crate::hash::{hash, hash_in_any_order};
@@ -19,38 +20,28 @@ pub struct Profiles<'a> {
     graph: &'a Graph<'a>,
     /// By label, a hash of all features.
     pub signatures: Hashes,
-    /// Each value with the block that gives it, by block.
-    phi_values: Vec<(LocalId, u64)>,
+    /// By the label of the block that gives them.
+    phi_values: Adjacency<u64>,
     /// By label, and on demand, since most blocks pair by their signatures.
     features: IndexVec<LocalId, OnceCell<Box<Features>>>,
-    counts: IndexVec<LocalId, u32>,
 }
 
 impl<'a> Profiles<'a> {
     pub fn of(graph: &'a Graph) -> Self {
         let (locals, phi_values) = (graph.exact.len(), phi_values(graph));
-        let (mut signatures, mut counts): (Hashes, _) = (index_vec![0; locals], index_vec![0; locals]);
+        let mut signatures: Hashes = index_vec![0; locals];
         for &block in graph.blocks() {
-            signatures[block] = hash_in_any_order(0, own_features(graph, block));
-            counts[block] = (FEATURES * graph.instructions_in(block).len()) as u32;
+            signatures[block] = hash_in_any_order(0, features_of(graph, &phi_values, block));
         }
-        for &(block, value) in &phi_values {
-            signatures[block] = hash_in_any_order(signatures[block], [value]);
-            counts[block] += 1;
-        }
-        Profiles { graph, signatures, phi_values, features: index_vec![OnceCell::new(); locals], counts }
+        Profiles { graph, signatures, phi_values, features: index_vec![OnceCell::new(); locals] }
     }
 
     pub fn features(&self, block: LocalId) -> &Features {
-        self.features[block].get_or_init(|| {
-            let from_block = &self.phi_values[self.phi_values.partition_point(|&(from, _)| from < block)..];
-            let values = from_block.iter().take_while(|&&(from, _)| from == block).map(|&(_, value)| value);
-            Box::new(own_features(self.graph, block).chain(values).collect())
-        })
+        self.features[block].get_or_init(|| Box::new(features_of(self.graph, &self.phi_values, block).collect()))
     }
 
     pub fn count_features(&self, block: LocalId) -> usize {
-        self.counts[block] as usize
+        FEATURES * self.graph.instructions_in(block).len() + self.phi_values.of(block).len()
     }
 
     /// A hash of each block with all that is within 0, 1 and 2 edges of it.
@@ -70,21 +61,20 @@ impl<'a> Profiles<'a> {
     }
 }
 
-fn own_features(graph: &Graph, block: LocalId) -> impl Iterator<Item = u64> {
-    graph.instructions_in(block).iter().flat_map(|&local| -> [u64; FEATURES] {
+fn features_of(graph: &Graph, phi_values: &Adjacency<u64>, block: LocalId) -> impl Iterator<Item = u64> {
+    let own = graph.instructions_in(block).iter().flat_map(|&local| -> [u64; FEATURES] {
         [graph.keyword[local], graph.gist[local], graph.exact[local], graph.near[local], graph.far[local]]
-    })
+    });
+    own.chain(phi_values.of(block).iter().copied())
 }
 
-fn phi_values(graph: &Graph) -> Vec<(LocalId, u64)> {
+fn phi_values(graph: &Graph) -> Adjacency<u64> {
     let key = |operand| match operand {
         Ref::Local(local) => graph.near[local],
         Ref::Item(item) => graph.keys.exact[item],
     };
     let phis = graph.outline.locals().filter(|&local| graph.outline.opcode(local) == Opcode::Phi);
     let entries = phis.filter_map(|phi| graph.outline.form(phi)).flat_map(|form| form.entries());
-    let mut values: Vec<_> =
-        entries.filter_map(|entry| Some((entry.operands.last()?.local()?, entry.hash(key)))).collect();
-    values.sort_unstable();
-    values
+    let values: Vec<_> = entries.filter_map(|entry| Some((entry.operands.last()?.local()?, entry.hash(key)))).collect();
+    Adjacency::new(graph.exact.len(), &values)
 }
