@@ -61,7 +61,7 @@ impl<'s> Judge<'_, 's> {
         let mut skipped = functions.map(|function| Skipped { function, uses: Vec::new(), reason });
         let mut seen = FxHashSet::with_capacity_and_hasher(mentions.left.len() / 2, Default::default());
         for (&left, &right) in mentions.left.iter().zip(mentions.right) {
-            // The header is loaded as it is.
+            // The names in the header are loaded with it.
             let is_in_body = functions.left.body.contains(&(left.start as usize));
             // Most uses repeat an earlier one, such as the `!tbaa` of each load.
             let is_new = seen.insert((left.name, left.role, right.name, right.role, is_in_body));

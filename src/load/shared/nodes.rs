@@ -47,7 +47,7 @@ pub fn write(survey: &Survey, roots: Vec<NameId>, ignores_debug_info: bool) -> N
     texts
 }
 
-fn write_line(text: &mut Vec<u8>, line: &[u8]) {
+pub fn write_line(text: &mut Vec<u8>, line: &[u8]) {
     text.extend(line);
     text.push(b'\n');
 }

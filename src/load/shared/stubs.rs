@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
+use super::nodes::{self, write_line};
 use super::numbers::NodeList;
 use super::parameters::Parameters;
-use super::{Reason, Skipped, nodes};
+use super::{Reason, Skipped};
 use crate::ir::{ItemId, Line, Module, SharedUse, Stub};
 use crate::load::llvm::Printed;
 use crate::load::survey::{Extent, Mention, NameId, Role, Survey};
@@ -54,7 +55,7 @@ impl<'p> AbridgedText<'p> {
         // LLVM wants the target before all else.
         let (settings, definitions) =
             survey.extents.split_at(survey.extents.iter().take_while(|it| it.kind == LineKind::Setting).count());
-        settings.iter().for_each(|setting| abridged.write_line(setting));
+        settings.iter().for_each(|setting| write_line(&mut abridged.text, survey.text_of(setting)));
         let parameters = Parameters::of(survey);
         let after_settings = abridged.text.len();
         for extent in definitions.iter().filter(|extent| extent.kind != LineKind::Node) {
@@ -65,17 +66,19 @@ impl<'p> AbridgedText<'p> {
                     abridged.without_debug_info.push((extent, stub_for(stub.reason, pair)));
                 }
                 Some((pair, stub)) => {
-                    // Only then are the two headers known to be equal, and no pairing depends on them.
-                    let is_same = stub.reason == Reason::SameText;
                     let end = extent.body.start;
-                    let left_out = if is_same { parameters.dispensable_in(extent) } else { None }.unwrap_or(end..end);
+                    let left_out = match stub.reason {
+                        // Only then are the two headers known to be equal, and no pairing depends on them.
+                        Reason::SameText => parameters.dispensable_in(extent).unwrap_or(end..end),
+                        _ => end..end,
+                    };
                     for part in [extent.text.start..left_out.start, left_out.end..end] {
                         abridged.write_part(part, extent, ignores_debug_info, &mut roots);
                     }
                     abridged.write_body(pair, stub, &mut places);
                 }
                 None => {
-                    abridged.write_line(extent);
+                    write_line(&mut abridged.text, survey.text_of(extent));
                     roots.extend(survey.mentions_in(extent).iter().map(|mention| mention.name));
                 }
             }
@@ -98,11 +101,6 @@ impl<'p> AbridgedText<'p> {
             Some(list) => list.restore(printed),
             None => Some(printed),
         }
-    }
-
-    fn write_line(&mut self, extent: &Extent) {
-        self.text.extend(self.survey.text_of(extent));
-        self.text.push(b'\n');
     }
 
     /// Copies a part of a function, and adds what that uses to `roots`.
