@@ -13,7 +13,7 @@ use crate::pair::Pair;
 use crate::passes::bisect::trial::{Compiled, Trial, Verdict};
 use crate::passes::bisect::{Bisection, Culprit, Interval};
 use crate::passes::compiler::{options, shell};
-use crate::process::job::Cleanup;
+use crate::process::cleanup::Cleanup;
 
 /// Where in a build the first bad pass is.
 pub struct Location {

@@ -12,7 +12,8 @@ use super::exchange::{Exchange, Plan, Record, Task, VARIABLE};
 use super::stand_ins::{LAUNCHER, StandIns};
 use crate::passes::bisect::trial::{LastLines, temporary_file};
 use crate::passes::compiler::Driver;
-use crate::process::job::{Ending, Job, TemporaryFolder};
+use crate::process::guard::TemporaryFolder;
+use crate::process::job::{Ending, Job};
 
 /// What the runs of a build share. Dropping it removes all that they wrote outside the build's own places.
 pub struct Build {

@@ -1,5 +1,8 @@
-//! Child processes: the commands that irdiff runs, and the workers that outlive a crash of LLVM.
+//! Child processes: the commands that irdiff runs, and the workers that outlive a crash of LLVM. Also what must be
+//! cleared away however irdiff ends.
 
+pub mod cleanup;
+pub mod guard;
 pub mod job;
 pub mod pool;
 pub mod threads;

@@ -1,14 +1,14 @@
 //! Single files: their names, their bytes, and how one is replaced.
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use anyhow::{Context, Result};
 
 use crate::decode::push_decoded;
 use crate::pair::Pair;
+use crate::process::guard::Draft;
 
 /// The files that must hold IR.
 const IR_ENDINGS: [&str; 6] = [".ll", ".bc", ".ll.gz", ".bc.gz", ".ll.zst", ".bc.zst"];
@@ -60,18 +60,15 @@ pub fn replace(path: &Path, content: &[u8]) -> Result<()> {
         let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
         let folder = path.parent().ok_or(io::ErrorKind::IsADirectory)?;
         fs::create_dir_all(folder)?;
-        // As for any new file, the umask takes from these.
-        let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
+        let mut draft = Draft::new_in(folder)?;
         if let Ok(old) = path.metadata() {
             if !old.is_file() {
                 return Err(io::Error::other("it is no regular file"));
             }
-            file.as_file().set_permissions(old.permissions())?;
+            draft.file.set_permissions(old.permissions())?;
         }
-        file.write_all(content)?;
-        file.as_file().sync_all()?;
-        file.persist(path)?;
-        Ok(())
+        draft.file.write_all(content)?;
+        draft.persist(&path)
     };
     write().with_context(|| format!("cannot write {}", shown(path)))
 }

@@ -56,6 +56,20 @@ fn an_interrupt_leaves_no_child_and_no_temporary_file() {
     }
 }
 
+#[test]
+#[cfg(target_os = "linux")]
+fn every_signal_that_ends_it_clears_away_but_nohup_is_heeded() {
+    for (start, signals, status) in [("", "HUP", 129), ("", "TERM", 143), ("", "QUIT", 131), ("nohup", "HUP TERM", 143)]
+    {
+        let scratch = Scratch::with_sources();
+        let send = format!("(until [ -s pids ]; do sleep 0.05; done; for s in {signals}; do kill -$s $PPID; done) &");
+        scratch.write("hang", format!("{send}\n{HANG}\n"));
+        let bisect = "$IRDIFF bisect --test 'exec sh hang' -- clang-22 -O1 overflow.c";
+        scratch.shell(&format!("ulimit -c 0; {start} {bisect}; echo status $?")).prints(&format!("status {status}"));
+        assert_nothing_is_left(&scratch);
+    }
+}
+
 /// util-linux's `script` runs a command on a terminal.
 #[test]
 #[cfg(target_os = "linux")]

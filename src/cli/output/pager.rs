@@ -6,7 +6,7 @@ use std::process::{Child, ChildStdin, Command, Stdio};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::passes::compiler::shell::find_program;
-use crate::process::job::Cleanup;
+use crate::process::cleanup::Cleanup;
 
 enum State {
     Off,

@@ -11,7 +11,8 @@ use super::{Reproducer, llvm_tool};
 use crate::diff::Verdict;
 use crate::passes::bisect::trial::{LastLines, temporary_file};
 use crate::passes::compiler::{options, shell};
-use crate::process::job::{Job, TemporaryFolder};
+use crate::process::guard::TemporaryFolder;
+use crate::process::job::Job;
 use crate::prove::Prover;
 
 impl Reproducer {
