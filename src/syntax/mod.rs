@@ -5,8 +5,12 @@
 //! that the view does not know has none, so rules leave it alone and proofs answer `unknown`.
 
 pub mod debug_info;
+#[allow(dead_code, reason = "for the prover")]
+mod floats;
 mod layout;
 mod lines;
+#[allow(dead_code, reason = "for the prover")]
+mod memory;
 mod opcode;
 mod span;
 #[cfg(test)]
@@ -29,3 +33,5 @@ pub use view::metadata::{Attachment, Field, Metadata, MetadataKind};
 pub use view::types::{Float, Type};
 pub use view::value::{Operand, Value, ValueKind};
 pub use words::{is_cast, is_fast_math_flag, is_flag, is_linkage, is_parameter_attribute};
+#[allow(unused_imports, reason = "for the prover")]
+pub use {floats::float_classes, memory::MemoryEffects};

@@ -1,4 +1,5 @@
 mod layout;
+mod literals;
 mod print;
 mod views;
 

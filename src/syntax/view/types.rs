@@ -34,7 +34,7 @@ pub enum Type<'t> {
     },
     Label,
     Metadata,
-    /// A type that says nothing of its values, as written: `token`, `x86_amx`, `target("spirv.Event")`.
+    /// A type that says nothing of its values, as written: `token`, `b8`, `x86_amx`, `target("spirv.Event")`.
     Opaque(&'t str),
 }
 
@@ -98,12 +98,18 @@ impl<'t> Type<'t> {
             "metadata" => Type::Metadata,
             "token" | "x86_amx" | "x86_mmx" => Type::Opaque(token),
             _ if token.starts_with('%') => Type::Named(token),
+            _ if is_byte_type(token) => Type::Opaque(token),
             _ => match token.strip_prefix('i') {
                 Some(bits) => Type::Integer(bits.parse().ok().filter(|&bits| bits > 0)?),
                 None => Type::Float(Float::ALL.into_iter().find(|float| float.keyword() == token)?),
             },
         })
     }
+}
+
+/// As in `b8`, which since LLVM 23 holds whatever memory does: numbers, pointers or poison.
+pub(super) fn is_byte_type(token: &str) -> bool {
+    token.strip_prefix('b').is_some_and(|bits| bits.parse::<u32>().is_ok())
 }
 
 pub(super) fn starts_type(token: &str) -> bool {

@@ -3,7 +3,7 @@
 use super::attribute::Attributes;
 use super::instruction::Instruction;
 use super::metadata::Metadata;
-use super::types::Type;
+use super::types::{Type, is_byte_type};
 use super::{Parser, is_word};
 use crate::syntax::{Opcode, Span, Token};
 
@@ -87,6 +87,7 @@ fn of_token<'t>(token: &str, ty: &Type) -> Option<ValueKind<'t>> {
         ("poison", _) => ValueKind::Poison,
         ("zeroinitializer", _) => ValueKind::Zero,
         (_, [b'0'..=b'9' | b'-', ..]) if matches!(ty, Type::Integer(_)) => ValueKind::Integer,
+        (_, [b'0'..=b'9' | b'-', ..]) if matches!(ty, Type::Opaque(name) if is_byte_type(name)) => ValueKind::Integer,
         (_, [b'0'..=b'9' | b'-' | b'+', ..] | [b'f', b'0', b'x', ..]) if matches!(ty, Type::Float(_)) => {
             ValueKind::Float
         }
