@@ -32,6 +32,23 @@ pub fn text_diff<K: Eq + std::hash::Hash>(lines: Pair<&[&str]>, keys: Pair<&[K]>
     Diff { sections, ..Diff::default() }
 }
 
+/// The difference in something that is not compared as IR, if there is one. `what` is what the report calls it.
+pub fn not_ir<K: Eq + std::hash::Hash>(
+    what: &str,
+    lines: Pair<Vec<String>>,
+    keys: Pair<&[K]>,
+    detail: Detail,
+) -> Option<Section> {
+    let lines = lines.as_ref().map(|lines| lines.iter().map(String::as_str).collect::<Vec<_>>());
+    let mut section = text_diff(lines.as_ref().map(Vec::as_slice), keys, detail).sections.pop()?;
+    // Each edit says what came or went, so that to skip one does not skip all.
+    for row in section.rows.iter_mut().filter(|row| row.is_marked()) {
+        let whole = row.lines.as_ref().map(|line| line.as_ref().map_or("", |line| line.text.trim()));
+        row.edits = vec![Edit::replaced(what, row.edits[0].tokens().unwrap_or(whole))];
+    }
+    Some(Section { kind: SectionKind::NotIr, name: Pair::from_fn(|_| Some(what.to_owned())), ..section })
+}
+
 fn line(text: &str) -> Line {
     Line { text: text.to_owned(), ..Line::default() }
 }

@@ -13,6 +13,7 @@ use crate::engine::compare;
 use crate::load::{self, Inputs, Source, is_stdin};
 use crate::pair::Pair;
 use crate::process::threads;
+use crate::process::worker::Worker;
 use crate::review::comparison::FileSettings;
 use crate::review::directives;
 use crate::review::files::shown;
@@ -98,9 +99,10 @@ fn compare_files(options: &ReportOptions, paths: Pair<&Path>, symbols: &[String]
     let names = sources.as_ref().map(|source| source.name.clone());
     let sources = match members::open(sources.map(Some))? {
         Opened::Modules(sources) => sources.both().context("an input has no module")?,
-        Opened::NoBitcode(error) => return Err(error),
-        Opened::Members { members, without_bitcode } => {
-            return options.run(Listing::of_members(members, without_bitcode), &settings, names, output);
+        Opened::Objects(sources) => return options.report_on_objects(sources, &settings, paths, names, output),
+        Opened::Members(members) => {
+            let files = members.into_files(&mut Worker::new(&settings.workers(), 1));
+            return options.run(Listing { files, ..Listing::default() }, &settings, names, output);
         }
     };
     let FileSettings { engine, skipped_edits } = settings.for_file(paths);

@@ -112,6 +112,9 @@ pub enum SectionKind {
     Function,
     /// The machine code of a function in a `.mir` file.
     MachineFunction,
+    /// Something that could not be compared as IR, and differs: machine code, the order of an archive's members, what
+    /// LLVM's parser drops, a link's arguments. The section's name says what it is.
+    NotIr,
 }
 
 impl SectionKind {

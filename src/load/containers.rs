@@ -5,7 +5,8 @@ use std::fmt;
 use std::os::unix::ffi::OsStrExt;
 
 use anyhow::{Context, Result, ensure};
-use object::read::archive::{ArchiveFile, ArchiveMember};
+use object::archive::{AIX_BIG_MAGIC, Header, MAGIC, THIN_MAGIC};
+use object::read::archive::{ArchiveFile, ArchiveOffset};
 use object::{Object, ObjectSection};
 
 use super::Source;
@@ -25,6 +26,8 @@ pub struct Member {
     pub name: String,
     /// Messages call it `lib.a(a.o)`.
     pub source: Source,
+    /// Otherwise it is machine code, or anything else that an archive was given.
+    pub has_ir: bool,
 }
 
 /// The error for an object or an archive that holds only machine code.
@@ -32,6 +35,13 @@ pub struct Member {
 pub struct NoBitcode {
     name: String,
     what: &'static str,
+}
+
+impl NoBitcode {
+    pub fn of(source: &Source) -> NoBitcode {
+        let what = if is_archive(source.content()) { "an archive" } else { "an object file" };
+        NoBitcode { name: source.name.clone(), what }
+    }
 }
 
 impl fmt::Display for NoBitcode {
@@ -44,34 +54,52 @@ impl fmt::Display for NoBitcode {
 
 impl std::error::Error for NoBitcode {}
 
-/// The modules in an input. One that is no container gives itself.
+/// All that an input holds, in order. One that is no container gives itself.
+pub fn all_members(source: Source) -> Result<Vec<Member>> {
+    Ok(match contained(&source)? {
+        Some(members) => members,
+        None => vec![Member { name: String::new(), has_ir: !is_machine_code(&source), source }],
+    })
+}
+
+/// The modules in an input, which must not hold only machine code. One that is no container gives itself.
 pub fn unpack(source: Source) -> Result<Unpacked> {
     Ok(match members_of(&source)? {
         Some(unpacked) => unpacked,
-        None => Unpacked { members: vec![Member { name: String::new(), source }], without_bitcode: Vec::new() },
+        None => Unpacked { members: all_members(source)?, without_bitcode: Vec::new() },
     })
 }
 
 /// `None` if the input is no container.
 pub(super) fn members_of(source: &Source) -> Result<Option<Unpacked>> {
-    let mut unpacker = Unpacker { container: source, unpacked: Unpacked::default(), size: 0 };
-    let no_bitcode = |what| NoBitcode { name: source.name.clone(), what };
-    if is_archive(source.content()) {
-        unpacker.add_archive().with_context(|| format!("cannot unpack {}", source.name))?;
-        let Unpacked { members, without_bitcode } = &unpacker.unpacked;
-        ensure!(!members.is_empty() || without_bitcode.is_empty(), no_bitcode("an archive"));
+    ensure!(!is_machine_code(source), NoBitcode::of(source));
+    let Some(members) = contained(source)? else { return Ok(None) };
+    let (members, others): (Vec<Member>, Vec<Member>) = members.into_iter().partition(|member| member.has_ir);
+    ensure!(!members.is_empty() || others.is_empty(), NoBitcode::of(source));
+    Ok(Some(Unpacked { members, without_bitcode: others.into_iter().map(|member| member.name).collect() }))
+}
+
+fn contained(source: &Source) -> Result<Option<Vec<Member>>> {
+    let mut unpacker = Unpacker { container: source, members: Vec::new(), size: 0 };
+    let added = if source.content().starts_with(THIN_MAGIC.as_slice()) {
+        unpacker.add_thin_archive()
+    } else if is_archive(source.content()) {
+        unpacker.add_archive()
     } else if source.is_bitcode() && modules(source.content()).len() > 1 {
-        unpacker.add_bitcode("", source.content()).with_context(|| format!("cannot unpack {}", source.name))?;
+        unpacker.add_bitcode("", source.content())
     } else {
-        // Had it bitcode, the source would be that by now.
-        ensure!(object::File::parse(source.content()).is_err(), no_bitcode("an object file"));
         return Ok(None);
-    }
-    Ok(Some(unpacker.unpacked))
+    };
+    added.with_context(|| format!("cannot unpack {}", source.name))?;
+    Ok(Some(unpacker.members))
+}
+
+/// Had an object bitcode, the source would be that by now.
+fn is_machine_code(source: &Source) -> bool {
+    object::File::parse(source.content()).is_ok()
 }
 
 fn is_archive(bytes: &[u8]) -> bool {
-    use object::archive::{AIX_BIG_MAGIC, MAGIC, THIN_MAGIC};
     [MAGIC, THIN_MAGIC, AIX_BIG_MAGIC].iter().any(|magic| bytes.starts_with(magic))
 }
 
@@ -79,18 +107,24 @@ pub(super) fn is_bitcode(bytes: &[u8]) -> bool {
     bytes.starts_with(bitstream::MAGIC) || bytes.starts_with(bitstream::WRAPPER_MAGIC)
 }
 
-/// The bitcode in an object file or a program.
-pub(super) fn embedded_bitcode(bytes: &[u8]) -> Option<&[u8]> {
+/// The bitcode in an object file or a program: that of each section in turn, as a linker would join them.
+pub(super) fn embedded_bitcode(bytes: &[u8]) -> Option<Vec<u8>> {
     /// That of `-ffat-lto-objects`, and those of `-fembed-bitcode` in ELF and COFF, and in Mach-O.
     const SECTIONS: [&str; 3] = [".llvm.lto", ".llvmbc", "__bitcode"];
     let object = object::File::parse(bytes).ok()?;
+    let named = |name: &'static str| object.sections().filter(move |section| section.name() == Ok(name));
     // `-fembed-bitcode=marker` makes the section, but leaves it empty.
-    SECTIONS.iter().filter_map(|name| object.section_by_name(name)?.data().ok()).find(|data| is_bitcode(data))
+    let sections = SECTIONS.into_iter().flat_map(named).filter_map(|section| section.data().ok());
+    match sections.filter(|data| is_bitcode(data)).collect::<Vec<_>>().as_slice() {
+        [] => None,
+        [only] => Some(only.to_vec()),
+        several => Some(several.iter().flat_map(|data| bitstream::unwrapped(data).unwrap_or(data)).copied().collect()),
+    }
 }
 
 struct Unpacker<'s> {
     container: &'s Source,
-    unpacked: Unpacked,
+    members: Vec<Member>,
     /// Of all members so far.
     size: u64,
 }
@@ -100,49 +134,87 @@ impl Unpacker<'_> {
         let bytes = self.container.content();
         for member in ArchiveFile::parse(bytes)?.members() {
             let member = member?;
-            let name = String::from_utf8_lossy(member.name());
-            let outside = if member.is_thin() { Some(self.read_thin(&member)?) } else { None };
-            let data = match &outside {
-                Some(source) => source.content(),
-                None => member.data(bytes)?,
-            };
-            match if is_bitcode(data) { Some(data) } else { embedded_bitcode(data) } {
-                Some(bitcode) => self.add_bitcode(&name, bitcode)?,
-                // An rlib's own metadata is no code.
-                None if name.starts_with("lib.rmeta") => {}
-                None => self.unpacked.without_bitcode.push(name.into_owned()),
-            }
+            self.add_member(member.name(), member.data(bytes)?)?;
         }
         Ok(())
     }
 
     /// A thin archive has only the paths of its members.
-    fn read_thin(&self, member: &ArchiveMember) -> Result<Source> {
+    fn add_thin_archive(&mut self) -> Result<()> {
         let folder = self.container.folder.as_ref().context("a thin archive has to be read where its members are")?;
-        let path = folder.join(OsStr::from_bytes(member.name()));
-        ensure!(path.is_file(), "its member {} is missing", path.display());
-        Source::read(&path)
+        for references in thin_members(self.container.content()).context("it is damaged")?.chunk_by(|a, b| a.0 == b.0) {
+            let name = references[0].0;
+            let path = folder.join(OsStr::from_bytes(name));
+            ensure!(path.is_file(), "its member {} is missing", path.display());
+            let file = Source::read(&path)?;
+            for &(_, offset) in references {
+                match offset {
+                    None => self.add_member(name, file.content())?,
+                    Some(offset) => {
+                        let member = ArchiveFile::parse(file.content())?.member(ArchiveOffset(offset))?;
+                        self.add_member(member.name(), member.data(file.content())?)?;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn add_member(&mut self, name: &[u8], data: &[u8]) -> Result<()> {
+        let name = String::from_utf8_lossy(name);
+        match embedded_bitcode(data) {
+            Some(bitcode) => self.add_bitcode(&name, &bitcode),
+            None if is_bitcode(data) => self.add_bitcode(&name, data),
+            // An rlib's own metadata is no code.
+            None if name.starts_with("lib.rmeta") => Ok(()),
+            None => self.add(name.into_owned(), &[data], false),
+        }
     }
 
     fn add_bitcode(&mut self, name: &str, bitcode: &[u8]) -> Result<()> {
         let modules = modules(bitcode);
         if modules.len() <= 1 {
-            return self.add(name.to_owned(), &[bitcode]);
+            return self.add(name.to_owned(), &[bitcode], true);
         }
         for (index, parts) in modules.iter().enumerate() {
             let number = index + 1;
-            self.add(if name.is_empty() { number.to_string() } else { format!("{name}/{number}") }, parts)?;
+            self.add(if name.is_empty() { number.to_string() } else { format!("{name}/{number}") }, parts, true)?;
         }
         Ok(())
     }
 
-    fn add(&mut self, name: String, parts: &[&[u8]]) -> Result<()> {
+    fn add(&mut self, name: String, parts: &[&[u8]], has_ir: bool) -> Result<()> {
         self.size += parts.iter().map(|part| part.len() as u64).sum::<u64>();
         check_size(self.size)?;
         let source = Source::verbatim(&format!("{}({name})", self.container.name), parts.concat());
-        self.unpacked.members.push(Member { name, source });
+        self.members.push(Member { name, source, has_ir });
         Ok(())
     }
+}
+
+/// The path of each member. GNU ar refers to a member of an ordinary archive by that archive's path and an offset, as
+/// in `/0:8`, which the `object` crate refuses.
+fn thin_members(archive: &[u8]) -> Option<Vec<(&[u8], Option<u64>)>> {
+    let (mut rest, mut paths, mut members) = (&archive[THIN_MAGIC.len()..], &[][..], Vec::new());
+    while !rest.is_empty() {
+        let header: &Header;
+        (header, rest) = object::pod::from_bytes(rest).ok()?;
+        let name = str::from_utf8(&header.name).ok()?.split(' ').next()?;
+        if matches!(name, "/" | "//" | "/SYM64/") {
+            let size: usize = str::from_utf8(&header.size).ok()?.trim_end().parse().ok()?;
+            if name == "//" {
+                paths = rest.get(..size)?;
+            }
+            rest = rest.get(size..)?.get(size % 2..).unwrap_or_default();
+        } else if let Some(reference) = name.strip_prefix('/') {
+            let (start, offset) = reference.split_once(':').map_or((reference, None), |(start, at)| (start, Some(at)));
+            let path = paths.get(start.parse().ok()?..)?.split(|&byte| byte == b'\n').next()?;
+            members.push((path.strip_suffix(b"/")?, offset.map(str::parse).transpose().ok()?));
+        } else {
+            members.push((name.strip_suffix('/')?.as_bytes(), None));
+        }
+    }
+    Some(members)
 }
 
 /// For each module in some bitcode, the parts of a file that holds it alone. Damaged bitcode has none.

@@ -13,6 +13,7 @@ mod inputs;
 mod limits;
 mod llvm;
 mod losses;
+pub mod machine_code;
 mod printed;
 mod shared;
 mod source;
@@ -20,7 +21,7 @@ mod survey;
 mod unparsed;
 mod words;
 
-pub use containers::{Member, NoBitcode, Unpacked, unpack};
+pub use containers::{Member, NoBitcode, Unpacked, all_members, unpack};
 #[cfg(test)]
 pub use fuzz::{check_cases, mangled};
 pub use input::{load, print, read};

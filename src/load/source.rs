@@ -75,7 +75,7 @@ impl Source {
             content = read_all(zstd::Decoder::new(&content[..])?, 0).context("it does not unpack as zstd")?;
         }
         if let Some(bitcode) = containers::embedded_bitcode(&content) {
-            content = bitcode.to_vec();
+            content = bitcode;
         }
         // Only a byte-order mark makes the decoder do anything, and none is ASCII.
         if content.first().is_some_and(|byte| !byte.is_ascii()) {

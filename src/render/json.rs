@@ -76,7 +76,11 @@ fn sides<'a, T, U>(pair: &'a Pair<T>, convert: impl Fn(&'a T) -> U) -> Sides<U> 
 }
 
 fn kind_name(kind: SectionKind) -> &'static str {
-    if kind == SectionKind::MachineFunction { "machine-function" } else { kind.noun() }
+    match kind {
+        SectionKind::MachineFunction => "machine-function",
+        SectionKind::NotIr => "not-ir",
+        _ => kind.noun(),
+    }
 }
 
 fn list<'a, T: 'a, U: From<&'a T>>(items: impl IntoIterator<Item = &'a T>) -> Vec<U> {

@@ -99,7 +99,7 @@ impl Group {
             return times;
         }
         let places = self.spread.iter().map(|(kind, &count)| match kind {
-            SectionKind::Directives => kind.counted(count),
+            SectionKind::Directives | SectionKind::NotIr => kind.counted(count),
             _ => counted(count, kind.noun()),
         });
         format!("{times} in {}", places.rev().collect::<Vec<_>>().join(" and "))
@@ -149,6 +149,7 @@ impl SectionKind {
             SectionKind::Global => "global",
             SectionKind::Function => "function",
             SectionKind::MachineFunction => "machine function",
+            SectionKind::NotIr => "not IR",
         }
     }
 
@@ -156,7 +157,7 @@ impl SectionKind {
     pub(crate) fn sigil(self) -> Option<&'static str> {
         match self {
             SectionKind::Directives | SectionKind::Module => None,
-            SectionKind::Function | SectionKind::MachineFunction => Some(""),
+            SectionKind::Function | SectionKind::MachineFunction | SectionKind::NotIr => Some(""),
             SectionKind::Global => Some("@"),
             SectionKind::Type => Some("%"),
         }
@@ -167,6 +168,7 @@ impl SectionKind {
         match self {
             SectionKind::Directives => format!("the lit directives of {}", counted(count, "file")),
             SectionKind::Module => format!("the settings of {}", counted(count, "module")),
+            SectionKind::NotIr => format!("{} not compared as IR", counted(count, "part")),
             _ => counted(count, self.noun()),
         }
     }
@@ -176,6 +178,7 @@ impl Section {
     /// `function f`, `function old / new`, `global @g`, `type %T` or `module`.
     pub fn title(&self) -> String {
         match (self.kind, self.kind.sigil()) {
+            (SectionKind::NotIr, _) => format!("{} (not compared as IR)", both_names(&self.name, "")),
             (kind, Some(sigil)) => format!("{} {}", kind.noun(), both_names(&self.name, sigil)),
             (SectionKind::Directives, None) => "lit directives".to_owned(),
             (kind, None) => kind.noun().to_owned(),

@@ -5,15 +5,15 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::directives;
 use super::files::{may_hold_no_ir, shown};
-use super::listing::{FilePair, PassedOver};
+use super::listing::{Content, FilePair, Holds, PassedOver};
 use super::members::{self, Opened};
 use super::snapshots::holds_ir;
+use super::{directives, not_ir, order};
 use crate::diff::{Diff, EditKey, Entry, Outcome, Subject};
 use crate::engine::{DifferenceEngine, Selection};
 use crate::load::Source;
-use crate::pair::Pair;
+use crate::pair::{Pair, Side};
 use crate::process::pool;
 use crate::process::worker::{self, Worker};
 
@@ -33,6 +33,23 @@ impl FileSettings {
         if self.engine.selection.is_empty() {
             diff.sections.splice(0..0, directives::compare(sources, self.engine.detail));
         }
+        diff.hide_edits(&self.skipped_edits);
+        Ok(diff)
+    }
+
+    /// Compares two versions of a file that [`Holds`] anything but IR.
+    fn compare_other(&self, file: &FilePair) -> Result<Diff> {
+        let (engine, contents) = (&self.engine, file.read_raw()?);
+        let contents = contents.as_ref().map(Vec::as_slice);
+        let mut diff = match &file.holds {
+            Holds::Order(contests) => order::compare(engine, contests),
+            Holds::Text(what) if engine.selection.is_empty() => Diff {
+                sections: Vec::from_iter(not_ir::compare_text(what, contents, engine.detail)),
+                ..Diff::default()
+            },
+            Holds::Text(_) => Diff { unmatched: engine.selection.wanted().cloned().collect(), ..Diff::default() },
+            Holds::Ir | Holds::Bytes => not_ir::compare_bytes(engine, contents),
+        };
         diff.hide_edits(&self.skipped_edits);
         Ok(diff)
     }
@@ -74,14 +91,14 @@ impl Review<'_> {
         files: &[FilePair],
         mut report: impl FnMut(&FilePair, Vec<Entry>) -> Result<ControlFlow<()>>,
     ) -> Result<Option<Leftovers>> {
-        let mut unmatched = self.wanted().cloned().collect();
+        let mut unmatched = self.selection.wanted().cloned().collect();
         let (mut passed_over, mut unparsed, mut has_found_ir) = (Vec::new(), Vec::new(), false);
         let examine = |worker: &mut Worker, file: &FilePair| self.examine(worker, file);
         let flow = pool::for_each_in_order(&self.workers, files, examine, |file, examined| {
             strike_off(&mut unmatched, &examined);
             if examined.is_unparsed && !unmatched.is_empty() {
                 let right = Pair::new(None, file.contents.right.clone());
-                unparsed.push(FilePair { paths: file.paths.clone(), contents: right });
+                unparsed.push(FilePair { paths: file.paths.clone(), contents: right, holds: file.holds.clone() });
             }
             has_found_ir |= !examined.entries.is_empty() || !examined.matched.is_empty();
             passed_over.extend(examined.passed_over);
@@ -98,10 +115,6 @@ impl Review<'_> {
             })?;
         }
         Ok(Some(Leftovers { unmatched, passed_over, has_found_ir }))
-    }
-
-    fn wanted(&self) -> impl Iterator<Item = &String> {
-        self.selection.names.iter().chain(&self.selection.functions)
     }
 
     fn examine(&self, worker: &mut Worker, file: &FilePair) -> Examined {
@@ -131,13 +144,15 @@ impl Examiner<'_, '_> {
 
     /// `None` if the file is passed over, or if its members have their own entries.
     fn file(&mut self, file: &FilePair) -> Result<Option<Outcome>> {
+        if !matches!(file.holds, Holds::Ir) {
+            return self.other(file);
+        }
         let (path, must_hold_ir) = (&file.paths.right, !may_hold_no_ir(&file.paths.right));
         if must_hold_ir && file.are_identical_files() {
             return Ok(Some(self.identical()));
         }
         let sources = file.read()?;
         let is_identical = are_identical(&sources);
-        let lone_side = sources.as_ref().map(Option::as_ref).only().map(|(side, _)| side);
         let mut pass_over = |reason| {
             if !is_identical {
                 self.examined.passed_over.push((reason, path.clone()));
@@ -145,24 +160,28 @@ impl Examiner<'_, '_> {
             Ok(None)
         };
         match members::open(sources)? {
-            Opened::NoBitcode(error) if must_hold_ir => Err(error),
-            Opened::NoBitcode(_) => pass_over(PassedOver::NoBitcode),
+            Opened::Objects(_) if !must_hold_ir => pass_over(PassedOver::NoBitcode),
+            Opened::Members(members) if !must_hold_ir && members.lack_bitcode() => pass_over(PassedOver::NoBitcode),
             Opened::Modules(Pair { left, right }) if !must_hold_ir && !left.iter().chain(&right).any(holds_ir) => {
                 pass_over(PassedOver::NoIr)
             }
             Opened::Modules(sources) => self.modules(&sources),
-            Opened::Members { .. } if lone_side.is_some() && self.review.selection.is_empty() => {
-                Ok(lone_side.map(Outcome::OnlyIn))
+            Opened::Objects(sources) => {
+                let contents = sources.map(|source| source.map(Content::Loaded));
+                self.other(&FilePair { paths: file.paths.clone(), contents, holds: Holds::Bytes })
             }
-            Opened::Members { members, without_bitcode } => {
-                let within = |member: &str| format!("{}({member})", shown(path));
-                for (name, sources) in members {
-                    let outcome = self.modules(&sources);
-                    self.record(Subject::File(within(&name)), outcome);
-                }
-                if !is_identical {
-                    let native = without_bitcode.iter().map(|name| (PassedOver::NoBitcode, within(name).into()));
-                    self.examined.passed_over.extend(native);
+            Opened::Members(_) if file.only_in().is_some() && self.review.selection.is_empty() => {
+                Ok(file.only_in().map(Outcome::OnlyIn))
+            }
+            Opened::Members(members) => {
+                for member in members.into_files(self.worker) {
+                    let outcome = match member.holds {
+                        Holds::Ir => member.read().and_then(|sources| self.modules(&sources)),
+                        _ => self.other(&member),
+                    };
+                    let name = shown(&member.paths.right);
+                    let name = if matches!(member.holds, Holds::Order(_)) { name } else { format!("({name})") };
+                    self.record(Subject::File(shown(path) + &name), outcome);
                 }
                 Ok(None)
             }
@@ -174,14 +193,30 @@ impl Examiner<'_, '_> {
             return Ok(Some(self.identical()));
         }
         let sources = sources.as_ref().map(Option::as_ref);
-        let lone_side = sources.only().map(|(side, _)| side);
-        if lone_side.is_some() && self.review.selection.is_empty() {
+        self.outcome(sources.only().map(|(side, _)| side), |settings, worker| settings.compare(worker, sources))
+    }
+
+    fn other(&mut self, file: &FilePair) -> Result<Option<Outcome>> {
+        // What is out of reach is trouble, also on one side.
+        if file.only_in().is_some() {
+            file.read_raw()?;
+        }
+        self.outcome(file.only_in(), |settings, _| settings.compare_other(file))
+    }
+
+    fn outcome(
+        &mut self,
+        lone_side: Option<Side>,
+        compare: impl FnOnce(&FileSettings, &mut Worker) -> Result<Diff>,
+    ) -> Result<Option<Outcome>> {
+        let selection = &self.review.selection;
+        if lone_side.is_some() && selection.is_empty() {
             return Ok(lone_side.map(Outcome::OnlyIn));
         }
-        let diff = self.settings.compare(self.worker, sources)?;
-        self.examined.matched.extend(self.review.wanted().filter(|wanted| !diff.unmatched.contains(wanted)).cloned());
+        let diff = compare(&self.settings, self.worker)?;
+        self.examined.matched.extend(selection.wanted().filter(|wanted| !diff.unmatched.contains(wanted)).cloned());
         Ok(match lone_side {
-            // A module on one side counts only if it has a chosen symbol.
+            // What is on one side counts only if it has a chosen symbol.
             Some(_) if diff.is_same() => None,
             Some(side) => Some(Outcome::OnlyIn(side)),
             None => Some(Outcome::Compared(diff)),

@@ -47,6 +47,10 @@ pub fn have_same_bytes(paths: Pair<&Path>) -> io::Result<bool> {
     };
     loop {
         let chunks = files.as_ref().map(next_chunk).transpose()?;
+        // Two thin archives can name different files in the same words.
+        if chunks.left.starts_with(&object::archive::THIN_MAGIC) {
+            return Ok(false);
+        }
         if !chunks.agrees() || chunks.left.is_empty() {
             return Ok(chunks.agrees());
         }

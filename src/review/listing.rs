@@ -7,9 +7,10 @@ use anyhow::{Context, Result, bail};
 
 use super::files::{have_same_bytes, shown};
 use super::git::revisions::Blob;
+use super::order::Contest;
 use crate::diff::Subject;
 use crate::load::{Source, is_stdin};
-use crate::pair::Pair;
+use crate::pair::{Pair, Side};
 
 #[derive(Default)]
 pub struct Listing {
@@ -38,6 +39,21 @@ pub struct FilePair {
     /// Relative to the two directories, or to the repository. They differ only if the file was renamed.
     pub paths: Pair<PathBuf>,
     pub contents: Pair<Option<Content>>,
+    pub holds: Holds,
+}
+
+/// What a pair of files is compared as.
+#[derive(Clone)]
+pub enum Holds {
+    /// A module, or a container of modules.
+    Ir,
+    /// An object of machine code, less its noise; or any other file, as it is.
+    Bytes,
+    /// Lines of text, with what the report calls them, such as `link arguments`.
+    #[allow(dead_code, reason = "builds are about to use it")]
+    Text(&'static str),
+    /// No file, but the order of the members of two archives.
+    Order(Vec<Contest>),
 }
 
 #[derive(Clone)]
@@ -56,23 +72,14 @@ pub enum Content {
     Unreadable(String),
 }
 
-impl Listing {
-    /// The members of two archives, as if those were directories.
-    pub fn of_members(members: Vec<(String, Pair<Option<Source>>)>, without_bitcode: Vec<String>) -> Listing {
-        let file = |(name, sources): (String, Pair<Option<Source>>)| {
-            FilePair::new(name.into(), sources.map(|source| source.map(Content::Loaded)))
-        };
-        Listing {
-            files: members.into_iter().map(file).collect(),
-            passed_over: without_bitcode.into_iter().map(|name| (PassedOver::NoBitcode, name.into())).collect(),
-            omits_unchanged_ir: false,
-        }
-    }
-}
-
 impl FilePair {
     pub fn new(path: PathBuf, contents: Pair<Option<Content>>) -> FilePair {
-        FilePair { paths: Pair::new(path.clone(), path), contents }
+        FilePair { paths: Pair::new(path.clone(), path), contents, holds: Holds::Ir }
+    }
+
+    /// The side that has the file, if the other does not.
+    pub fn only_in(&self) -> Option<Side> {
+        self.contents.as_ref().map(Option::as_ref).only().map(|(side, _)| side)
     }
 
     pub fn subject(&self) -> Subject {
@@ -95,6 +102,12 @@ impl FilePair {
 
     pub fn read(&self) -> Result<Pair<Option<Source>>> {
         self.contents.as_ref().map(|content| content.as_ref().map(Content::read).transpose()).transpose()
+    }
+
+    /// The bytes as they are stored. A side that lacks the file has none.
+    pub fn read_raw(&self) -> Result<Pair<Vec<u8>>> {
+        let read = |content: &Option<Content>| content.as_ref().map_or(Ok(Vec::new()), |file| Ok(file.read_raw()?.0));
+        self.contents.as_ref().map(read).transpose()
     }
 }
 

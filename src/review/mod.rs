@@ -11,6 +11,8 @@ pub mod listing;
 pub mod members;
 pub mod modules;
 pub mod moves;
+pub mod not_ir;
+mod order;
 pub mod renames;
 mod snapshots;
 pub mod text;

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::comparison::{FileSettings, Review};
 use super::files::shown;
-use super::listing::FilePair;
+use super::listing::{FilePair, Holds};
 use crate::diff::{Action, Diff, Edit, Entry, Note, Outcome, Row, RowKind, Section, SectionKind};
 use crate::engine::{Callees, Selection};
 use crate::pair::{Pair, Side};
@@ -68,6 +68,7 @@ fn find(review: &Review, files: &[FilePair], entries: &[Vec<Entry>]) -> Result<V
     let lone_bodies = |worker: &mut Worker, &index: &usize| {
         let file = &files[index];
         match entries[index].as_slice() {
+            _ if !matches!(file.holds, Holds::Ir) => None,
             [Entry { outcome: Outcome::Compared(diff), .. }] => Some(bodies_on_one_side(diff)),
             [Entry { outcome: Outcome::OnlyIn(_), .. }] => {
                 let sources = file.read().ok()?;

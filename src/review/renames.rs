@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use anyhow::Result;
 
 use super::files::shown;
-use super::listing::FilePair;
+use super::listing::{FilePair, Holds};
 use super::members::without_hashes;
 use crate::hash::hash;
 use crate::ir::Module;
@@ -29,7 +29,7 @@ struct Profile {
 }
 
 pub fn pair_files(files: &mut Vec<FilePair>, workers: &worker::Options) -> Result<()> {
-    let lone_side = |index: usize| files[index].contents.as_ref().map(Option::as_ref).only().map(|(side, _)| side);
+    let lone_side = |index: usize| files[index].only_in().filter(|_| matches!(files[index].holds, Holds::Ir));
     let lone =
         Pair::from_fn(|side| (0..files.len()).filter(|&index| lone_side(index) == Some(side)).collect::<Vec<_>>());
     if lone.left.is_empty() || lone.right.is_empty() {

@@ -47,6 +47,7 @@ fn machine_code_alone_gets_the_flags_that_add_bitcode() {
     let scratch = with_sources();
     shell(&scratch, "clang-22 -c a.c && clang-22 -c -fembed-bitcode=marker b.c && llvm-ar-22 rc lib.a a.o").expect(0);
     for file in ["a.o", "b.o", "lib.a"] {
-        shell(&scratch, &format!("irdiff {file} {file}")).expect(2).says(file).says("-ffat-lto-objects");
+        shell(&scratch, &format!("irdiff {file} {file}")).expect(0);
+        shell(&scratch, &format!("irdiff /dev/null {file}")).expect(2).says(file).says("-ffat-lto-objects");
     }
 }

@@ -4,7 +4,7 @@ use crate::support::{Scratch, run};
 
 impl Scratch {
     #[track_caller]
-    fn sh(&self, script: &str) -> &Self {
+    pub fn sh(&self, script: &str) -> &Self {
         run(self.command("sh", &["-ec", script]).envs(std::env::vars_os())).expect(0);
         self
     }
@@ -45,16 +45,17 @@ fn an_archive_of_one_module_is_that_module() {
 }
 
 #[test]
-fn objects_without_bitcode_are_passed_over_with_a_word() {
+fn objects_without_bitcode_are_passed_over_only_in_a_directory() {
     let scratch = built();
     scratch.write_both("n.c", "int n = 1;", "int n = 2;");
     scratch.sh("for side in a b; do (cd $side; clang-22 -c n.c; rm n.c; llvm-ar-22 r lib.a n.o); done");
     scratch
         .irdiff("a b")
         .expect(1)
-        .says("passed over 2 objects with no bitcode: lib.a(n.o), n.o; clang adds it with -f");
-    scratch.irdiff("a/lib.a b/lib.a").expect(1).says("no bitcode: n.o");
-    scratch.irdiff("a/n.o b/n.o").expect(2).says("-fembed-bitcode");
+        .prints("file lib.a(n.o)\nin machine code (not compared as IR):")
+        .says("passed over 1 object with no bitcode: n.o; clang adds it with -f");
+    scratch.irdiff("a/lib.a b/lib.a").expect(1).prints("file n.o\nin machine code");
+    scratch.irdiff("a/n.o b/n.o").expect(1).prints(">   .data: 4 bytes").says("-fembed-bitcode");
     scratch.irdiff("dups a").expect(0).says("no bitcode");
     // To lose its bitcode is a change that cannot be judged.
     scratch.sh("cp b/n.o b/g.o").irdiff("a b").expect(2).says("b/g.o is an object file with no bitcode");

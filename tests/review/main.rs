@@ -9,6 +9,7 @@ mod function_pairs;
 mod git;
 mod git_setup;
 mod layouts;
+mod not_ir;
 mod renames;
 mod revisions;
 #[path = "../common/scratch.rs"]

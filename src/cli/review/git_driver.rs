@@ -16,7 +16,7 @@ use crate::pair::{Pair, Side};
 use crate::process::worker::Worker;
 use crate::render::terminal::Role;
 use crate::review::git::change::Change;
-use crate::review::listing::{Content, FilePair};
+use crate::review::listing::{Content, FilePair, Holds};
 use crate::review::text;
 
 #[derive(Args)]
@@ -66,7 +66,11 @@ fn show(change: &Change, options: &Options) -> Result<()> {
         change.versions[side]
             .map(|version| Content::File { path: version.file.into(), name: driver.names[side].clone() })
     };
-    let file = FilePair { paths: change.paths.as_ref().map(PathBuf::from), contents: Pair::from_fn(content) };
+    let file = FilePair {
+        paths: change.paths.as_ref().map(PathBuf::from),
+        contents: Pair::from_fn(content),
+        holds: Holds::Ir,
+    };
     if change.is_unmerged() || file.are_identical_files() {
         return driver.say(Role::Heading, &driver.heading);
     }
@@ -111,11 +115,7 @@ impl Driver<'_> {
         self.say(Role::Heading, &self.heading)?;
         let first_line = cause.lines().next().unwrap_or_default();
         self.say(Role::Note, &format!("not valid IR, so this is a text diff: {first_line}"))?;
-        let read = |content: &Option<Content>| match content {
-            Some(content) => content.read_raw().map(|(bytes, _)| bytes),
-            None => Ok(Vec::new()),
-        };
-        let (names, contents) = (&self.names, file.contents.as_ref().map(read).transpose()?);
+        let (names, contents) = (&self.names, file.read_raw()?);
         match text::compare(names.as_ref().map(String::as_str), contents.as_ref().map(Vec::as_slice)) {
             Some(diff) => self.report(&self.options.format.for_plain_text(), Outcome::ComparedAsText(diff)),
             None => {

@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::Args;
 
 use crate::cli::Status;
@@ -12,13 +12,14 @@ use crate::cli::output::{self, Output, Reader};
 use crate::cli::progress;
 use crate::cli::settings::{SettingOptions, Settings};
 use crate::diff::{Diff, Entry, Outcome, Subject, Totals};
+use crate::load::{NoBitcode, Source};
 use crate::pair::Pair;
 use crate::render::terminal::Role;
 use crate::render::wording::{counted, grouped};
-use crate::review::comparison::{Leftovers, Review};
+use crate::review::comparison::{FileSettings, Leftovers, Review};
 use crate::review::files::shown;
 use crate::review::listing::{FilePair, Listing, PassedOver};
-use crate::review::{moves, renames};
+use crate::review::{moves, not_ir, renames};
 
 /// How files are compared, and how that is reported.
 #[derive(Args)]
@@ -72,6 +73,26 @@ impl ReportOptions {
         let entry = Entry { subject: Subject::Inputs(inputs.clone()), outcome: Outcome::Compared(diff) };
         _ = report.add(Path::new(&inputs.right), vec![entry])?;
         report.finish(inputs, Ok(()))
+    }
+
+    /// Compares and reports two objects of machine code.
+    pub fn report_on_objects(
+        &self,
+        objects: Pair<Option<Source>>,
+        settings: &Settings,
+        paths: Pair<&Path>,
+        inputs: Pair<String>,
+        output: &Output,
+    ) -> Result<Status> {
+        let objects = objects.both().context("an input is missing")?;
+        let FileSettings { engine, skipped_edits } = settings.for_file(paths);
+        let mut diff = not_ir::compare_bytes(&engine, objects.as_ref().map(Source::content));
+        engine.selection.check_all_matched(&diff.unmatched)?;
+        diff.hide_edits(&skipped_edits);
+        if !diff.is_same() {
+            diff.warnings.push(NoBitcode::of(&objects.right).to_string());
+        }
+        self.report_on_inputs(inputs, diff, output)
     }
 
     /// Compares and reports the files of `listing`, which are those of `inputs`.
@@ -165,9 +186,16 @@ impl Report<'_> {
     }
 
     fn status(&self) -> Status {
-        if self.totals.trouble > 0 {
+        Status::of(&self.totals)
+    }
+}
+
+impl Status {
+    /// The one place where the entries of a report become an exit status.
+    pub fn of(totals: &Totals) -> Status {
+        if totals.trouble > 0 {
             Status::Trouble
-        } else if self.totals.is_proved() {
+        } else if totals.is_proved() {
             Status::Same
         } else {
             Status::Different

@@ -44,6 +44,39 @@ impl Selection {
         self.names.is_empty() && self.functions.is_empty()
     }
 
+    /// The chosen names and patterns.
+    pub fn wanted(&self) -> impl Iterator<Item = &String> {
+        self.names.iter().chain(&self.functions)
+    }
+
+    /// Which of some symbols outside a module are to be compared. Each has its name, and whether it is a function.
+    pub fn wants_among(&self, symbols: &[(&str, bool)]) -> Vec<bool> {
+        let excluded: Vec<Regex> = self.excluded.iter().filter_map(|pattern| Regex::new(pattern).ok()).collect();
+        let picks: Vec<Vec<bool>> = self.picks_among(symbols).collect();
+        let is_wanted = |(index, &(name, _)): (usize, &(&str, bool))| {
+            let is_chosen = self.is_empty() || picks.iter().any(|picks| picks[index]);
+            let is_chosen_by_name = self.wanted().any(|wanted| is_named(name, wanted));
+            is_chosen_by_name || (is_chosen && !excluded.iter().any(|pattern| matches(pattern, name)))
+        };
+        symbols.iter().enumerate().map(is_wanted).collect()
+    }
+
+    /// The names and patterns that none of such symbols has.
+    pub fn unmatched_among(&self, symbols: &[(&str, bool)]) -> Vec<String> {
+        let all = self.wanted().zip(self.picks_among(symbols));
+        all.filter(|(_, picks)| !picks.contains(&true)).map(|(wanted, _)| wanted.clone()).collect()
+    }
+
+    /// For each of [`Selection::wanted`], the symbols that it picks.
+    fn picks_among(&self, symbols: &[(&str, bool)]) -> impl Iterator<Item = Vec<bool>> {
+        let names: Vec<&str> = symbols.iter().map(|&(name, _)| name).collect();
+        let by_name = self.names.iter().map(|wanted| symbols.iter().map(|(name, _)| is_named(name, wanted)).collect());
+        by_name.chain(self.functions.iter().map(move |pattern| {
+            let picks = Selection::pick(pattern, &names).into_iter().zip(symbols);
+            picks.map(|(is_picked, &(_, is_function))| is_picked && is_function).collect()
+        }))
+    }
+
     /// Which of `names` one of [`Selection::functions`] picks.
     pub fn pick(pattern: &str, names: &[&str]) -> Vec<bool> {
         let exact = Selection::pick_exactly(pattern, names);

@@ -122,6 +122,7 @@ fn kinds<'a>(symbols: impl Iterator<Item = &'a Symbol<'a>> + Clone) -> String {
         SectionKind::Type,
         SectionKind::Module,
         SectionKind::Directives,
+        SectionKind::NotIr,
     ];
     match all.into_iter().filter_map(phrase).collect::<Vec<_>>().as_slice() {
         // Only hashes can differ without a section to show for it.

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::{as_path, fields, git, run};
 use crate::pair::{Pair, Side};
 use crate::review::files::{may_hold_no_ir, shown};
-use crate::review::listing::{Content, FilePair, Filter, Listing};
+use crate::review::listing::{Content, FilePair, Filter, Holds, Listing};
 
 /// What `git diff` is asked.
 pub struct Query<'a> {
@@ -131,5 +131,5 @@ fn read_record<'a>(header: &Path, rest: &mut impl Iterator<Item = &'a Path>, top
             _ => Content::Blob(Blob { name, id: ids[side].to_owned(), top: top.to_owned(), path: paths[side].into() }),
         })
     };
-    Ok(FilePair { paths: paths.map(Path::to_owned), contents: Pair::from_fn(content) })
+    Ok(FilePair { paths: paths.map(Path::to_owned), contents: Pair::from_fn(content), holds: Holds::Ir })
 }
