@@ -15,6 +15,11 @@ pub enum Note {
     MovedInSection,
     /// A function was in this other file.
     MovedFromFile(String),
+    /// LLVM's parser drops what differs. `owner` is the symbol or type that it is in, and each place a file and a line.
+    Dropped {
+        owner: String,
+        places: Vec<String>,
+    },
     BlockMoved,
     CaseMoved,
     /// The block that has the instruction on the other side; `None` if it stayed in its block.

@@ -94,10 +94,11 @@ impl DifferenceEngine {
 
         let Narrowed { unmatched, excluded, warning } = self.selection.narrow(modules, &map, &mut findings);
         let renames = selection::count_renames(modules, &map, renamed.as_ref().map(Vec::as_slice));
-        let hidden = Hidden { symbols: excluded, renames, edits: 0 };
-        let losses = sources::losses::warnings(modules, &map, |lost| _ = self.selection.narrow(modules, &map, lost));
-        let warnings = [&loaded.left.warnings[..], &loaded.right.warnings[..], &losses, warning.as_slice()].concat();
-        let diff = self.explain(modules, &map, classes.as_ref(), &findings);
+        let hidden = Hidden { symbols: excluded, renames, ..Hidden::default() };
+        let losses = sources::losses::of_modules(modules, &map, |lost| _ = self.selection.narrow(modules, &map, lost));
+        let warnings = [&loaded.left.warnings[..], &loaded.right.warnings[..], warning.as_slice()].concat();
+        let mut diff = self.explain(modules, &map, classes.as_ref(), &findings);
+        diff.sections.extend(losses);
         Ok(Diff { warnings: [warnings, diff.warnings].concat(), unmatched, hidden, ..diff })
     }
 }

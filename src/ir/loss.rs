@@ -1,5 +1,12 @@
 //! What LLVM's parser dropped from a text when it upgraded it.
 
+#[derive(Debug, Default)]
+pub struct Losses {
+    pub list: Vec<Loss>,
+    /// Whether the input is text with no sign of a syntax in which lifetime markers have no size.
+    pub may_have_old_markers: bool,
+}
+
 #[derive(Debug)]
 pub struct Loss {
     pub kind: LossKind,
@@ -7,10 +14,16 @@ pub struct Loss {
     pub owner: String,
     /// As in `a.ll:12`.
     pub place: String,
+    /// The line, as it was written.
+    pub text: String,
     /// A hash of what is left of the line, less its names.
     pub rest: u64,
+    /// The names of the values and blocks that tell it from others like it, without the `%`.
+    pub locals: Vec<String>,
     /// A hash of what was dropped.
     pub dropped: u64,
+    /// The same, with what each struct type is in the place of its name.
+    pub dropped_unnamed: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -21,6 +34,4 @@ pub enum LossKind {
     LifetimeSize,
     /// A whole call of those, which may now mark only an `alloca`.
     LifetimeMarker,
-    /// Those on an intrinsic's declaration. LLVM puts its own in their place.
-    IntrinsicAttributes,
 }

@@ -13,7 +13,7 @@ use crate::syntax::{Definition, Instruction, Layout, Token, is_name_byte, tokens
 pub use crate::syntax::{Opcode, Span};
 pub use function::{Function, Local, LocalId, SharedUse, Stub};
 pub use line::{Line, Ref, Slot};
-pub use loss::{Loss, LossKind};
+pub use loss::{Loss, LossKind, Losses};
 
 index_vec::define_index_type! {
     pub struct ItemId = u32;
@@ -27,7 +27,7 @@ pub struct Module {
     pub(crate) items: IndexVec<ItemId, Item>,
     /// What LLVM dropped while loading, and is therefore not compared.
     pub(crate) warnings: Vec<String>,
-    pub(crate) losses: Vec<Loss>,
+    pub(crate) losses: Losses,
     /// Whether LLVM refused the text, so that it was read as written. It may be invalid, and have stand-ins for what it
     /// does not define.
     pub(crate) is_unparsed: bool,

@@ -101,7 +101,7 @@ impl<'s> Input<'s> {
     /// `text` is this input's. `refusal` is LLVM's error, unless it refused only the `other` text.
     pub fn read_unparsed(&self, text: &LaidOut, other: &LaidOut, refusal: Option<&Error>) -> Result<Module> {
         let unparsed = text.read_beside(other).map_err(|cause| self.cannot_go_unparsed(refusal, &cause))?;
-        let warnings = losses::warnings::of_unparsed(&self.source.name, &self.survey, refusal, &unparsed.undefined);
+        let warnings = losses::warnings::of_unparsed(&self.source.name, refusal, &unparsed.undefined);
         Ok(Module { warnings, ..unparsed.module })
     }
 

@@ -72,6 +72,10 @@ fn describe(note: &Note, row: &Row) -> String {
         }
         Note::MovedInSection => "it has another place among the variables of its section".to_owned(),
         Note::MovedFromFile(file) => format!("moved from {file}"),
+        Note::Dropped { owner, places } => {
+            let owner = if owner.is_empty() { "metadata" } else { owner };
+            format!("in {owner} ({}), where LLVM's parser drops the difference", places.join(", "))
+        }
         Note::BlockMoved => "the block has another place in the function".to_owned(),
         Note::CaseMoved => "the case has another place in the switch".to_owned(),
         Note::InstructionMoved(None) => "moved within the block".to_owned(),

@@ -64,3 +64,32 @@ fn a_changed_internal_callee_is_mentioned_or_taken_along() {
     folder.irdiff("a.ll b.ll f --exclude far").is_same();
     assert_eq!(folder.irdiff("a.ll b.ll f --callees").differs(), folder.irdiff("a.ll b.ll far").differs());
 }
+
+#[test]
+fn callees_are_followed_through_inline_functions() {
+    for linkage in ["linkonce_odr", "linkonce", "weak_odr", "available_externally"] {
+        let module = |value: u8| {
+            format!(
+                "define i8 @f() {{ %r = call i8 @near()  ret i8 %r }}
+                define {linkage} i8 @near() {{ %r = call i8 @far()  ret i8 %r }}
+                define internal i8 @far() {{ ret i8 {value} }}"
+            )
+        };
+        let folder = Folder::new().with("a.ll", module(1)).with("b.ll", module(2));
+        assert_eq!(folder.irdiff("a.ll b.ll f --callees").differs(), folder.irdiff("a.ll b.ll far").differs());
+    }
+}
+
+#[test]
+fn a_chosen_variable_keeps_its_place_in_its_section() {
+    let module = |order: &str| {
+        order.chars().map(|name| format!("@{name} = global i8 0, section \"hooks\"\n")).collect::<String>()
+    };
+    let folder = Folder::new().with("a.ll", module("wxyz")).with("b.ll", module("wzxy"));
+    for name in ["x", "y", "z"] {
+        let report = folder.irdiff(&format!("a.ll b.ll {name}")).differs();
+        assert_mentions(&report, &[&format!("in global @{name}:"), "another place"]);
+    }
+    folder.irdiff("a.ll b.ll w").is_same();
+    assert_eq!(folder.irdiff("a.ll b.ll w x y z").differs(), folder.irdiff("a.ll b.ll").differs());
+}

@@ -61,56 +61,77 @@ fn a_type_that_only_an_attachment_uses_is_compared() {
 }
 
 #[test]
-fn pointee_types_get_a_warning_where_they_differ() {
-    let run = compare("", "\ndefine void @f(«i8|i64»* %p) {\n  ret void\n}").expect(0);
-    run.says("pointee types of typed pointers, which differ in @f (a.ll:2, b.ll:2)");
-    compare("", "  @h = global i8 0\n  declare void @f(«i8|i64»*)").expect(0).says("differ in @f (a.ll:2");
-    compare("", "@g = global void («i8|i16») addrspace(1)** null").expect(0).says("differ in @g");
-    compare("", "%t = type { «i8|i16» }\n@g = global %t* null").expect(0).says("differ in %t");
-    compare("", "define void @«f|g»() {\n  %a = alloca «i8|i16»*\n  ret void\n}").expect(1).says("pointee");
+fn pointee_types_that_differ_are_a_difference() {
+    let run = compare("", "\ndefine void @f(«i8|i64»* %p) {\n  ret void\n}").expect(1);
+    assert_eq!(marked_lines(&run), [">   define void @f(i64* %p) {", "<   define void @f(i8* %p) {"]);
+    run.prints("in typed pointers (not compared as IR):").prints("in @f (a.ll:2, b.ll:2)");
+    compare("", "  @h = global i8 0\n  declare void @f(«i8|i64»*)").expect(1).prints("in @f (a.ll:2");
+    compare("", "@g = global void («i8|i16») addrspace(1)** null").expect(1).prints("in @g");
+    compare("", "%t = type { «i8|i16» }\n@g = global %t* null").expect(1).prints("in %t");
+    compare("", "%v1 = type { i8 }\n%v2 = type { i16 }\n@g = global %v«1|2»* null").expect(1).prints("in @g");
+    compare("", "define void @«f|g»() {\n  %a = alloca «i8|i16»*\n  ret void\n}").expect(1).prints("typed pointers");
+    compare("--prove", "define void @f(«i8|i64»* %p) {\n  ret void\n}").expect(1);
 }
 
 #[test]
-fn equal_pointee_types_get_none() {
+fn equal_pointee_types_are_none() {
+    assert_silent(&compare("", "%«s|t» = type { i8 }\n@g = global %«s|t»* null"));
     assert_silent(&compare("", "define void @f(i8* %«p|q») { ; «*|i8*»\n  ret void\n}"));
     assert_silent(&compare("", "declare void @f(«i16*|ptr»)"));
     assert_silent(&compare("", "%s«|.0» = type { i8 }\n@g = global %s«|.0»* null"));
     let added =
         "define void @f(i8* %p) {\n  %a = bitcast i8* %p to i16*\n  «|%b = bitcast i8* %p to i32*»\n  ret void\n}";
-    assert_eq!(compare("", added).expect(1).stderr, "");
+    assert_eq!(marked_lines(&compare("", added).expect(1)).len(), 1);
     assert_silent(&compare("--function f", "declare void @f()\ndeclare void @g(«i8|i16»*)"));
 }
 
-#[test]
-fn old_lifetime_markers_get_a_warning_where_they_differ() {
-    let function = |body: &str| {
-        let body = body.replace("END", "call void @llvm.lifetime.end.p0");
-        format!("define void @f(ptr %p) {{\n  %a = alloca i64\n  {body}\n  ret void\n}}")
-    };
-    compare("", &function("END(i64 «4|8», ptr %a)")).expect(0).says("sizes in lifetime markers");
-    compare("", &function("«END(i64 4, ptr %p)|»")).expect(0).says("lifetime markers on anything but an alloca");
-    assert_silent(&compare("", &function("END(i64 4, ptr %p)")));
-    assert_silent(&compare("", &function("END(«i64 8, |»ptr %a)")));
-    assert_eq!(compare("", &function("«END(i64 8, ptr %a)|»")).expect(1).stderr, "");
+fn with_markers(body: &str) -> String {
+    let body = body.replace("END", "call void @llvm.lifetime.end.p0").replace("; ", "\n  ");
+    format!("define void @f(ptr %p, ptr %q, i1 %c) {{\n  %a = alloca i64\n  %b = alloca i64\n  {body}\n  ret void\n}}")
 }
 
 #[test]
-fn attributes_of_intrinsics_get_a_warning_where_they_differ() {
-    let differing = "declare i32 @llvm.ctpop.i32(i32) «noreturn|»";
-    compare("", differing).expect(0).says("attributes of intrinsics, which differ in @llvm.ctpop.i32");
-    compare("", "declare void @llvm.trap() #0\nattributes #0 = { cold «|nounwind» }").expect(0).says("@llvm.trap");
-    let in_address_space = "declare void @llvm.memset.p1.i64(ptr addrspace(1), i8, i64, i1) «noreturn|nounwind»";
-    compare("", in_address_space).expect(0).says("attributes of intrinsics, which differ in @llvm.memset.p1.i64");
-    let without_view =
-        |attribute| format!("declare void @llvm.prefetch.p0(ptr addrspace(\"A\") {attribute}, i32, i32, i32)");
-    compare("", &without_view("«noundef|nonnull»")).expect(0).says("which differ in @llvm.prefetch.p0");
-    assert_silent(&compare("", &without_view("noundef")));
-    assert_silent(&compare("--ignore attributes", differing));
-    assert_silent(&compare("", "declare void @llvm.trap() «cold nounwind|#3\nattributes #3 = { nounwind cold }»"));
+fn old_lifetime_markers_that_differ_are_a_difference() {
+    for body in [
+        "END(i64 «4|8», ptr %a)",
+        "END(i64 «4|8», ptr %a); END(i64 «8|4», ptr %b)",
+        "«END(i64 4, ptr %p)|»",
+        "END(i64 «4|8», ptr %p)",
+        "END(i64 4, ptr «%p|%q»)",
+        "«END(i64 4, ptr %p)|»; store i8 1, ptr %p; «|END(i64 4, ptr %p)»; store i8 2, ptr %p",
+        "br i1 %c, label %x, label %y; x:; «END(i64 4, ptr %p)|»; ret void; y:; «|END(i64 4, ptr %p)»",
+    ] {
+        compare("", &with_markers(body)).expect(1).prints("in old lifetime markers (not compared as IR):");
+        compare("--function f", &with_markers(body)).expect(1);
+        compare("--pair f f", &with_markers(body)).expect(1);
+        assert_silent(&compare("--ignore lifetimes", &with_markers(body)));
+    }
+}
 
+#[test]
+fn equal_lifetime_markers_are_none_and_nor_are_old_ones_beside_new() {
+    for body in [
+        "END(i64 4, ptr %p)",
+        "END(i64 «8|-1», ptr %a)",
+        "%«x|y» = load ptr, ptr %p; br label %«m|n»; «m|n»:; END(i64 4, ptr %«x|y»)",
+        "END(«i64 4, |»ptr %a); «END(i64 4, ptr %p)|»",
+    ] {
+        assert_silent(&compare("", &with_markers(body)));
+    }
+    for (body, marked) in [("«END(i64 8, ptr %a)|»", 1), ("%x = alloca «i8|i16», align 2; END(i64 «1|2», ptr %x)", 2)]
+    {
+        assert_eq!(marked_lines(&compare("", &with_markers(body)).expect(1)).len(), marked);
+    }
     let scratch = Scratch::new();
-    scratch.write("bare.ll", "declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)");
-    assert_silent(&shell(&scratch, "opt-22 -S bare.ll | irdiff bare.ll -"));
+    scratch.write("old.ll", with_markers("END(i64 4, ptr %p); END(i64 8, ptr %a)"));
+    assert_silent(&shell(&scratch, "opt-22 -S old.ll | irdiff old.ll -"));
+    assert_silent(&shell(&scratch, "llvm-as-22 old.ll && irdiff old.ll old.bc"));
+}
+
+#[test]
+fn attributes_of_intrinsics_and_summaries_are_noise() {
+    assert_silent(&compare("", "declare i32 @llvm.ctpop.i32(i32) «noreturn|»"));
+    assert_silent(&compare("", "^0 = module: (path: \"«a|b».o\", hash: (0, 0, 0, 0, 0))"));
 }
 
 #[test]
@@ -126,5 +147,6 @@ fn two_releases_of_clang_declare_the_same_intrinsics() {
          }",
     );
     shell(&scratch, "clang-19 -O2 -S -emit-llvm f.c -o 19.ll && clang-22 -O2 -S -emit-llvm f.c -o 22.ll").expect(0);
-    assert_eq!(shell(&scratch, "irdiff 19.ll 22.ll").expect(1).stderr, "");
+    let run = shell(&scratch, "irdiff 19.ll 22.ll").expect(1);
+    assert!(run.stderr.is_empty() && !run.stdout.contains("not compared"), "{run:?}");
 }

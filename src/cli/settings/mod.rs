@@ -68,7 +68,7 @@ pub struct SettingOptions {
     pub comparison: Comparison,
     #[command(flatten)]
     skipping: Skipping,
-    /// With a chosen symbol, also compare the internal functions and data that it uses
+    /// With a chosen symbol, also compare the internal and inline functions and data that it uses
     #[arg(long, hide_short_help = true)]
     callees: bool,
     /// Do not read irdiff.toml

@@ -11,5 +11,5 @@ mod shared;
 pub use body::{Verdict, Verdicts};
 pub use classes::{Classes, Classifier, classify};
 pub use equality::{Class, Equality};
-pub use module::{Finding, findings, judge};
+pub use module::{Finding, findings, judge, mark_moves_past_others};
 pub use shared::unproven_bodies;

@@ -1,5 +1,7 @@
 //! Judges each item of two modules.
 
+use std::collections::BTreeSet;
+
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -154,8 +156,9 @@ fn changed_settings(modules: Pair<&NormalModule>, classes: Pair<&Classes>) -> Ve
     findings
 }
 
-/// A table such as `.init_array` is read in order, so variables keep their order within a section.
-fn moved_within_sections(modules: Pair<&NormalModule>, map: &ModuleMap) -> FxHashSet<ItemId> {
+/// The variables that both sides have in each section, in the left side's order. A table such as `.init_array` is read
+/// in order, so they must keep it.
+fn by_section(modules: Pair<&NormalModule>, map: &ModuleMap) -> impl Iterator<Item = Vec<Pair<ItemId>>> {
     let mut sections: FxHashMap<String, Vec<Pair<ItemId>>> = FxHashMap::default();
     for pair in
         modules.left.module.items_of(ItemKind::Variable).filter_map(|variable| map.items.pair_of(Side::Left, variable))
@@ -165,9 +168,41 @@ fn moved_within_sections(modules: Pair<&NormalModule>, map: &ModuleMap) -> FxHas
             sections.entry(section).or_default().push(pair);
         }
     }
+    sections.into_values()
+}
+
+/// As few variables as explain the new order.
+fn moved_within_sections(modules: Pair<&NormalModule>, map: &ModuleMap) -> FxHashSet<ItemId> {
     let moved_in = |pairs: Vec<Pair<ItemId>>| {
         let stays = longest_increasing(&pairs.iter().map(|pair| pair.right).collect::<Vec<_>>());
         pairs.into_iter().zip(stays).filter(|&(_, stays)| !stays).map(|(pair, _)| pair.left)
     };
-    sections.into_values().flat_map(moved_in).collect()
+    by_section(modules, map).flat_map(moved_in).collect()
+}
+
+/// Marks each chosen variable as moved that has changed places with one that is not chosen, whichever of the two the
+/// whole report would blame.
+pub fn mark_moves_past_others(
+    modules: Pair<&NormalModule>,
+    map: &ModuleMap,
+    is_chosen: impl Fn(ItemId) -> bool,
+    findings: &mut Vec<Finding>,
+) {
+    let mut moved = BTreeSet::new();
+    for pairs in by_section(modules, map) {
+        let mut others: Vec<ItemId> =
+            pairs.iter().filter(|pair| !is_chosen(pair.left)).map(|pair| pair.right).collect();
+        others.sort_unstable();
+        // Those before it on the left must be just those before it on the right.
+        let (mut count, mut last) = (0, None);
+        for pair in pairs {
+            if !is_chosen(pair.left) {
+                (count, last) = (count + 1, last.max(Some(pair.right)));
+            } else if last > Some(pair.right) || others.partition_point(|&other| other < pair.right) != count {
+                moved.insert(pair.map(Some));
+            }
+        }
+    }
+    findings.iter_mut().for_each(|finding| finding.moved |= moved.remove(&finding.items));
+    findings.extend(moved.into_iter().map(|items| Finding { moved: true, ..Finding::new(items, false) }));
 }

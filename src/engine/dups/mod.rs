@@ -15,6 +15,7 @@ use super::DifferenceEngine;
 use super::check::Finding;
 use super::selection::Selection;
 use crate::diff::{Diff, Duplicates};
+use crate::engine::sources::losses;
 use crate::ir::{ItemId, ItemKind, Module};
 use crate::pair::{Pair, Side};
 use crate::rules::{NormalModule, Purpose};
@@ -49,7 +50,9 @@ impl DifferenceEngine {
         let functions = functions.transpose()?;
 
         let diff = Program::new(&normal).compare(functions, |modules, map, classes, finding: Option<Finding>| {
-            self.explain(modules, map, classes, finding.as_slice())
+            let mut diff = self.explain(modules, map, classes, finding.as_slice());
+            diff.sections.extend(losses::of_functions(modules, map, functions.map(|it| it.function)));
+            diff
         });
         let of_loading = distinct.iter().flat_map(|module| module.warnings.clone());
         Ok(Diff { warnings: of_loading.chain(diff.warnings).collect(), ..diff })

@@ -28,7 +28,7 @@ pub struct Selection {
     pub renames: Vec<Rename>,
 }
 
-/// What becomes of the internal functions and variables that a chosen symbol uses, directly or not.
+/// What becomes of the internal and inline functions and variables that a chosen symbol uses, directly or not.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Callees {
     #[default]

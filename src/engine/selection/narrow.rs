@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::scope::{SidedItem, Uses, items_of};
 use super::{Callees, Selection, is_named, matches};
-use crate::engine::check::Finding;
+use crate::engine::check::{Finding, mark_moves_past_others};
 use crate::engine::map::ModuleMap;
 use crate::pair::{Pair, Side};
 use crate::rules::{NameChange, NormalModule};
@@ -50,6 +50,7 @@ impl Selection {
                 touches(finding, &scope) || (finding.name_change != NameChange::None && touches(finding, &used))
             };
             outside.extend(findings.extract_if(.., |finding| !is_wanted(finding)));
+            mark_moves_past_others(modules, map, |left| scope.contains(&(Side::Left, left)), findings);
         }
         let mut warning = None;
         if self.callees == Callees::Mention {
@@ -101,7 +102,7 @@ fn touches(finding: &Finding, items: &FxHashSet<SidedItem>) -> bool {
 }
 
 fn scope(uses: &Uses, roots: &[SidedItem], with_callees: bool) -> FxHashSet<SidedItem> {
-    let follows = |user, used| uses.takes_along(user, used) || (with_callees && uses.is_internal(used));
+    let follows = |user, used| uses.takes_along(user, used) || (with_callees && uses.is_callee(used));
     uses.reach(roots.iter().copied(), follows)
 }
 

@@ -85,8 +85,11 @@ impl<'a> Uses<'a> {
             || self.name(used).parse::<u32>().is_ok()
     }
 
-    pub fn is_internal(&self, (side, item): SidedItem) -> bool {
-        self.modules[side].is_local(item)
+    /// Whether a module has a definition for the sake of its users: an internal one, or its copy of an inline one.
+    pub fn is_callee(&self, (side, item): SidedItem) -> bool {
+        let module = self.modules[side];
+        let linkage = module.module.linkage(item);
+        module.is_local(item) || matches!(linkage, "linkonce" | "linkonce_odr" | "weak_odr" | "available_externally")
     }
 
     /// A call of `@h.1` on the left and of `@h.2` on the right is unmarked if the two are paired. Unless each is

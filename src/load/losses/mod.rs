@@ -3,7 +3,6 @@
 //! What a text lacks gets a warning at once. What LLVM drops in an upgrade is only recorded, since it matters only if
 //! the other input has something else in its place.
 
-mod intrinsics;
 mod lifetimes;
 mod pointees;
 pub mod warnings;
@@ -14,24 +13,25 @@ use rustc_hash::FxHashMap;
 use super::survey::{Extent, Survey};
 use super::words::as_ascii;
 use crate::hash::{hash, hash_in_order};
-use crate::ir::{ItemId, ItemKind, Loss, LossKind, Module};
+use crate::ir::{ItemId, ItemKind, Loss, LossKind, Losses, Module};
 
 /// What is in the text that was surveyed, but not in the `module` that LLVM made of it.
-pub fn find(file: &str, survey: &Survey, module: &Module) -> Vec<Loss> {
+pub fn find(file: &str, survey: &Survey, module: &Module) -> Losses {
     let items = module.items.iter_enumerated().filter(|(_, item)| item.kind.is_symbol() || item.kind == ItemKind::Type);
     let items = items.map(|(id, item)| (module.str(item.name).as_bytes(), id)).collect();
     let finder = Finder { survey, module, items };
-    let mut found = [pointees::find(&finder), lifetimes::find(&finder), intrinsics::find(&finder)].concat();
+    let mut found = [pointees::find(&finder), lifetimes::find(&finder)].concat();
     found.sort_by_key(|found| found.position);
 
     let (mut line, mut counted) = (1, 0);
-    let loss = |Found { kind, owner, position, rest, dropped }| {
+    let loss = |Found { kind, owner, position, rest, locals, dropped, dropped_unnamed }| {
         line += memchr_iter(b'\n', &survey.text[counted..position]).count();
         counted = position;
         let owner = owner.name.map(|name| as_ascii(survey.name(name))).unwrap_or_default();
-        Loss { kind, owner, place: format!("{file}:{line}"), rest, dropped }
+        let text = as_ascii(survey.text[survey.line_around(position)].trim_ascii());
+        Loss { kind, owner, place: format!("{file}:{line}"), text, rest, locals, dropped, dropped_unnamed }
     };
-    found.into_iter().map(loss).collect()
+    Losses { list: found.into_iter().map(loss).collect(), may_have_old_markers: lifetimes::may_be_old(survey) }
 }
 
 struct Finder<'f> {
@@ -41,13 +41,22 @@ struct Finder<'f> {
     items: FxHashMap<&'f [u8], ItemId>,
 }
 
-#[derive(Clone, Copy)]
+/// A [`Loss`] that has yet to be put into words.
+#[derive(Clone)]
 struct Found<'f> {
     kind: LossKind,
     owner: &'f Extent,
     position: usize,
     rest: u64,
+    locals: Vec<String>,
     dropped: u64,
+    dropped_unnamed: u64,
+}
+
+impl<'f> Found<'f> {
+    fn new(kind: LossKind, owner: &'f Extent, position: usize, rest: u64, dropped: u64) -> Self {
+        Found { kind, owner, position, rest, locals: Vec::new(), dropped, dropped_unnamed: dropped }
+    }
 }
 
 impl<'f> Finder<'f> {

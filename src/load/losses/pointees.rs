@@ -1,43 +1,46 @@
 //! LLVM reads `i8*` as `ptr`.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Finder, Found, shape};
-use crate::hash::hash;
+use crate::hash::{hash, hash_in_order};
 use crate::ir::LossKind;
-use crate::load::survey::Extent;
 use crate::load::words::{as_ascii, words};
-use crate::syntax::LineKind;
+use crate::syntax::{LineKind, debug_info};
 
 pub(super) fn find<'f>(finder: &Finder<'f>) -> Vec<Found<'f>> {
     let (survey, mut found) = (finder.survey, Vec::new());
-    let mut add = |owner: &'f Extent, position, rest, dropped| {
-        found.push(Found { kind: LossKind::Pointee, owner, position, rest, dropped });
-    };
+    if !survey.extents.iter().any(|extent| extent.has_pointee) {
+        return found;
+    }
+    let content = |definition| shape(words(&as_ascii(survey.content_of(definition))).map(|word| word.text));
+    let types =
+        survey.extents_of(LineKind::Type).filter_map(|extent| Some((survey.name(extent.name?), content(extent))));
+    let types: FxHashMap<&[u8], u64> = types.collect();
+
     for owner in finder.loaded_extents().filter(|extent| extent.has_pointee) {
         let mut position = owner.text.start;
         for line in survey.text_of(owner).split_inclusive(|&byte| byte == b'\n') {
             let text = if line.contains(&b'*') { as_ascii(line) } else { String::new() };
             let Opaque { words, pointees } = Opaque::of(&text);
-            if !pointees.is_empty() {
-                let pointees: Vec<&str> = pointees.into_iter().map(without_counter).collect();
-                add(owner, position, shape(words), hash(pointees));
+            if !pointees.is_empty() && !words.iter().any(|word| debug_info::is_intrinsic(word)) {
+                let named = hash(pointees.iter().map(|word| without_counter(word)).collect::<Vec<_>>());
+                let unnamed = pointees.iter().map(|word| types.get(word.as_bytes()).copied().unwrap_or(hash(word)));
+                let loss = Found::new(LossKind::Pointee, owner, position, shape(words), named);
+                found.push(Found { dropped_unnamed: hash_in_order(0, unnamed), ..loss });
             }
             position += line.len();
         }
     }
 
     // A struct that is only ever pointed to is dropped whole.
-    if survey.extents.iter().any(|extent| extent.has_pointee) {
-        let uses = survey.extents.iter().flat_map(|extent| {
-            survey.mentions_in(extent).iter().map(|mention| mention.name).filter(|&name| Some(name) != extent.name)
-        });
-        let used: FxHashSet<_> = uses.filter(|&name| survey.name(name)[0] == b'%').collect();
-        for owner in survey.extents_of(LineKind::Type) {
-            if finder.item(owner).is_none() && owner.name.is_some_and(|name| used.contains(&name)) {
-                let content = as_ascii(survey.content_of(owner));
-                add(owner, owner.text.start, 0, shape(words(&content).map(|word| word.text)));
-            }
+    let uses = survey.extents.iter().flat_map(|extent| {
+        survey.mentions_in(extent).iter().map(|mention| mention.name).filter(|&name| Some(name) != extent.name)
+    });
+    let used: FxHashSet<_> = uses.filter(|&name| survey.name(name)[0] == b'%').collect();
+    for owner in survey.extents_of(LineKind::Type) {
+        if finder.item(owner).is_none() && owner.name.is_some_and(|name| used.contains(&name)) {
+            found.push(Found::new(LossKind::Pointee, owner, owner.text.start, 0, content(owner)));
         }
     }
     found
@@ -45,11 +48,9 @@ pub(super) fn find<'f>(finder: &Finder<'f>) -> Vec<Found<'f>> {
 
 /// LLVM calls a second `%struct.s` `%struct.s.0`.
 fn without_counter(word: &str) -> &str {
-    if word.starts_with('%') {
-        word.trim_end_matches(|last: char| last.is_ascii_digit() || ".\"".contains(last))
-    } else {
-        word
-    }
+    let name = word.trim_end_matches('"');
+    let base = name.trim_end_matches(|last: char| last.is_ascii_digit()).strip_suffix('.');
+    base.filter(|_| word.starts_with('%')).unwrap_or(name)
 }
 
 /// A line with opaque pointers in place of typed ones.

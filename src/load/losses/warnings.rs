@@ -1,11 +1,10 @@
-//! Warns of what a text uses but lacks, and of its ThinLTO summary.
+//! Warns of what a text uses but lacks.
 
 use anyhow::Error;
 use rustc_hash::FxHashSet;
 
 use crate::load::survey::Survey;
 use crate::load::words::{as_ascii, words};
-use crate::syntax::LineKind;
 
 pub fn of_parsed(file: &str, survey: &Survey, allows_incomplete_ir: bool) -> Vec<String> {
     let mut warnings = Vec::new();
@@ -19,7 +18,6 @@ pub fn of_parsed(file: &str, survey: &Survey, allows_incomplete_ir: bool) -> Vec
             warnings.push(format!("{file}: undefined {noun} {} was not compared", abridged(&undefined)));
         }
     }
-    warnings.extend(about_summary(file, survey));
     warnings
 }
 
@@ -36,7 +34,7 @@ fn undefined(survey: &Survey, sigil: u8) -> Vec<String> {
 }
 
 /// `refusal` is LLVM's error, unless it refused only the other input.
-pub fn of_unparsed(file: &str, survey: &Survey, refusal: Option<&Error>, undefined: &[String]) -> Vec<String> {
+pub fn of_unparsed(file: &str, refusal: Option<&Error>, undefined: &[String]) -> Vec<String> {
     let mut warnings = Vec::new();
     if let Some(refusal) = refusal {
         let reason = format!("{refusal:#}").lines().next().unwrap_or_default().replacen(" error:", "", 1);
@@ -48,12 +46,7 @@ pub fn of_unparsed(file: &str, survey: &Survey, refusal: Option<&Error>, undefin
             warnings.push(format!("{file}: undefined, and so {fate}: {}", abridged(&names)));
         }
     }
-    warnings.extend(about_summary(file, survey));
     warnings
-}
-
-fn about_summary(file: &str, survey: &Survey) -> Option<String> {
-    survey.extents_of(LineKind::Summary).next().map(|_| format!("{file}: its ThinLTO summary was not compared"))
 }
 
 fn abridged(names: &[impl AsRef<str>]) -> String {
