@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::build::{Build, Built, remove_output};
+use super::clang::without_output;
 use super::compilation::{Compilation, Kind};
 use super::exchange::{Exchange, Record, State, Task};
 use crate::pair::Pair;
@@ -202,7 +203,7 @@ impl Location {
             Kind::Link => "to reproduce:".to_owned(),
             Kind::Source { is_cut_out, .. } => {
                 if *is_cut_out {
-                    command.truncate(command.len() - ["-o", "OBJECT"].len());
+                    command = without_output(command);
                 }
                 "to reproduce, link the program again after:".to_owned()
             }

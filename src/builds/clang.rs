@@ -1,39 +1,92 @@
 //! Finds the compilations in a command of a C compiler.
 
 use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
 
 use anyhow::Result;
+use rustc_hash::FxHashSet;
 
 use super::compilation::{Call, Compilation, Kind};
 use super::exchange::{self, Exchange};
 use crate::hash::hash;
-use crate::passes::compiler::outline::{Outline, Translation};
+use crate::passes::compiler::outline::{Outline, Translation, is_source};
 use crate::passes::compiler::{Compiler, Driver, Stages, Surroundings};
 
 pub fn recognize(command: &[OsString], surroundings: &Surroundings, exchange: &Exchange) -> Result<Call> {
     if is_probe(command, surroundings) {
         return Ok(Call::Other);
     }
-    let has_source = command.iter().any(|word| is_c_family(word));
+    let command = &spelled_out(command);
+    let has_source = command.iter().any(|word| is_source(word));
     if is_in_build_script() {
         return Ok(if has_source { Call::Unseen("the code that build scripts compiled".into()) } else { Call::Other });
     }
-    let Some(outline) = outline(command, surroundings, exchange)? else {
+    let Some(outline) = outline(command, surroundings, exchange)?.filter(|outline| outline.is_clang) else {
         let name = Path::new(&command[0]).file_name().unwrap_or_default().display();
         let unseen = Call::Unseen(format!("the files that {name} compiled, since it is not clang"));
         return Ok(if has_source { unseen } else { Call::Other });
     };
-    let mut names_its_sources = outline.sources.iter().map(|translation| command.contains(&translation.source));
-    let has_several_inputs = outline.sources.len() + outline.other_inputs.len() > 1;
-    let is_split = outline.link.is_some() || has_several_inputs;
-    let repeats_a_source = outline.sources.windows(2).any(|pair| pair[0].source == pair[1].source);
-    let has_loose_ends = outline.link.is_none() && !outline.other_inputs.is_empty() && !outline.sources.is_empty();
-    if is_split && (repeats_a_source || has_loose_ends || !names_its_sources.all(|is_named| is_named)) {
-        let source = outline.sources[0].source.display();
-        return Ok(Call::Unseen(format!("{source}, since its command cannot be split into one for each source")));
+    let is_discarded = |output: &OsString| output == "/dev/null";
+    if outline.translations().any(|translation| is_nameless(translation) || is_discarded(&translation.output))
+        || outline.link.as_ref().is_some_and(|link| is_discarded(&link.output))
+    {
+        return Ok(Call::Other);
+    }
+    let has_loose_ends = outline.link.is_none() && !outline.other_inputs.is_empty();
+    let is_split = outline.link.is_some() || outline.translations().count() > 1;
+    let obstacle = if is_split && (has_loose_ends || !has_sources_apart(command, &outline)) {
+        Some("its command cannot be split into one for each source")
+    } else {
+        outline.sources.iter().any(|translation| translation.output == "-").then_some("its object goes to stdout")
+    };
+    if let Some((obstacle, first)) = obstacle.zip(outline.sources.first()) {
+        return Ok(Call::Unseen(format!("{}, since {obstacle}", first.source.display())));
     }
     Splitter { command, surroundings, outline: &outline }.split(exchange).map(Call::Compilations)
+}
+
+/// The same command with its response files read, and with no `--` before its inputs, so that options can be added.
+pub fn spelled_out(command: &[OsString]) -> Vec<OsString> {
+    const DEEPEST: usize = 8;
+    let read = |word: &OsString| {
+        let text = fs::read(OsStr::from_bytes(word.as_bytes().strip_prefix(b"@")?)).ok()?;
+        Some(shlex::bytes::split(&text)?.into_iter().map(OsString::from_vec).collect())
+    };
+    let mut words = command.to_vec();
+    for _ in 0..DEEPEST {
+        words = words.into_iter().flat_map(|word| read(&word).unwrap_or_else(|| vec![word])).collect();
+    }
+    let is_input = |word: &OsString| !word.as_bytes().starts_with(b"-") && Path::new(word).exists();
+    if let Some(dashes) = words.iter().rposition(|word| !is_input(word)).filter(|&last| words[last] == "--") {
+        words.remove(dashes);
+    }
+    words
+}
+
+/// Whether its source comes through standard input or is empty, as that of a probe often is.
+pub fn is_nameless(translation: &Translation) -> bool {
+    translation.source == "-" || ["/dev/null", "/dev/stdin"].map(OsStr::new).contains(&&*translation.source)
+}
+
+/// Whether each source is a word of the command, and is compiled once.
+pub fn has_sources_apart(command: &[OsString], outline: &Outline) -> bool {
+    let mut seen = FxHashSet::default();
+    outline.translations().all(|one| command.contains(&one.source) && seen.insert(&one.source))
+}
+
+/// The command with no source but `kept`.
+pub fn for_one_source(command: &[OsString], outline: &Outline, kept: &Translation) -> Vec<OsString> {
+    let is_other = |word: &OsString| *word != kept.source && outline.translations().any(|one| one.source == *word);
+    command.iter().filter(|word| !is_other(word)).cloned().collect()
+}
+
+pub fn without_output(mut command: Vec<OsString>) -> Vec<OsString> {
+    if let Some(option) = command.iter().rposition(|word| word == "-o") {
+        command.drain(option..command.len().min(option + 2));
+    }
+    command
 }
 
 /// cargo describes the target to build scripts, and to nothing else.
@@ -41,20 +94,18 @@ pub fn is_in_build_script() -> bool {
     std::env::var_os("CARGO_CFG_TARGET_ARCH").is_some()
 }
 
-/// Whether a build system is trying out the compiler, as autoconf, CMake, Meson and Kbuild do.
-fn is_probe(command: &[OsString], surroundings: &Surroundings) -> bool {
-    const FOLDERS: [&str; 4] = ["/CMakeScratch/", "/CMakeTmp", "/CompilerId", "meson-private/"];
-    let is_in_probe = |path: &OsString| FOLDERS.iter().any(|folder| path.to_string_lossy().contains(folder));
-    let is_probe_file = |word: &OsString| {
-        word == "-" || word == "/dev/null" || Path::new(word).file_stem().is_some_and(|stem| stem == "conftest")
-    };
-    is_in_probe(&surroundings.directory) || command.iter().any(|word| is_probe_file(word) || is_in_probe(word))
+/// Whether a build system is trying out the compiler, as autoconf, CMake and Meson do.
+pub fn is_probe(command: &[OsString], surroundings: &Surroundings) -> bool {
+    let is_probe_file = |word: &OsString| Path::new(word).file_stem().is_some_and(|stem| stem == "conftest");
+    is_of_probe(&surroundings.directory) || command.iter().any(|word| is_probe_file(word) || is_of_probe(word))
 }
 
-fn is_c_family(word: &OsStr) -> bool {
-    Path::new(word)
-        .extension()
-        .is_some_and(|end| ["c", "cc", "cpp", "cxx", "C", "m", "mm"].map(OsStr::new).contains(&end))
+/// Whether a path is among those that CMake and Meson keep for their probes.
+pub fn is_of_probe(path: &OsStr) -> bool {
+    let path = path.to_string_lossy();
+    let in_cmake = path.split_once("CMakeFiles/").map_or("", |(_, rest)| rest);
+    let names = ["CMakeScratch/", "CMakeTmp", "/CompilerId", "/CMakeDetermineCompilerABI", "_CMakeLTOTest"];
+    path.contains("meson-private/") || names.iter().any(|name| in_cmake.contains(name))
 }
 
 /// clang is asked once for each command, since it takes longer to start than an object takes to copy.
@@ -82,15 +133,23 @@ impl Splitter<'_> {
         };
         let (mut compilations, mut link_command) = (Vec::new(), self.command.to_vec());
         for translation in &self.outline.sources {
-            let Translation { source, is_for_lto, .. } = translation;
+            let Translation { source, dependency_file, is_for_lto, .. } = translation;
             let name = hash((&self.surroundings.directory, &link.output, source));
             let object = exchange.path("cut-out", &format!("{name}.o"))?.into_os_string();
-            let mut command = self.without_other_inputs(source);
-            if let Some(option) = command.iter().rposition(|word| word == "-o") {
-                command.drain(option..command.len().min(option + 2));
+            let mut command = without_output(for_one_source(self.command, self.outline, translation));
+            // Both would be named for the object.
+            if let Some(file) = dependency_file {
+                command.extend(["-MF".into(), file.clone()]);
+                if !command
+                    .iter()
+                    .any(|word| word.as_bytes().starts_with(b"-MT") || word.as_bytes().starts_with(b"-MQ"))
+                {
+                    command.extend(["-MQ".into(), link.output.clone()]);
+                }
             }
             command.extend(["-Qunused-arguments".into(), "-c".into(), "-o".into(), object.clone()]);
-            let kind = Kind::Source { path: source.clone(), outputs: vec![object.clone()], is_cut_out: true };
+            let outputs = [&object].into_iter().chain(dependency_file).cloned().collect();
+            let kind = Kind::Source { path: source.clone(), outputs, is_cut_out: true };
             compilations.push(self.compilation(kind, command, &link.output, *is_for_lto));
 
             // An `-x c` before the source must not apply to its object.
@@ -104,16 +163,11 @@ impl Splitter<'_> {
         Ok(compilations)
     }
 
-    fn compile(&self, Translation { source, output, side_outputs, is_for_lto }: &Translation) -> Compilation {
+    fn compile(&self, translation: &Translation) -> Compilation {
+        let Translation { source, output, side_outputs, is_for_lto, .. } = translation;
         let outputs = [output].into_iter().chain(side_outputs).cloned().collect();
         let kind = Kind::Source { path: source.clone(), outputs, is_cut_out: false };
-        self.compilation(kind, self.without_other_inputs(source), output, *is_for_lto)
-    }
-
-    fn without_other_inputs(&self, kept: &OsString) -> Vec<OsString> {
-        let sources = self.outline.sources.iter().map(|translation| &translation.source);
-        let others: Vec<&OsString> = sources.chain(&self.outline.other_inputs).filter(|&input| input != kept).collect();
-        self.command.iter().filter(|word| !others.contains(word)).cloned().collect()
+        self.compilation(kind, for_one_source(self.command, self.outline, translation), output, *is_for_lto)
     }
 
     fn compilation(&self, kind: Kind, command: Vec<OsString>, target: &OsString, has_lto: bool) -> Compilation {

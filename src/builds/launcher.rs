@@ -20,10 +20,12 @@ use crate::passes::log::{self, Log};
 
 /// Returns how the compiler ended. Outside a build of irdiff's, the process simply becomes the compiler.
 pub fn launch(command: &[OsString]) -> Result<ExitStatus> {
+    let folder = env::var_os(VARIABLE);
+    let command = if folder.is_some() { without_sccache(command) } else { command };
     let (program, arguments) = command.split_first().context("--launch needs a compiler's command")?;
     let mut untouched = Command::new(program);
     untouched.args(arguments);
-    if let Some(folder) = env::var_os(VARIABLE) {
+    if let Some(folder) = folder {
         let exchange = Exchange(folder.into());
         let plan = exchange.plan()?;
         let surroundings = without_stand_ins(&plan)?;
@@ -40,6 +42,18 @@ pub fn launch(command: &[OsString]) -> Result<ExitStatus> {
         untouched.env_clear().envs(surroundings.variables);
     }
     Err(untouched.exec()).with_context(|| format!("cannot run {}", program.display()))
+}
+
+/// sccache cannot be turned off. It would take `-###` for a compile, and replay that over another file's object.
+fn without_sccache(command: &[OsString]) -> &[OsString] {
+    match command {
+        [cache, compiler, ..]
+            if Path::new(cache).ends_with("sccache") && !compiler.as_encoded_bytes().starts_with(b"-") =>
+        {
+            &command[1..]
+        }
+        _ => command,
+    }
 }
 
 /// A wrapper that runs the next compiler on `PATH` must find the real one.

@@ -61,7 +61,7 @@ impl StandIns {
 }
 
 fn compilers_in(folders: &[PathBuf]) -> Scripts {
-    // `cc` may be clang. sccache cannot be turned off, so irdiff's options have to reach it and become part of its key.
+    // `cc` may be clang. sccache is here to be passed by.
     let is_compiler = |name: &str| {
         let stem = name.trim_end_matches(|end: char| end.is_ascii_digit() || end == '.' || end == '-');
         matches!(name, "cc" | "c++" | "gcc" | "g++" | "sccache" | "rustc")

@@ -149,7 +149,7 @@ impl Compiler {
         driver::has_limit(&self.words)
     }
 
-    /// What clang would do. `None` if it is no clang.
+    /// What it would do. `None` if it is neither clang nor gcc.
     pub fn outline(&self) -> Option<Outline> {
         let printed = self.with_arguments(&["-###".to_owned()]).stdin(Stdio::null()).output().ok()?;
         Outline::parse(&printed.stderr).filter(|_| printed.status.success())
