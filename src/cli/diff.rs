@@ -14,7 +14,6 @@ use crate::load::{self, Inputs, Source, is_stdin};
 use crate::pair::Pair;
 use crate::process::threads;
 use crate::process::worker::Worker;
-use crate::review::comparison::FileSettings;
 use crate::review::directives;
 use crate::review::files::shown;
 use crate::review::listing::Listing;
@@ -105,10 +104,11 @@ fn compare_files(options: &ReportOptions, paths: Pair<&Path>, symbols: &[String]
             return options.run(Listing { files, ..Listing::default() }, &settings, names, output);
         }
     };
-    let FileSettings { engine, skipped_edits } = settings.for_file(paths);
+    let settings = settings.for_file(paths);
+    let engine = &settings.engine;
     // Proofs can take minutes, after which the files may have changed.
     let has_other_directives = engine.selection.is_empty() && directives::were_edited(sources.as_ref());
-    let mut diff = compare(&engine, sources.as_ref())?;
+    let mut diff = settings.judge_modules(sources.as_ref(), |engine| compare(engine, sources.as_ref()))?;
     if has_other_directives {
         diff.warnings.push("the lit and FileCheck directives differ, and were not compared".to_owned());
     }
@@ -116,7 +116,6 @@ fn compare_files(options: &ReportOptions, paths: Pair<&Path>, symbols: &[String]
         diff.warnings().iter().for_each(|warning| output::warn(warning));
         return Err(error);
     }
-    diff.hide_edits(&skipped_edits);
     options.report_on_inputs(names, diff, output)
 }
 
@@ -128,21 +127,26 @@ fn compare_functions(
     output: &Output,
 ) -> Result<Status> {
     let settings = options.settings.load(&[], options.format.detail())?.for_inputs(paths);
-    let FileSettings { engine, skipped_edits } = settings.for_file(paths);
+    let settings = settings.for_file(paths);
     let read = |path: &Path| {
         ensure!(!is_directory(path), "{} is a directory, and --pair takes files", shown(path));
         members::only_module(Source::read(path)?)
     };
-    let (names, mut diff) = if paths.agrees() {
+    let (names, diff) = if paths.agrees() {
         let source = read(paths.left)?;
         let module = load::load(&source)?;
-        (Pair::from_fn(|_| source.name.clone()), engine.diff_functions(Pair::new(&module, &module), functions)?)
+        (
+            Pair::from_fn(|_| source.name.clone()),
+            settings.judge(|engine| engine.diff_functions(Pair::new(&module, &module), functions))?,
+        )
     } else {
         let sources = Pair::in_parallel(|side| read(paths[side])).transpose()?;
         let modules = Inputs::new(sources.as_ref()).load_whole()?;
-        (sources.map(|source| source.name), engine.diff_functions(modules.as_ref(), functions)?)
+        (
+            sources.map(|source| source.name),
+            settings.judge(|engine| engine.diff_functions(modules.as_ref(), functions))?,
+        )
     };
-    diff.hide_edits(&skipped_edits);
     options.report_on_inputs(names, diff, output)
 }
 

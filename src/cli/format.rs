@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::{Args, ValueEnum};
 
 use super::output::{self, Output, Reader};
-use crate::diff::{Detail, Entry, Outcome, Subject, Totals};
+use crate::diff::{Detail, Entry, Hidden, Outcome, Subject, Totals};
 use crate::pair::Pair;
 use crate::render::brief::{Brief, Condensed};
 use crate::render::groups::Grouped;
@@ -163,6 +163,10 @@ impl Printer<'_> {
                 Ok(Reader::Present)
             }
         }
+    }
+
+    pub fn add_hidden(&mut self, hidden: &Hidden) {
+        self.totals.hidden += hidden;
     }
 
     /// Finishes the report on `inputs`, and passes on how the work on them ended. A document is read

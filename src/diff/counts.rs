@@ -64,7 +64,7 @@ impl Diff {
 }
 
 /// What all the entries of a report add up to.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Totals {
     pub same: usize,
     pub different: usize,
@@ -115,7 +115,7 @@ impl Totals {
         self.passes += usize::from(matches!(entry.subject, Subject::Pass(_)));
         if let Some(diff) = entry.diff() {
             self.functions += diff.sections.iter().filter(|section| section.kind.is_function()).count();
-            self.hidden += diff.hidden;
+            self.hidden += &diff.hidden;
             self.rehashed += diff.rehashed.len();
             self.lines = [self.lines, diff.counts()].into_iter().sum();
             self.proved += usize::from(diff.is_proved() && !diff.is_same());

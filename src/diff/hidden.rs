@@ -2,12 +2,13 @@
 
 use std::ops::AddAssign;
 
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Block, Diff, Edit, EditKey, Row, RowKind, Section, Verdict};
 
 /// How much the user's options kept out of a report.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Hidden {
     /// Occurrences of the edits that `--ignore-edit` names.
     pub edits: usize,
@@ -15,6 +16,9 @@ pub struct Hidden {
     pub symbols: usize,
     /// Names that `--rename` pairs.
     pub renames: usize,
+    /// The path of irdiff.toml, if more would be reported without it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub settings_file: Option<String>,
 }
 
 impl Hidden {
@@ -23,15 +27,26 @@ impl Hidden {
     }
 }
 
-impl AddAssign for Hidden {
-    fn add_assign(&mut self, other: Hidden) {
+impl AddAssign<&Hidden> for Hidden {
+    fn add_assign(&mut self, other: &Hidden) {
         self.edits += other.edits;
         self.symbols += other.symbols;
         self.renames += other.renames;
+        self.settings_file = self.settings_file.take().or_else(|| other.settings_file.clone());
     }
 }
 
 impl Diff {
+    /// Whether it has an edit more often than `other` does.
+    pub(crate) fn shows_more_than(&self, other: &Diff) -> bool {
+        let mut surplus = FxHashMap::<&Edit, isize>::default();
+        for (diff, step) in [(self, 1), (other, -1)] {
+            let edits = diff.sections.iter().flat_map(Section::all_rows).flat_map(|row| &row.edits);
+            edits.for_each(|edit| *surplus.entry(edit).or_default() += step);
+        }
+        surplus.values().any(|&count| count > 0) || self.rehashed.len() > other.rehashed.len()
+    }
+
     /// Hides the edits that have one of these keys. A row that has another edit too stays marked. A function with a
     /// witness that it behaves differently stays whole.
     pub(crate) fn hide_edits(&mut self, keys: &[EditKey]) {

@@ -4,6 +4,8 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashSet;
+
 pub const MAGIC: &[u8] = b"BC\xC0\xDE";
 /// Apple's targets put a header with this magic in front.
 pub const WRAPPER_MAGIC: &[u8] = &0x0B17_C0DE_u32.to_le_bytes();
@@ -107,6 +109,39 @@ pub fn producer_version(bytes: &[u8]) -> Option<u32> {
     producer.strip_prefix("LLVM")?.split('.').next()?.parse().ok()
 }
 
+/// The names of the symbols that the modules in some bitcode define, and their `module asm`.
+pub fn definitions(bytes: &[u8]) -> Option<(FxHashSet<String>, String)> {
+    const ASSEMBLY: u64 = 4;
+    const VARIABLE: u64 = 7;
+    const FUNCTION: u64 = 8;
+    const ALIAS: u64 = 14;
+    const IFUNC: u64 = 15;
+    let bytes = unwrapped(bytes)?;
+    let (mut names, mut assembly, mut ranges) = (FxHashSet::default(), String::new(), Vec::new());
+    for block in top_level_blocks(bytes)? {
+        if block.id == STRING_TABLE_BLOCK {
+            let Some(Entry::Record(table)) = entries(bytes, &block)?.pop() else { return None };
+            for (start, length) in ranges.drain(..) {
+                let name: Vec<u8> = table.get(1 + start..)?.get(..length)?.iter().map(|&byte| byte as u8).collect();
+                names.insert(String::from_utf8_lossy(&name).trim_start_matches('\u{1}').to_owned());
+            }
+        } else if block.id == MODULE_BLOCK {
+            for entry in entries(bytes, &block)? {
+                let Entry::Record(record) = entry else { continue };
+                match record[..] {
+                    [ASSEMBLY, ref text @ ..] => assembly.extend(text.iter().map(|&byte| char::from(byte as u8))),
+                    // The fields are a variable's initializer, and whether a function is only declared.
+                    [VARIABLE, start, length, _, _, (1..), ..]
+                    | [FUNCTION, start, length, _, _, 0, ..]
+                    | [ALIAS | IFUNC, start, length, ..] => ranges.push((start as u32 as usize, length as usize)),
+                    _ => {}
+                }
+            }
+        }
+    }
+    Some((names, assembly))
+}
+
 /// How an abbreviation encodes one operand.
 #[derive(Clone, Copy)]
 enum Encoding {
@@ -116,6 +151,8 @@ enum Encoding {
     /// Its elements have the encoding that follows.
     Array,
     Char6,
+    /// Bytes, with padding to 32 bits before and after them.
+    Blob,
 }
 
 struct Cursor<'b> {
@@ -168,7 +205,7 @@ impl Cursor<'_> {
             2 => self.variable(5).map(Encoding::Variable),
             3 => Some(Encoding::Array),
             4 => Some(Encoding::Char6),
-            // Only string tables and metadata have blobs.
+            5 => Some(Encoding::Blob),
             _ => None,
         }
     }
@@ -178,6 +215,12 @@ impl Cursor<'_> {
         while let Some(encoding) = encodings.next() {
             match encoding {
                 Encoding::Array => self.array(encodings.next()?, &mut record)?,
+                Encoding::Blob => {
+                    let length = self.variable(6)? as usize;
+                    let start = self.bit.next_multiple_of(32) / 8;
+                    record.extend(self.bytes.get(start..)?.get(..length)?.iter().map(|&byte| u64::from(byte)));
+                    self.bit = 8 * (start + length).next_multiple_of(4);
+                }
                 _ => record.push(self.scalar(encoding)?),
             }
         }
@@ -202,7 +245,7 @@ impl Cursor<'_> {
             Encoding::Fixed(width) => self.fixed(width),
             Encoding::Variable(width) => self.variable(width),
             Encoding::Char6 => Some(CHAR6[self.fixed(6)? as usize].into()),
-            Encoding::Array => None,
+            Encoding::Array | Encoding::Blob => None,
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 use std::fmt;
 use std::os::unix::ffi::OsStrExt;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use object::archive::{AIX_BIG_MAGIC, Header, MAGIC, THIN_MAGIC};
@@ -12,6 +13,7 @@ use object::{Object, ObjectSection};
 use super::Source;
 use super::bitstream::{self, Block};
 use super::limits::check_size;
+use super::machine_code::{BITCODE_SECTIONS, Uncovered};
 
 #[derive(Default)]
 pub struct Unpacked {
@@ -86,7 +88,7 @@ fn contained(source: &Source) -> Result<Option<Vec<Member>>> {
     } else if is_archive(source.content()) {
         unpacker.add_archive()
     } else if source.is_bitcode() && modules(source.content()).len() > 1 {
-        unpacker.add_bitcode("", source.content())
+        unpacker.add_bitcode("", source.content(), source.uncovered.clone())
     } else {
         return Ok(None);
     };
@@ -109,12 +111,10 @@ pub(super) fn is_bitcode(bytes: &[u8]) -> bool {
 
 /// The bitcode in an object file or a program: that of each section in turn, as a linker would join them.
 pub(super) fn embedded_bitcode(bytes: &[u8]) -> Option<Vec<u8>> {
-    /// That of `-ffat-lto-objects`, and those of `-fembed-bitcode` in ELF and COFF, and in Mach-O.
-    const SECTIONS: [&str; 3] = [".llvm.lto", ".llvmbc", "__bitcode"];
     let object = object::File::parse(bytes).ok()?;
     let named = |name: &'static str| object.sections().filter(move |section| section.name() == Ok(name));
     // `-fembed-bitcode=marker` makes the section, but leaves it empty.
-    let sections = SECTIONS.into_iter().flat_map(named).filter_map(|section| section.data().ok());
+    let sections = BITCODE_SECTIONS.into_iter().flat_map(named).filter_map(|section| section.data().ok());
     match sections.filter(|data| is_bitcode(data)).collect::<Vec<_>>().as_slice() {
         [] => None,
         [only] => Some(only.to_vec()),
@@ -149,6 +149,9 @@ impl Unpacker<'_> {
             let file = Source::read(&path)?;
             for &(_, offset) in references {
                 match offset {
+                    None if file.is_bitcode() => {
+                        self.add_bitcode(&String::from_utf8_lossy(name), file.content(), file.uncovered.clone())?;
+                    }
                     None => self.add_member(name, file.content())?,
                     Some(offset) => {
                         let member = ArchiveFile::parse(file.content())?.member(ArchiveOffset(offset))?;
@@ -163,23 +166,25 @@ impl Unpacker<'_> {
     fn add_member(&mut self, name: &[u8], data: &[u8]) -> Result<()> {
         let name = String::from_utf8_lossy(name);
         match embedded_bitcode(data) {
-            Some(bitcode) => self.add_bitcode(&name, &bitcode),
-            None if is_bitcode(data) => self.add_bitcode(&name, data),
+            Some(bitcode) => self.add_bitcode(&name, &bitcode, Uncovered::of(data, &bitcode)),
+            None if is_bitcode(data) => self.add_bitcode(&name, data, None),
             // An rlib's own metadata is no code.
             None if name.starts_with("lib.rmeta") => Ok(()),
             None => self.add(name.into_owned(), &[data], false),
         }
     }
 
-    fn add_bitcode(&mut self, name: &str, bitcode: &[u8]) -> Result<()> {
-        let modules = modules(bitcode);
+    /// What the bitcode leaves `uncovered` goes with its first module.
+    fn add_bitcode(&mut self, name: &str, bitcode: &[u8], uncovered: Option<Arc<Uncovered>>) -> Result<()> {
+        let (modules, first) = (modules(bitcode), self.members.len());
         if modules.len() <= 1 {
-            return self.add(name.to_owned(), &[bitcode], true);
+            self.add(name.to_owned(), &[bitcode], true)?;
+        } else {
+            for (number, parts) in (1..).zip(&modules) {
+                self.add(if name.is_empty() { format!("{number}") } else { format!("{name}/{number}") }, parts, true)?;
+            }
         }
-        for (index, parts) in modules.iter().enumerate() {
-            let number = index + 1;
-            self.add(if name.is_empty() { number.to_string() } else { format!("{name}/{number}") }, parts, true)?;
-        }
+        self.members[first].source.uncovered = uncovered;
         Ok(())
     }
 

@@ -3,15 +3,21 @@
 //! Debug sections shift every offset and index in the file. So a part speaks of sections and symbols by name.
 
 use std::fmt::Debug;
+use std::sync::Arc;
 
 use object::read::Result;
 use object::read::macho::{MachHeader, MachOFile};
 use object::{
-    File, Object, ObjectComdat, ObjectKind, ObjectSection, ObjectSymbol, RelocationTarget, Section, SectionFlags,
-    SectionIndex, SectionKind, Symbol, SymbolIndex, SymbolKind, macho,
+    BinaryFormat, File, Object, ObjectComdat, ObjectKind, ObjectSection, ObjectSegment, ObjectSymbol, RelocationTarget,
+    Section, SectionFlags, SectionIndex, SectionKind, Symbol, SymbolIndex, SymbolKind, macho,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use sha2::{Digest, Sha256};
+
+use super::bitstream;
+
+/// That of `-ffat-lto-objects`, and those of `-fembed-bitcode` in ELF and COFF, and in Mach-O.
+pub(super) const BITCODE_SECTIONS: [&str; 3] = [".llvm.lto", ".llvmbc", "__bitcode"];
 
 /// What [`Defined::name`] is for the constructors and destructors of an object, as it is in IR.
 pub const CONSTRUCTORS: &str = "llvm.global_ctors";
@@ -27,11 +33,13 @@ pub struct Part {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Purpose {
     Program,
+    Bitcode,
     DebugInfo,
     /// The source file's name and the compiler's identification.
     Provenance,
 }
 
+#[derive(Debug, PartialEq)]
 pub struct Defined {
     /// As IR has it.
     pub name: String,
@@ -40,9 +48,49 @@ pub struct Defined {
     pub competes: bool,
 }
 
-/// `None` unless it is an object that is yet to be linked, and whole.
+/// An object or a program that has bitcode for only some of its code, as when it was linked of both kinds.
+#[derive(Debug, PartialEq)]
+pub struct Uncovered {
+    pub object: Vec<u8>,
+    /// Those that the bitcode does not define.
+    pub symbols: Vec<Defined>,
+}
+
+impl Uncovered {
+    pub(super) fn of(object: &[u8], bitcode: &[u8]) -> Option<Arc<Uncovered>> {
+        let (in_bitcode, assembly) = bitstream::definitions(bitcode)?;
+        let is_program = File::parse(object).ok()?.kind() != ObjectKind::Relocatable;
+        let in_assembly: FxHashSet<&str> =
+            assembly.split(|it: char| !it.is_alphanumeric() && !"_.$".contains(it)).collect();
+        let is_covered = |name: &str| {
+            let is_list = name == CONSTRUCTORS && (is_program || in_bitcode.contains("llvm.global_dtors"));
+            let is_defined = spellings(name).iter().any(|name| in_bitcode.contains(*name));
+            is_defined || is_list || in_assembly.contains(name) || (is_program && is_of_runtime(name))
+        };
+        let mut symbols = definitions(object);
+        symbols.retain(|symbol| symbol.competes && !is_covered(&symbol.name));
+        (!symbols.is_empty()).then(|| Arc::new(Uncovered { object: object.to_vec(), symbols }))
+    }
+}
+
+/// What IR may call a symbol that the target decorates, as in `_f@8` and `__emutls_v.x`.
+fn spellings(name: &str) -> [&str; 3] {
+    let bare =
+        name.split('@').next().unwrap_or(name).trim_start_matches("__emutls_v.").trim_start_matches("__emutls_t.");
+    [name, bare, bare.strip_prefix('_').unwrap_or(bare)]
+}
+
+/// Whether the linker or the C library gives a symbol to any program that needs it.
+fn is_of_runtime(name: &str) -> bool {
+    let is_reserved = name.starts_with('_') && !name.starts_with("_Z") && !name.starts_with("_R");
+    is_reserved || name.contains('@') || name.starts_with("DW.ref.") || name == "data_start"
+}
+
+/// `None` unless it is an object, or a program in ELF, and whole.
 pub fn parts(bytes: &[u8]) -> Option<Vec<Part>> {
-    let file = File::parse(bytes).ok().filter(|file| file.kind() == ObjectKind::Relocatable)?;
+    let is_known = |file: &File| file.kind() == ObjectKind::Relocatable || file.format() == BinaryFormat::Elf;
+    // A program can do without its table of sections.
+    let file = File::parse(bytes).ok().filter(|file| is_known(file) && file.sections().next().is_some())?;
     Reader::new(&file).and_then(|reader| reader.parts()).ok()
 }
 
@@ -50,7 +98,7 @@ pub fn parts(bytes: &[u8]) -> Option<Vec<Part>> {
 pub fn definitions(bytes: &[u8]) -> Vec<Defined> {
     let Ok(file) = File::parse(bytes) else { return Vec::new() };
     let in_comdats: FxHashSet<SectionIndex> = file.comdats().flat_map(|comdat| comdat.sections()).collect();
-    let prefix = if file.format() == object::BinaryFormat::MachO { "_" } else { "" };
+    let prefix = if file.format() == BinaryFormat::MachO { "_" } else { "" };
     let defined = |symbol: Symbol| {
         let name = String::from_utf8_lossy(symbol.name_bytes().ok()?);
         Some(Defined {
@@ -110,7 +158,9 @@ impl<'f> Reader<'f> {
     fn parts(&self) -> Result<Vec<Part>> {
         let mut parts = vec![self.header()?];
         // The others are tables of symbols, strings, relocations and comdats, which are read for what they say.
-        for section in self.file.sections().filter(|section| section.kind() != SectionKind::Metadata) {
+        for section in
+            self.file.sections().filter(|section| section.kind() != SectionKind::Metadata || is_loaded(section))
+        {
             parts.push(self.section(&section)?);
         }
         let (mut symbols, mut comdats) = (Vec::new(), Vec::new());
@@ -147,7 +197,14 @@ impl<'f> Reader<'f> {
             _ => Vec::new(),
         };
         let machine = (file.architecture(), file.sub_architecture(), file.endianness(), file.is_64());
-        Ok(Part::new(Purpose::Program, "header".to_owned(), (file.format(), machine, file.flags()), &commands))
+        // Only a linker gives addresses their meaning.
+        let addresses = (file.kind() != ObjectKind::Relocatable).then(|| {
+            let segments = file.segments().map(|segment| (segment.address(), segment.size(), segment.flags()));
+            let sections = file.sections().filter(is_loaded).map(|section| section.address());
+            (file.entry(), segments.collect::<Vec<_>>(), sections.collect::<Vec<_>>())
+        });
+        let facts = (file.format(), file.kind(), machine, file.flags(), addresses);
+        Ok(Part::new(Purpose::Program, "header".to_owned(), facts, &commands))
     }
 
     fn section(&self, section: &Section) -> Result<Part> {
@@ -232,15 +289,20 @@ fn is_label(symbol: &Symbol) -> Result<bool> {
     Ok(symbol.kind() == SymbolKind::Section || (symbol.is_local() && is_temporary))
 }
 
+fn is_loaded(section: &Section) -> bool {
+    matches!(section.flags(), SectionFlags::Elf { sh_flags, .. } if sh_flags.contains(object::elf::SHF_ALLOC))
+}
+
 fn purpose_of(section: &Section, name: &str) -> Purpose {
-    let is_loaded =
-        matches!(section.flags(), SectionFlags::Elf { sh_flags, .. } if sh_flags.contains(object::elf::SHF_ALLOC));
     let is_debug = [".debug", ".zdebug", ".stab"].iter().any(|start| name.starts_with(start))
         || section.segment_name_bytes() == Ok(Some(b"__DWARF"));
     match name {
-        _ if is_loaded => Purpose::Program,
+        _ if BITCODE_SECTIONS.contains(&name) => Purpose::Bitcode,
+        // It is a hash of all else, by which a debugger finds the debug info.
+        ".note.gnu.build-id" => Purpose::DebugInfo,
+        _ if is_loaded(section) => Purpose::Program,
         _ if is_debug => Purpose::DebugInfo,
-        ".comment" | ".GCC.command.line" => Purpose::Provenance,
+        ".comment" | ".GCC.command.line" | ".llvmcmd" | "__cmdline" => Purpose::Provenance,
         _ => Purpose::Program,
     }
 }

@@ -13,6 +13,7 @@ use memmap2::Mmap;
 
 use super::containers;
 use super::limits::{MOST_BYTES, check_size};
+use super::machine_code::Uncovered;
 
 pub fn is_stdin(path: &Path) -> bool {
     path == Path::new("-")
@@ -25,6 +26,8 @@ pub struct Source {
     pub name: String,
     /// Where its file is, if it has one.
     pub(super) folder: Option<PathBuf>,
+    /// The object that the bitcode is from, if that holds other code too.
+    pub uncovered: Option<Arc<Uncovered>>,
     bytes: Bytes,
 }
 
@@ -56,6 +59,7 @@ impl Source {
             Some(text) => Ok(Source {
                 name: path.display().to_string(),
                 folder: path.parent().map(Path::to_owned),
+                uncovered: None,
                 bytes: Bytes::Mapped(Arc::new(text)),
             }),
             None => Source::read(path),
@@ -75,7 +79,7 @@ impl Source {
             content = read_all(zstd::Decoder::new(&content[..])?, 0).context("it does not unpack as zstd")?;
         }
         if let Some(bitcode) = containers::embedded_bitcode(&content) {
-            content = bitcode;
+            return Ok(Source { uncovered: Uncovered::of(&content, &bitcode), ..Source::verbatim(name, bitcode) });
         }
         // Only a byte-order mark makes the decoder do anything, and none is ASCII.
         if content.first().is_some_and(|byte| !byte.is_ascii()) {
@@ -89,7 +93,7 @@ impl Source {
     /// Content that needs no decoding.
     pub(super) fn verbatim(name: &str, mut content: Vec<u8>) -> Source {
         content.push(0);
-        Source { name: name.to_owned(), folder: None, bytes: Bytes::Terminated(content) }
+        Source { name: name.to_owned(), folder: None, uncovered: None, bytes: Bytes::Terminated(content) }
     }
 
     pub fn content(&self) -> &[u8] {

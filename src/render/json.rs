@@ -125,7 +125,7 @@ impl From<&Totals> for Summary {
             same: totals.is_same(),
             entries: Statuses { same, different, one_sided, error: trouble },
             counts: lines.into(),
-            hidden: totals.hidden,
+            hidden: totals.hidden.clone(),
         }
     }
 }
@@ -202,7 +202,7 @@ impl<'a> Entry<'a> {
             sections,
             rehashed: diff.iter().flat_map(|diff| &diff.rehashed).map(|names| sides(names, String::as_str)).collect(),
             warnings: diff.map_or(&[], diff::Diff::warnings),
-            hidden: diff.map(|diff| diff.hidden).unwrap_or_default(),
+            hidden: diff.map(|diff| diff.hidden.clone()).unwrap_or_default(),
         }
     }
 }

@@ -87,7 +87,14 @@ impl Hidden {
         let parts = all.iter().filter(|(count, ..)| *count > 0);
         let parts: Vec<_> =
             parts.map(|(count, noun, option)| format!("{} by --{option}", counted(*count, noun))).collect();
-        (!parts.is_empty()).then(|| format!("hidden: {}", parts.join(", ")))
+        match (parts.join(", "), &self.settings_file) {
+            (counts, None) if counts.is_empty() => None,
+            (counts, None) => Some(format!("hidden: {counts}")),
+            (counts, Some(file)) if counts.is_empty() => {
+                Some(format!("hidden: differences, by the settings in {file}"))
+            }
+            (counts, Some(file)) => Some(format!("hidden: {counts}, under the settings in {file}")),
+        }
     }
 }
 

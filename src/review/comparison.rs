@@ -22,6 +22,8 @@ use crate::process::worker::{self, Worker};
 pub struct FileSettings {
     pub engine: DifferenceEngine,
     pub skipped_edits: Vec<EditKey>,
+    /// The path of irdiff.toml if it has settings for the file, and what would hold but for those that hide things.
+    pub without_file: Option<(String, Box<FileSettings>)>,
 }
 
 impl FileSettings {
@@ -29,29 +31,61 @@ impl FileSettings {
     pub fn compare(&self, worker: &mut Worker, sources: Pair<Option<&Source>>) -> Result<Diff> {
         let empty = Source::new("", b"")?;
         let sources = sources.map(|source| source.unwrap_or(&empty));
-        let mut diff = worker.compare(&self.engine, sources)?;
-        if self.engine.selection.is_empty() {
-            diff.sections.splice(0..0, directives::compare(sources, self.engine.detail));
+        self.judge_modules(sources, |engine| {
+            let mut diff = worker.compare(engine, sources)?;
+            if engine.selection.is_empty() {
+                diff.sections.splice(0..0, directives::compare(sources, engine.detail));
+            }
+            Ok(diff)
+        })
+    }
+
+    /// Like [`FileSettings::judge`], and adds the machine code for which two objects have no bitcode.
+    pub fn judge_modules(
+        &self,
+        sources: Pair<&Source>,
+        mut compare: impl FnMut(&DifferenceEngine) -> Result<Diff>,
+    ) -> Result<Diff> {
+        self.judge(|engine| {
+            let (mut diff, rest) = (compare(engine)?, not_ir::compare_uncovered(engine, sources));
+            diff.sections.extend(rest.sections);
+            diff.unmatched.retain(|wanted| rest.unmatched.contains(wanted));
+            Ok(diff)
+        })
+    }
+
+    /// What `compare` finds, less the skipped edits. To tell whether irdiff.toml hid something, it may be called twice.
+    pub fn judge(&self, mut compare: impl FnMut(&DifferenceEngine) -> Result<Diff>) -> Result<Diff> {
+        let mut under = |settings: &FileSettings| {
+            let mut diff = compare(&settings.engine)?;
+            diff.hide_edits(&settings.skipped_edits);
+            Result::<Diff>::Ok(diff)
+        };
+        let mut diff = under(self)?;
+        if let Some((name, bare)) = &self.without_file {
+            let Selection { excluded, renames, .. } = &bare.engine.selection;
+            let skips_nothing = bare.skipped_edits.is_empty() && excluded.is_empty() && renames.is_empty();
+            let has_hidden = match diff.hidden.is_empty() {
+                true if bare.engine.rules == self.engine.rules => false,
+                false if skips_nothing => true,
+                _ => under(bare)?.shows_more_than(&diff),
+            };
+            diff.hidden.settings_file = has_hidden.then(|| name.clone());
         }
-        diff.hide_edits(&self.skipped_edits);
         Ok(diff)
     }
 
     /// Compares two versions of a file that [`Holds`] anything but IR.
     fn compare_other(&self, file: &FilePair) -> Result<Diff> {
-        let (engine, contents) = (&self.engine, file.read_raw()?);
+        let contents = file.read_raw()?;
         let contents = contents.as_ref().map(Vec::as_slice);
-        let mut diff = match &file.holds {
-            Holds::Order(contests) => order::compare(engine, contests),
-            Holds::Text(what) if engine.selection.is_empty() => Diff {
-                sections: Vec::from_iter(not_ir::compare_text(what, contents, engine.detail)),
-                ..Diff::default()
-            },
-            Holds::Text(_) => Diff { unmatched: engine.selection.wanted().cloned().collect(), ..Diff::default() },
-            Holds::Ir | Holds::Bytes => not_ir::compare_bytes(engine, contents),
-        };
-        diff.hide_edits(&self.skipped_edits);
-        Ok(diff)
+        self.judge(|engine| {
+            Ok(match &file.holds {
+                Holds::Order(contests) => order::compare(engine, contests),
+                Holds::Text(what) => not_ir::compare_text(engine, what, contents),
+                Holds::Ir | Holds::Bytes => not_ir::compare_bytes(engine, contents),
+            })
+        })
     }
 }
 
@@ -230,7 +264,7 @@ impl Examiner<'_, '_> {
 }
 
 fn are_identical(sources: &Pair<Option<Source>>) -> bool {
-    sources.as_ref().map(|source| source.as_ref().map(Source::content)).agrees()
+    sources.as_ref().map(|source| source.as_ref().map(|source| (source.content(), &source.uncovered))).agrees()
 }
 
 fn strike_off(unmatched: &mut Vec<String>, examined: &Examined) {

@@ -58,6 +58,10 @@ pub fn were_dropped(sources: Pair<&Source>) -> bool {
     find(sources).map(|comments| comments.is_empty()) == Pair::new(false, true)
 }
 
+pub fn are_in(source: &Source) -> bool {
+    !find(Pair::new(source, source)).left.is_empty()
+}
+
 fn find(sources: Pair<&Source>) -> Pair<Vec<Comment<'_>>> {
     let mut comments = Pair::in_parallel(|side| candidates(sources[side]));
     let commands = comments.left.iter().chain(&comments.right).filter(|comment| is_command(comment.text));

@@ -10,11 +10,20 @@ use super::files::shown;
 use super::listing::{Content, FilePair, Filter, Listing, PassedOver};
 use crate::pair::{Pair, Side};
 
-/// Pairs the files below two directories by their relative paths.
+/// Pairs the files below two directories by their relative paths. One that lies within the other is no part of that.
 pub fn list(roots: Pair<&Path>, filter: Filter) -> Listing {
+    list_present(roots.map(Some), filter)
+}
+
+/// A side with no directory has no files.
+pub fn list_present(roots: Pair<Option<&Path>>, filter: Filter) -> Listing {
+    let real = roots.map(|root| root?.canonicalize().ok()).both();
     let mut by_path: BTreeMap<PathBuf, (Option<PassedOver>, Pair<Option<Content>>)> = BTreeMap::new();
     for side in Side::BOTH {
-        for Found { relative, content, passed_over } in walk(roots[side], filter) {
+        let other = real.as_ref().and_then(|real| real[side.other()].strip_prefix(&real[side]).ok());
+        let is_own = |found: &Found| other.is_none_or(|other| other == "" || !found.relative.starts_with(other));
+        let found = roots[side].into_iter().flat_map(|root| walk(root, filter));
+        for Found { relative, content, passed_over } in found.filter(is_own) {
             let (reason, contents) = by_path.entry(relative).or_insert((passed_over, Pair::default()));
             *reason = reason.and(passed_over);
             contents[side] = Some(content);
@@ -26,6 +35,7 @@ pub fn list(roots: Pair<&Path>, filter: Filter) -> Listing {
         match passed_over {
             None => listing.files.push(file),
             Some(_) if is_gits_own(&file.paths.right) || file.are_identical_files() => {}
+            Some(PassedOver::Extension) if file.is_ir_by_content() => listing.files.push(file),
             Some(reason) => listing.passed_over.push((reason, file.paths.right)),
         }
     }

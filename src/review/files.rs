@@ -13,7 +13,7 @@ use crate::process::guard::Draft;
 /// The files that must hold IR.
 const IR_ENDINGS: [&str; 6] = [".ll", ".bc", ".ll.gz", ".bc.gz", ".ll.zst", ".bc.zst"];
 /// The files that often hold something else. A `.mir` file may be rustc's MIR.
-const MIXED_ENDINGS: [&str; 5] = [".snap", ".mir", ".o", ".a", ".rlib"];
+const MIXED_ENDINGS: [&str; 7] = [".snap", ".mir", ".o", ".obj", ".a", ".lib", ".rlib"];
 
 fn ends_in(path: &Path, endings: &[&str]) -> bool {
     endings.iter().any(|ending| path.as_os_str().as_encoded_bytes().ends_with(ending.as_bytes()))

@@ -1,6 +1,7 @@
 //! The pairs of files that a review covers, wherever they are kept.
 
 use std::fs;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -8,6 +9,7 @@ use anyhow::{Context, Result, bail};
 use super::files::{have_same_bytes, shown};
 use super::git::revisions::Blob;
 use super::order::Contest;
+use super::snapshots::{Beginning, beginning};
 use crate::diff::Subject;
 use crate::load::{Source, is_stdin};
 use crate::pair::{Pair, Side};
@@ -100,6 +102,19 @@ impl FilePair {
         }
     }
 
+    /// Whether a file that both sides have begins as a module does, whatever its name.
+    pub fn is_ir_by_content(&self) -> bool {
+        let is_module = |content: &Content| {
+            let source = content.read_start().and_then(|start| Source::new("", &start));
+            source.is_ok_and(|source| beginning(&source) == Beginning::Module)
+        };
+        self.contents
+            .as_ref()
+            .map(Option::as_ref)
+            .both()
+            .is_some_and(|both| is_module(both.right) || is_module(both.left))
+    }
+
     pub fn read(&self) -> Result<Pair<Option<Source>>> {
         self.contents.as_ref().map(|content| content.as_ref().map(Content::read).transpose()).transpose()
     }
@@ -129,6 +144,18 @@ impl Content {
             Content::Blob(blob) => Source::new(&blob.name, &blob.read()?),
             Content::Unreadable(message) => bail!("{message}"),
         }
+    }
+
+    /// Enough to tell what it holds. It may be a film.
+    fn read_start(&self) -> Result<Vec<u8>> {
+        const ENOUGH: u64 = 1 << 16;
+        let mut start = Vec::new();
+        match self {
+            Content::File { path, .. } => _ = fs::File::open(path)?.take(ENOUGH).read_to_end(&mut start)?,
+            Content::Blob(blob) => start = blob.read_start(ENOUGH)?,
+            _ => start = self.read_raw()?.0,
+        }
+        Ok(start)
     }
 
     /// The bytes as they are stored, and what messages call them.

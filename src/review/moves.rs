@@ -50,7 +50,7 @@ pub fn show(review: &Review, files: &[FilePair], entries: &mut [Vec<Entry>]) -> 
                 diff.sections.into_iter().filter(|section| !own.sections.contains(section)).collect();
             own.sections.splice(0..0, new);
             own.rehashed.extend(diff.rehashed);
-            own.hidden += diff.hidden;
+            own.hidden += &diff.hidden;
         } else {
             arrivals.push(Entry { subject: files[found.files.right].subject(), outcome: Outcome::Compared(diff) });
         }
@@ -110,10 +110,10 @@ fn explain(review: &Review, worker: &mut Worker, files: &[FilePair], found: &Mov
     let sources = Pair::from_fn(|side| files[found.files[side]].contents[side].as_ref().map(|content| content.read()));
     let sources = sources.map(Option::transpose).transpose()?;
     let sources = sources.as_ref().map(Option::as_ref);
-    let FileSettings { mut engine, skipped_edits } = (review.settings)(&files[found.files.right]);
+    let FileSettings { mut engine, skipped_edits, .. } = (review.settings)(&files[found.files.right]);
     engine.selection =
         Selection { names: found.names.clone(), functions: Vec::new(), callees: Callees::Ignore, ..engine.selection };
-    let mut settings = FileSettings { engine, skipped_edits: Vec::new() };
+    let mut settings = FileSettings { engine, skipped_edits: Vec::new(), without_file: None };
 
     let alone = |side| settings.compare(worker, Pair::oriented(side, sources[side], None)).map(|diff| diff.sections);
     let replaced = Pair::from_fn(alone).transpose()?;

@@ -2,28 +2,46 @@
 
 use crate::diff::{Detail, Diff, Section};
 use crate::engine::DifferenceEngine;
-use crate::load::machine_code::{self, Part, Purpose};
+use crate::load::Source;
+use crate::load::machine_code::{self, Defined, Part, Purpose};
 use crate::pair::Pair;
-use crate::rules::{Rule, Rules};
+use crate::rules::Rule;
 use crate::text_diff::not_ir;
 
-/// Two files, of which a missing one is empty. With a selection, they count only if one defines a chosen symbol.
+/// Two files, of which a missing one is empty.
 pub fn compare_bytes(engine: &DifferenceEngine, contents: Pair<&[u8]>) -> Diff {
-    let selection = &engine.selection;
-    let defined = if selection.is_empty() { Pair::default() } else { contents.map(machine_code::definitions) };
-    let symbols = defined.left.iter().chain(&defined.right).map(|symbol| (symbol.name.as_str(), symbol.is_function));
-    let unmatched = selection.unmatched_among(&symbols.collect::<Vec<_>>());
-    let is_wanted = selection.is_empty() || unmatched.len() < selection.wanted().count();
-    let section = match contents.map(as_text).both() {
-        _ if contents.agrees() || !is_wanted => None,
-        Some(texts) => compare_text("text", texts, engine.detail),
-        None => compare_objects(contents, engine.rules, engine.detail),
-    };
-    Diff { sections: Vec::from_iter(section), unmatched, ..Diff::default() }
+    let defined = if engine.selection.is_empty() { Pair::default() } else { contents.map(machine_code::definitions) };
+    if_chosen(engine, defined.as_ref().map(Vec::as_slice), || match contents.map(as_text).both() {
+        _ if contents.agrees() => None,
+        Some(texts) => compare_lines("text", texts, engine.detail),
+        None => compare_objects(engine, contents, |_| true),
+    })
 }
 
-/// `what` is what the report calls them.
-pub fn compare_text(what: &str, contents: Pair<&[u8]>, detail: Detail) -> Option<Section> {
+/// The objects that two modules were taken from, if they hold other code too.
+pub fn compare_uncovered(engine: &DifferenceEngine, sources: Pair<&Source>) -> Diff {
+    let uncovered = sources.map(|source| source.uncovered.as_deref());
+    let objects = uncovered.map(|it| it.map_or(&[][..], |it| &it.object));
+    if_chosen(engine, uncovered.map(|it| it.map_or(&[][..], |it| &it.symbols)), || {
+        compare_objects(engine, objects, |part| part.purpose != Purpose::Bitcode)
+    })
+}
+
+/// `what` is what the report calls the two texts. They have no symbols to be chosen by.
+pub fn compare_text(engine: &DifferenceEngine, what: &str, contents: Pair<&[u8]>) -> Diff {
+    if_chosen(engine, Pair::default(), || compare_lines(what, contents, engine.detail))
+}
+
+/// With a selection, two files count only if one has a chosen symbol among those that it `defines`.
+fn if_chosen(engine: &DifferenceEngine, defines: Pair<&[Defined]>, compare: impl FnOnce() -> Option<Section>) -> Diff {
+    let selection = &engine.selection;
+    let symbols = defines.left.iter().chain(defines.right).map(|symbol| (symbol.name.as_str(), symbol.is_function));
+    let unmatched = selection.unmatched_among(&symbols.collect::<Vec<_>>());
+    let is_wanted = selection.is_empty() || unmatched.len() < selection.wanted().count();
+    Diff { sections: Vec::from_iter(is_wanted.then(compare).flatten()), unmatched, ..Diff::default() }
+}
+
+fn compare_lines(what: &str, contents: Pair<&[u8]>, detail: Detail) -> Option<Section> {
     let keys = contents.map(|content| content.split_inclusive(|&byte| byte == b'\n').collect::<Vec<_>>());
     let readable =
         |line: &&[u8]| String::from_utf8_lossy(line.strip_suffix(b"\n").unwrap_or(line)).replace('\t', "    ");
@@ -35,16 +53,19 @@ fn as_text(content: &[u8]) -> Option<&[u8]> {
     (!content.contains(&0) && str::from_utf8(content).is_ok()).then_some(content)
 }
 
-fn compare_objects(contents: Pair<&[u8]>, rules: Rules, detail: Detail) -> Option<Section> {
+fn compare_objects(engine: &DifferenceEngine, contents: Pair<&[u8]>, is_wanted: fn(&Part) -> bool) -> Option<Section> {
+    if contents.agrees() {
+        return None;
+    }
     // If no part tells the two apart, the difference is in something that irdiff does not know.
     let mut parts = match contents.map(machine_code::parts).both() {
         Some(parts) if !parts.agrees() => parts,
-        _ => contents.map(|content| vec![Part::whole(content)]),
+        _ => contents.map(|content| Vec::from_iter((!content.is_empty()).then(|| Part::whole(content)))),
     };
     let is_compared = |part: &Part| match part.purpose {
-        Purpose::Program => true,
-        Purpose::DebugInfo => !rules.ignores(Rule::DebugInfo),
-        Purpose::Provenance => !rules.ignores(Rule::Provenance),
+        Purpose::Program | Purpose::Bitcode => is_wanted(part),
+        Purpose::DebugInfo => !engine.rules.ignores(Rule::DebugInfo),
+        Purpose::Provenance => !engine.rules.ignores(Rule::Provenance),
     };
     parts.left.retain(is_compared);
     parts.right.retain(is_compared);
@@ -52,5 +73,5 @@ fn compare_objects(contents: Pair<&[u8]>, rules: Rules, detail: Detail) -> Optio
         format!("{title}, checksum {:08x}", u32::from_be_bytes([*a, *b, *c, *d]))
     };
     let lines = parts.as_ref().map(|parts| parts.iter().map(line).collect());
-    not_ir("machine code", lines, parts.as_ref().map(Vec::as_slice), detail)
+    not_ir("machine code", lines, parts.as_ref().map(Vec::as_slice), engine.detail)
 }

@@ -4,6 +4,43 @@ use crate::load::Source;
 use crate::mir::is_machine_ir;
 use crate::syntax::{Definition, Instruction, LineKind, classify};
 
+/// How a file begins, past blank lines, comments and the markers of a merge conflict.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Beginning {
+    Blank,
+    /// It has nothing else.
+    Comments,
+    Instruction,
+    /// As text or as bitcode.
+    Module,
+    MachineIr,
+    /// No IR, though it may quote some further down.
+    Other,
+}
+
+pub fn beginning(source: &Source) -> Beginning {
+    if source.is_bitcode() {
+        return Beginning::Module;
+    }
+    let is_conflict = |line: &str| ["<<<<<<<", "|||||||", "=======", ">>>>>>>"].iter().any(|it| line.starts_with(it));
+    let mut found = Beginning::Blank;
+    for line in source.content().split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii).filter(|line| !line.is_empty()) {
+        let line = String::from_utf8_lossy(line);
+        if line.starts_with(';') || is_conflict(&line) {
+            found = Beginning::Comments;
+        } else if is_line_of_ir(&line) {
+            return if classify(&line, 0).0 == LineKind::Instruction {
+                Beginning::Instruction
+            } else {
+                Beginning::Module
+            };
+        } else {
+            return if is_machine_ir(source.content()) { Beginning::MachineIr } else { Beginning::Other };
+        }
+    }
+    found
+}
+
 /// One line of IR is enough, so that a damaged snapshot is reported rather than passed over.
 pub fn holds_ir(source: &Source) -> bool {
     source.is_bitcode()

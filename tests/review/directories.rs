@@ -181,14 +181,18 @@ fn to_compare_no_file_is_trouble() {
 #[test]
 fn changed_files_with_another_extension_are_named_and_can_be_included() {
     let scratch = Scratch::new();
-    with_change(&scratch, "sub/x.ll.golden").write_both("same.ll", "", "").write_both("same.txt", "", "");
+    scratch
+        .write("b/sub/x.ll.golden", function("f", "add"))
+        .write_both("same.ll", "", "")
+        .write_both("same.txt", "", "");
     scratch.write_both(".git/HEAD", "one", "two");
     scratch
         .irdiff("a b")
         .expect(0)
         .says("passed over 1 changed file with another extension: sub/x.ll.golden; --include");
     for glob in ["*.ll.golden", "sub/*.golden", "sub"] {
-        let report = scratch.irdiff(&format!("--include {glob} a b")).expect(1).prints("file sub/x.ll.golden\n");
+        let report =
+            scratch.irdiff(&format!("--include {glob} a b")).expect(1).prints("file sub/x.ll.golden exists only");
         assert_eq!(report.stderr, "");
     }
     scratch.irdiff("--include /*.golden a b").expect(0);

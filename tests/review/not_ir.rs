@@ -156,3 +156,38 @@ fn thin_archives_are_read_as_gnu_ar_writes_them() {
         }
     }
 }
+
+#[test]
+fn machine_code_that_was_linked_with_bitcode_is_compared() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "main.c",
+        "int n(int), puts(const char *); extern void *stdout; int main(void) { return !stdout + n(puts(\"\")); }",
+    );
+    scratch.write("1.c", TRIPLE).write("2.c", format!("\n{TRIPLE}")).write("3.c", TRIPLE.replace('3', "5"));
+    scratch.sh("clang-22 -fembed-bitcode -c main.c
+        for n in 1 2 3; do cp $n.c n.c; clang-22 -g -c n.c; ld -r main.o n.o -o mixed.o; ar rcS $n.a mixed.o
+            mv mixed.o $n.o; clang-22 main.o n.o -o $n.out; done");
+    for ending in ["o", "a", "out"] {
+        scratch.irdiff(&format!("1.{ending} 2.{ending}")).expect(0);
+        scratch.irdiff(&format!("1.{ending} 3.{ending}")).expect(1).prints("in machine code");
+        scratch.irdiff(&format!("1.{ending} 3.{ending} main")).expect(0);
+        scratch.irdiff(&format!("1.{ending} 3.{ending} n")).expect(1);
+    }
+}
+
+#[test]
+fn machine_code_that_has_its_bitcode_is_not() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "f.cpp",
+        r#"#include <stdio.h>
+        asm(".globl in_assembly\nin_assembly:");
+        thread_local int counter = 1; int table[4]; struct S { S() { puts(""); } ~S(); } s; S::~S() {}
+        int main() { try { fputs("", stdout); throw 1; } catch (int) { return counter; } }"#,
+    );
+    for flags in ["-c -fembed-bitcode", "-c -O2 -fembed-bitcode -femulated-tls", "-fembed-bitcode"] {
+        scratch.sh(&format!("clang++-22 {flags} f.cpp -o f; llvm-objcopy-22 --dump-section .llvmbc=f.bc f"));
+        scratch.irdiff("f f.bc").expect(0);
+    }
+}

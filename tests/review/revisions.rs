@@ -128,12 +128,8 @@ fn a_path_called_git_is_still_compared() {
 #[test]
 fn a_repository_without_ir_is_trouble() {
     let repository = Scratch::plain_repository(&[("x.golden", &function("f", "add"))]);
-    repository
-        .write("x.golden", function("f", "sub"))
-        .irdiff("git")
-        .expect(2)
-        .says("x.golden")
-        .says("nothing was compared");
+    std::fs::remove_file(repository.path("x.golden")).unwrap();
+    repository.irdiff("git").expect(2).says("x.golden").says("nothing was compared");
     repository.irdiff("git --include *.golden").expect(1).prints("file x.golden");
 }
 
@@ -154,4 +150,34 @@ fn proofs_decide_the_exit_status() {
     repository.irdiff("git --prove").expect(0).prints("equivalent");
     repository.write("x.ll", function("f", "sub")).irdiff("git --prove").expect(1).prints("differs");
     repository.irdiff("dups --prove x.ll").expect(2).says("--pair");
+}
+
+#[test]
+fn paths_need_no_dashes() {
+    let repository = Scratch::plain_repository(&[("d/x.ll", &function("f", "add")), ("notes.txt", "one")]);
+    repository.irdiff("git HEAD d").expect(0);
+    repository.write("d/x.ll", function("f", "sub")).write("untracked.ll", "");
+    for paths in ["HEAD notes.txt", "notes.txt", "HEAD HEAD notes.txt", "HEAD untracked.ll", "HEAD *.txt"] {
+        repository.irdiff(&format!("git {paths}")).expect(2).says("nothing was compared");
+    }
+    repository.irdiff("git HEAD notes.txt d").expect(1);
+}
+
+#[test]
+fn a_relative_git_dir_counts_from_the_current_directory() {
+    let repository = Scratch::plain_repository(&[("d/x.ll", &function("f", "add"))]);
+    repository.write("d/x.ll", function("f", "sub"));
+    let mut command = repository.irdiff_command("git HEAD");
+    command.current_dir(repository.path("d")).env("GIT_DIR", "../.git").env("GIT_WORK_TREE", "..");
+    crate::support::run(&mut command).expect(1).prints("file d/x.ll");
+}
+
+#[test]
+fn a_changed_module_is_compared_whatever_its_name() {
+    let quoting = |operation| format!("It compiles to:\n{}", function("f", operation));
+    let repository = Scratch::plain_repository(&[("a/x.out", &function("f", "add")), ("a/x.md", &quoting("add"))]);
+    repository.sh("cp -r a b").write("a/x.out", function("f", "sub")).write("a/x.md", quoting("sub")).commit();
+    repository.write("b/x.ll.orig", function("f", "add"));
+    assert_eq!(repository.irdiff("git --name-only HEAD~ HEAD").expect(1).stdout, "a/x.out\n");
+    assert_eq!(repository.irdiff("--name-only a b").expect(1).says("x.ll.orig, x.md").stdout, "x.out\n");
 }

@@ -97,3 +97,46 @@ fn the_example_in_the_manual_is_valid() {
         with_settings(example).irdiff("rules").expect(0).prints("irdiff.toml:");
     }
 }
+
+#[test]
+fn it_is_not_taken_from_above_the_repository() {
+    let scratch = with_settings("ignore = ['flags']");
+    let mut command = scratch.irdiff_command("x.ll ../../b/gpu/x.ll");
+    run(command.current_dir(scratch.path("a/gpu"))).expect(0).prints("the settings in ../../irdiff.toml");
+    scratch.git("init a");
+    run(&mut command).expect(1);
+    scratch.write("a/irdiff.toml", "ignore = ['flags']");
+    run(&mut command).expect(0).prints("the settings in ../irdiff.toml");
+}
+
+#[test]
+fn a_report_names_it_if_it_hid_something() {
+    let key = with_settings("").irdiff("--group a b").lines_starting("  key ")[0].replace("  key ", "");
+    let hiding = ["ignore = 'flags=nuw'", "exclude = 'f'", &format!("ignore-edit = '{key}'"), "exclude-files = 'gpu'"];
+    for settings in hiding {
+        let scratch = with_settings(settings);
+        for format in ["text", "markdown", "html", "json"] {
+            let mention = if format == "json" { r#""settings_file":"irdiff.toml""# } else { "settings in irdiff.toml" };
+            scratch.irdiff(&format!("--format {format} a b")).prints(mention);
+        }
+        scratch.irdiff("--name-only a b").says("settings in irdiff.toml");
+    }
+    // Something else differs too.
+    let scratch = with_settings("ignore = 'flags'");
+    scratch.write("b/x.ll", function("f", "add nuw").replace(", 1", ", 2"));
+    scratch.irdiff("a/x.ll b/x.ll").expect(1).prints("irdiff.toml");
+}
+
+#[test]
+fn a_report_does_not_name_it_otherwise() {
+    let cases = [
+        ("ignore = 'metadata'", "a b"),
+        ("strict = true", "a b"),
+        ("ignore = 'flags'", "--ignore flags a b"),
+        ("exclude = 'g'", "--exclude f a b"),
+    ];
+    for (settings, arguments) in cases {
+        let report = with_settings(settings).irdiff(arguments);
+        assert!(report.status < 2 && !format!("{report:?}").contains("irdiff.toml"), "{report:?}");
+    }
+}

@@ -3,7 +3,7 @@
 use std::fs;
 use std::io::{self, Read};
 use std::ops::ControlFlow;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
@@ -12,15 +12,14 @@ use crate::cli::Status;
 use crate::cli::output::{self, Output};
 use crate::cli::progress;
 use crate::cli::settings::Settings;
-use crate::diff::{Diff, Entry};
+use crate::diff::{Diff, Entry, Totals};
 use crate::load::is_stdin;
 use crate::pair::Pair;
-use crate::process::pool;
-use crate::process::worker::Worker;
 use crate::render::terminal::Role;
+use crate::review::accept::{self, Roots, Step};
+use crate::review::directories;
 use crate::review::files::shown;
 use crate::review::listing::{Content, FilePair, Listing};
-use crate::review::{accept, directories};
 
 pub struct Accept<'a> {
     pub settings: Settings<'a>,
@@ -30,83 +29,71 @@ pub struct Accept<'a> {
 }
 
 impl Accept<'_> {
-    pub fn directories(mut self, roots: Pair<&Path>) -> Result<Status> {
-        self.settings = self.settings.below(&[roots.left, roots.right]);
-        if !roots.left.exists() {
-            fs::create_dir_all(roots.left).with_context(|| format!("cannot create {}", shown(roots.left)))?;
-        }
-        let listing = directories::list(roots, &|path| self.settings.passes_over(path));
+    pub fn directories(mut self, paths: Pair<&Path>) -> Result<Status> {
+        let roots = Roots::directories(paths)?;
+        self.settings = self.settings.below(&[paths.left, paths.right]);
+        let filter = |path: &Path| self.settings.passes_over(path);
+        // The first snapshots have no folder yet.
+        let listing =
+            directories::list_present(Pair::new(paths.left.exists().then_some(paths.left), Some(paths.right)), &filter);
         // A build that failed must not cost the snapshots.
-        let new_files = || listing.files.iter().filter_map(|file| file.contents.right.as_ref());
-        ensure!(new_files().next().is_some(), "nothing was accepted: found no file of IR in {}", shown(roots.right));
-        if self.deletes && new_files().any(|content| matches!(content, Content::Unreadable(_))) {
-            output::warn(&format!("nothing is deleted, since not all of {} can be read", shown(roots.right)));
-            self.deletes = false;
-        }
-        self.run(&listing, roots.left)
+        let has_new_files = listing.files.iter().any(|file| file.contents.right.is_some());
+        ensure!(has_new_files, "nothing was accepted: found no file of IR in {}", shown(paths.right));
+        self.run(&listing, &roots)
     }
 
     pub fn file(mut self, paths: Pair<&Path>) -> Result<Status> {
-        ensure!(!is_stdin(paths.left), "--accept writes to its first input, which cannot be standard input");
+        let old = paths.left;
+        ensure!(!is_stdin(old), "--accept writes to its first input, which cannot be standard input");
+        ensure!(old.is_file() || !old.exists(), "did not write {}: it is no regular file", shown(old));
         self.settings = self.settings.for_inputs(paths);
-        let old = Some(paths.left).filter(|old| old.exists()).map(|old| Content::file(old.to_owned()));
-        let file = FilePair::new(paths.left.to_owned(), Pair::new(old, Some(read_once(paths.right)?)));
-        self.run(&Listing { files: vec![file], ..Listing::default() }, Path::new(""))
+        let contents = Pair::new(old.exists().then(|| Content::file(old.to_owned())), Some(read_once(paths.right)?));
+        self.run(&Listing { files: vec![FilePair::new(old.to_owned(), contents)], ..Listing::default() }, &Roots::Files)
     }
 
-    fn run(&self, listing: &Listing, old_root: &Path) -> Result<Status> {
-        let review = self.settings.review();
-        let (progress, mut stale) = (progress::over_files(listing.files.len()), Vec::new());
-        let leftovers = review.compare(&listing.files, |file, entries| {
-            progress.inc(1);
-            let warnings = entries.iter().filter_map(Entry::diff).flat_map(Diff::warnings);
-            warnings.for_each(|warning| progress.suspend(|| output::warn(warning)));
-            if !entries.iter().all(Entry::is_same) {
-                stale.push((old_root.join(&file.paths.left), file.clone()));
-            }
-            Ok(ControlFlow::Continue(()))
-        })?;
-        drop(progress);
-        if let Some(leftovers) = leftovers {
-            tell_passed_over([listing.passed_over.clone(), leftovers.passed_over].concat());
-            ensure!(leftovers.has_found_ir, "nothing was accepted: found no file of IR");
-        }
-
+    fn run(&self, listing: &Listing, roots: &Roots) -> Result<Status> {
+        let stale = self.find_stale(listing)?;
         let mut status = Status::Same;
-        let update = |worker: &mut Worker, (target, file): &(PathBuf, FilePair)| self.update(worker, target, file);
-        // A closed pipe ends the list, but not the work.
-        _ = pool::for_each_in_order(&review.workers, &stale, update, |(target, _), done| {
-            match (done, self.output) {
+        for Step { target, action } in
+            accept::plan(roots, &listing.files, &stale, self.deletes, &self.settings.workers())?
+        {
+            match (action.and_then(|action| action.carry_out(&target)), self.output) {
+                // A closed pipe ends the list, but not the work.
                 (Ok(Some(verb)), Some(output)) => {
-                    output.print(|out| out.write_line(Role::Plain, &format!("{verb} {}", shown(target))))?;
+                    output.print(|out| out.write_line(Role::Plain, &format!("{verb} {}", shown(&target))))?;
                 }
                 (Ok(Some(_)), None) => {}
                 (Ok(None), _) => {
-                    output::tell(&format!("kept {}, which has no new version; --delete removes it", shown(target)))
+                    output::tell(&format!("kept {}, which has no new version; --delete removes it", shown(&target)));
+                    status = if status == Status::Same { Status::Different } else { status };
                 }
                 (Err(error), _) => {
                     output::complain(&error);
                     status = Status::Trouble;
                 }
             }
-            Ok(ControlFlow::Continue(()))
-        })?;
+        }
         Ok(status)
     }
 
-    /// Returns what was done to `target`, if anything.
-    fn update(&self, worker: &mut Worker, target: &Path, file: &FilePair) -> Result<Option<&'static str>> {
-        match &file.contents.right {
-            Some(new) => {
-                accept::update(worker, target, file.contents.left.as_ref(), new)?;
-                Ok(Some(if file.contents.left.is_some() { "updated" } else { "added" }))
-            }
-            None if self.deletes => {
-                fs::remove_file(target).with_context(|| format!("cannot delete {}", shown(target)))?;
-                Ok(Some("deleted"))
-            }
-            None => Ok(None),
-        }
+    /// The files that differ by more than noise.
+    fn find_stale<'f>(&self, listing: &'f Listing) -> Result<Vec<&'f FilePair>> {
+        let (progress, mut totals) = (progress::over_files(listing.files.len()), Totals::default());
+        let (mut files, mut stale, mut has_new_ir) = (listing.files.iter(), Vec::new(), false);
+        let leftovers = self.settings.review().compare(&listing.files, |file, entries| {
+            progress.inc(1);
+            let warnings = entries.iter().filter_map(Entry::diff).flat_map(Diff::warnings);
+            warnings.for_each(|warning| progress.suspend(|| output::warn(warning)));
+            entries.iter().for_each(|entry| totals.add(entry));
+            has_new_ir |= file.contents.right.is_some() && !entries.is_empty();
+            stale.extend(files.next().filter(|_| !entries.iter().all(Entry::is_same)));
+            Ok(ControlFlow::Continue(()))
+        })?;
+        drop(progress);
+        tell_passed_over([listing.passed_over.clone(), leftovers.map_or_else(Vec::new, |it| it.passed_over)].concat());
+        totals.hidden.describe().iter().for_each(|hidden| output::tell(hidden));
+        ensure!(has_new_ir, "nothing was accepted: found no file of IR");
+        Ok(stale)
     }
 }
 

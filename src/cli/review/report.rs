@@ -11,12 +11,12 @@ use crate::cli::format::{FormatOptions, Printer};
 use crate::cli::output::{self, Output, Reader};
 use crate::cli::progress;
 use crate::cli::settings::{SettingOptions, Settings};
-use crate::diff::{Diff, Entry, Outcome, Subject, Totals};
+use crate::diff::{Diff, Entry, Hidden, Outcome, Subject, Totals};
 use crate::load::{NoBitcode, Source};
 use crate::pair::Pair;
 use crate::render::terminal::Role;
 use crate::render::wording::{counted, grouped};
-use crate::review::comparison::{FileSettings, Leftovers, Review};
+use crate::review::comparison::{Leftovers, Review};
 use crate::review::files::shown;
 use crate::review::listing::{FilePair, Listing, PassedOver};
 use crate::review::{moves, not_ir, renames};
@@ -85,10 +85,10 @@ impl ReportOptions {
         output: &Output,
     ) -> Result<Status> {
         let objects = objects.both().context("an input is missing")?;
-        let FileSettings { engine, skipped_edits } = settings.for_file(paths);
-        let mut diff = not_ir::compare_bytes(&engine, objects.as_ref().map(Source::content));
-        engine.selection.check_all_matched(&diff.unmatched)?;
-        diff.hide_edits(&skipped_edits);
+        let settings = settings.for_file(paths);
+        let mut diff =
+            settings.judge(|engine| Ok(not_ir::compare_bytes(engine, objects.as_ref().map(Source::content))))?;
+        settings.engine.selection.check_all_matched(&diff.unmatched)?;
         if !diff.is_same() {
             diff.warnings.push(NoBitcode::of(&objects.right).to_string());
         }
@@ -121,6 +121,7 @@ impl ReportOptions {
             })?
         };
         let Some(leftovers) = leftovers else { return Ok(report.status()) };
+        report.note_settings_file(settings.file_that_excludes(&listing.passed_over));
         tell_passed_over([listing.passed_over, leftovers.passed_over].concat());
         let ending = review.selection.check_all_matched(&leftovers.unmatched);
         if ending.is_ok() && !leftovers.has_found_ir && !listing.omits_unchanged_ir {
@@ -175,11 +176,24 @@ impl Report<'_> {
         Ok(if is_settled { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
     }
 
+    /// Notes that irdiff.toml hid something that has no entry.
+    fn note_settings_file(&mut self, settings_file: Option<String>) {
+        let hidden = Hidden { settings_file, ..Hidden::default() };
+        self.totals.hidden += &hidden;
+        if let Destination::Document(printer) = &mut self.destination {
+            printer.add_hidden(&hidden);
+        }
+    }
+
     /// `ending` is how the work on `inputs` ended.
     fn finish(self, inputs: Pair<String>, ending: Result<()>) -> Result<Status> {
         let status = self.status();
         match self.destination {
             Destination::Document(printer) => printer.conclude(inputs, ending)?,
+            Destination::Names(_) if self.totals.hidden.settings_file.is_some() => {
+                self.totals.hidden.describe().iter().for_each(|hidden| output::tell(hidden));
+                ending?;
+            }
             _ => ending?,
         }
         Ok(status)

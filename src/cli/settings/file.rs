@@ -22,6 +22,8 @@ const TOP_LEVEL_ONLY: [&str; 3] = ["include", "exclude-files", "allow-incomplete
 
 pub struct SettingsFile {
     pub path: PathBuf,
+    /// Its path from the working directory.
+    pub name: String,
     pub top: Table,
     /// Each with the paths that it is for. Later ones win.
     pub overrides: Vec<(Vec<Pattern>, Table)>,
@@ -34,15 +36,18 @@ pub struct Table {
 }
 
 impl SettingsFile {
-    /// The nearest one in the working directory or above it.
+    /// The nearest one in the working directory or above it, up to the top of the repository.
     pub fn find() -> Result<Option<SettingsFile>> {
         // A working directory that was deleted has nothing above it.
         let Ok(here) = std::env::current_dir() else { return Ok(None) };
-        let mut candidates = here.ancestors().map(|folder| folder.join(NAME));
-        let Some(path) = candidates.find(|path| path.symlink_metadata().is_ok()) else { return Ok(None) };
+        let named_top = std::env::var_os("GIT_WORK_TREE").and_then(|top| Path::new(&top).canonicalize().ok());
+        let is_top = |folder: &Path| folder.join(".git").exists() || named_top.as_deref() == Some(folder);
+        let levels = here.ancestors().position(is_top).map_or(usize::MAX, |level| level + 1);
+        let mut candidates = here.ancestors().take(levels).map(|folder| folder.join(NAME)).enumerate();
+        let Some((level, path)) = candidates.find(|(_, path)| path.symlink_metadata().is_ok()) else { return Ok(None) };
         ensure!(path.is_file(), "cannot read {}: it is no regular file", shown(&path));
         let text = fs::read_to_string(&path).with_context(|| format!("cannot read {}", shown(&path)))?;
-        Reader { path: &path, text: &text }.read().map(Some)
+        Reader { path: &path, text: &text }.read("../".repeat(level) + NAME).map(Some)
     }
 
     pub fn folder(&self) -> &Path {
@@ -58,7 +63,7 @@ struct Reader<'t> {
 }
 
 impl Reader<'_> {
-    fn read(&self) -> Result<SettingsFile> {
+    fn read(&self, name: String) -> Result<SettingsFile> {
         let document = DeTable::parse(self.text)
             .map_err(|error| anyhow!("{}: {}", self.place(error.span().unwrap_or_default()), error.message()))?;
         let top = self.read_table(document.get_ref(), OVERRIDE)?;
@@ -70,7 +75,7 @@ impl Reader<'_> {
                     .push(self.read_override(element.get_ref().as_table().with_context(expected)?, element.span())?);
             }
         }
-        Ok(SettingsFile { path: self.path.to_owned(), top, overrides })
+        Ok(SettingsFile { path: self.path.to_owned(), name, top, overrides })
     }
 
     fn read_override(&self, table: &DeTable, span: Range<usize>) -> Result<(Vec<Pattern>, Table)> {

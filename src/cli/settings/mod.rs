@@ -13,14 +13,14 @@ use regex::Regex;
 use super::options::Comparison;
 use super::rule_options::RuleOptions;
 use crate::diff::{Detail, EditKey};
-use crate::engine::{Callees, Rename, Selection};
+use crate::engine::{Callees, DifferenceEngine, Rename, Selection};
 use crate::load;
 use crate::pair::Pair;
 use crate::process::worker;
 use crate::review::comparison::{FileSettings, Review};
 use crate::review::files::has_known_extension;
 use crate::review::listing::PassedOver;
-use crate::rules::Rules;
+use crate::rules::{Rule, Rules};
 use file::SettingsFile;
 use pattern::{Pattern, any_match};
 
@@ -155,6 +155,28 @@ impl Settings<'_> {
             let overrides = file.overrides.iter().filter(|(patterns, _)| any_match(patterns, &spellings));
             layers.extend(overrides.map(|(_, table)| &table.layer));
         }
+        let mut settings = self.under(&layers);
+        if let Some(file) = &self.file {
+            let mut bare = self.under(&[]);
+            // Only what the file hides is of interest, and not what it brings to light.
+            let turned_off = |rule: &Rule| bare.engine.rules.ignores(*rule) && !settings.engine.rules.ignores(*rule);
+            let rules = Rule::all().filter(turned_off).fold(bare.engine.rules, Rules::no_ignore);
+            bare.engine = DifferenceEngine { rules, prover: None, detail: Detail::Changes, ..bare.engine };
+            settings.without_file = Some((file.name.clone(), Box::new(bare)));
+        }
+        settings
+    }
+
+    /// The path of irdiff.toml, if it is what leaves out one of these files.
+    pub fn file_that_excludes(&self, passed_over: &[(PassedOver, PathBuf)]) -> Option<String> {
+        let is_by_file = |(reason, path): &(PassedOver, PathBuf)| {
+            *reason == PassedOver::Excluded && !any_match(&self.options.skipping.exclude_files, &self.spellings(path))
+        };
+        self.file.as_ref().filter(|_| passed_over.iter().any(is_by_file)).map(|file| file.name.clone())
+    }
+
+    /// The command line, on top of some layers of the file.
+    fn under(&self, layers: &[&Layer]) -> FileSettings {
         let rules = layers.iter().fold(Rules::default(), |rules, layer| layer.rules.applied_to(rules));
         let mut engine = self.options.comparison.engine(rules, self.detail);
         engine.selection.names = self.names.to_vec();
@@ -167,7 +189,7 @@ impl Settings<'_> {
             engine.selection.excluded.extend_from_slice(&skipping.exclude);
             engine.selection.renames.extend_from_slice(&skipping.rename);
         }
-        FileSettings { engine, skipped_edits }
+        FileSettings { engine, skipped_edits, without_file: None }
     }
 
     /// A pattern may speak of a file as the report does, or from the folder of `irdiff.toml`.

@@ -67,8 +67,8 @@ pub fn page(title: &str, entries: &mut [Entry], totals: Totals, only_unproved: b
     let examples = Setting { numbers: &numbers, names: &no_names, replacements: None };
     let page = Page {
         title,
-        overview: Overview::new(&parts, totals, &groups, examples),
         only_unproved: totals.verdicts.describe().map(|_| only_unproved),
+        overview: Overview::new(&parts, totals, &groups, examples),
         parts: &parts,
         has_timeline: matches!(entries, [Entry { subject: Subject::Pass(_), .. }, _, ..]),
         largest_part: parts.iter().map(|part| part.tally.0.total()).max().unwrap_or_default(),

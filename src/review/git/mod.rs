@@ -14,6 +14,12 @@ use anyhow::{Context, Result, bail};
 fn git(arguments: &[&str]) -> Command {
     let mut command = Command::new("git");
     command.args(arguments);
+    // Some commands run at the top of the repository, and these count from the user's directory.
+    for variable in ["GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR"] {
+        if let Some(path) = std::env::var_os(variable).and_then(|path| std::path::absolute(path).ok()) {
+            command.env(variable, path);
+        }
+    }
     command
 }
 

@@ -1,14 +1,17 @@
 //! Lists the files that `git diff` would.
 
 use std::ffi::{OsStr, OsString};
+use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::process::Stdio;
 
 use anyhow::{Context, Result, bail, ensure};
+use rayon::prelude::*;
 
 use super::{as_path, fields, git, run};
 use crate::pair::{Pair, Side};
 use crate::review::files::{may_hold_no_ir, shown};
-use crate::review::listing::{Content, FilePair, Filter, Holds, Listing};
+use crate::review::listing::{Content, FilePair, Filter, Holds, Listing, PassedOver};
 
 /// What `git diff` is asked.
 pub struct Query<'a> {
@@ -35,6 +38,18 @@ impl Blob {
         run(git(&["cat-file", "--filters"]).arg(path).arg(&self.id).current_dir(&self.top))
             .with_context(|| format!("cannot read {}", self.name))
     }
+
+    /// At most `length` bytes, as they are stored: a filter might fetch the whole file.
+    pub fn read_start(&self, length: u64) -> Result<Vec<u8>> {
+        let mut command = git(&["cat-file", "blob", &self.id]);
+        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().context("cannot run git")?;
+        let mut start = Vec::new();
+        let read = child.stdout.take().map(|output| output.take(length).read_to_end(&mut start));
+        // The closed pipe ends it.
+        child.wait()?;
+        read.transpose()?;
+        Ok(start)
+    }
 }
 
 /// The top of the working tree, or the current directory in a bare repository. It fails outside of a
@@ -57,15 +72,22 @@ impl Query<'_> {
         }
         let output = run(&mut diff)?;
 
-        let (mut listing, mut fields) = (Listing::default(), fields(&output));
+        let (mut files, mut fields) = (Vec::<(FilePair, Option<PassedOver>)>::new(), fields(&output));
         while let Some(header) = fields.next() {
             let file = read_record(header, &mut fields, top)?;
-            let reasons = file.paths.as_ref().map(|path| filter(path));
-            let is_listed = listing.files.last().is_some_and(|last| last.paths == file.paths);
-            match reasons.both() {
-                Some(reasons) => listing.passed_over.push((reasons.right, file.paths.right)),
-                // An unmerged file is listed twice.
-                None if is_listed => {}
+            let reason = file.paths.as_ref().map(|path| filter(path)).both().map(|reasons| reasons.right);
+            // An unmerged file is listed twice.
+            if files.last().is_none_or(|(last, _)| last.paths != file.paths) {
+                files.push((file, reason));
+            }
+        }
+        files.par_iter_mut().for_each(|(file, reason)| {
+            reason.take_if(|reason| *reason == PassedOver::Extension && file.is_ir_by_content());
+        });
+        let mut listing = Listing::default();
+        for (file, reason) in files {
+            match reason {
+                Some(reason) => listing.passed_over.push((reason, file.paths.right)),
                 None => listing.files.push(file),
             }
         }
@@ -79,11 +101,19 @@ impl Query<'_> {
 
     /// Whether git tracks any IR file at the paths, changed or not, in the index or in one of the revisions.
     fn covers_ir(&self, filter: Filter) -> Result<bool> {
-        let commits = run(git(&["rev-parse", "--revs-only"]).args(self.revisions))?;
-        let commits = String::from_utf8_lossy(&commits);
+        let (mut commits, mut pathspecs) = (String::new(), self.pathspecs);
+        for (index, word) in self.revisions.iter().enumerate() {
+            let named = run(git(&["rev-parse", "--revs-only"]).arg(word))?;
+            // Without the dashes, the paths start at the first word that is no revision.
+            if named.is_empty() {
+                pathspecs = &self.revisions[index..];
+                break;
+            }
+            commits.push_str(&String::from_utf8_lossy(&named));
+        }
         let trees = commits.lines().map(|commit| Some(format!("--with-tree={}", commit.trim_start_matches('^'))));
         let everything = [OsString::from(":/")];
-        let pathspecs = if self.pathspecs.is_empty() { &everything } else { self.pathspecs };
+        let pathspecs = if pathspecs.is_empty() { &everything } else { pathspecs };
         for tree in [None].into_iter().chain(trees) {
             let files = run(git(&["ls-files", "-z", "--full-name"]).args(tree).arg("--").args(pathspecs))?;
             if fields(&files).any(|path| filter(path).is_none()) {
