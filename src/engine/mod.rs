@@ -96,9 +96,10 @@ impl DifferenceEngine {
         let renames = selection::count_renames(modules, &map, renamed.as_ref().map(Vec::as_slice));
         let hidden = Hidden { symbols: excluded, renames, ..Hidden::default() };
         let losses = sources::losses::of_modules(modules, &map, |lost| _ = self.selection.narrow(modules, &map, lost));
-        let warnings = [&loaded.left.warnings[..], &loaded.right.warnings[..], warning.as_slice()].concat();
+        let warnings =
+            [&loaded.left.warnings[..], &loaded.right.warnings[..], &losses.warnings, warning.as_slice()].concat();
         let mut diff = self.explain(modules, &map, classes.as_ref(), &findings);
-        diff.sections.extend(losses);
+        diff.sections.extend(losses.sections);
         Ok(Diff { warnings: [warnings, diff.warnings].concat(), unmatched, hidden, ..diff })
     }
 }

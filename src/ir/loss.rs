@@ -34,4 +34,6 @@ pub enum LossKind {
     LifetimeSize,
     /// A whole call of those, which may now mark only an `alloca`.
     LifetimeMarker,
+    /// Those on an intrinsic's declaration. LLVM puts its own in their place, so they mean nothing.
+    IntrinsicAttributes,
 }

@@ -129,8 +129,26 @@ fn equal_lifetime_markers_are_none_and_nor_are_old_ones_beside_new() {
 }
 
 #[test]
-fn attributes_of_intrinsics_and_summaries_are_noise() {
-    assert_silent(&compare("", "declare i32 @llvm.ctpop.i32(i32) «noreturn|»"));
+fn attributes_of_intrinsics_get_a_warning_where_they_differ() {
+    let differing = "declare i32 @llvm.ctpop.i32(i32) «noreturn|»";
+    compare("", differing).expect(0).says("attributes of @llvm.ctpop.i32");
+    compare("", "declare void @llvm.trap() #0\nattributes #0 = { cold «|nounwind» }").expect(0).says("@llvm.trap");
+    let in_address_space = "declare void @llvm.memset.p1.i64(ptr addrspace(1), i8, i64, i1) «noreturn|nounwind»";
+    compare("", in_address_space).expect(0).says("attributes of @llvm.memset.p1.i64");
+    let without_view =
+        |attribute| format!("declare void @llvm.prefetch.p0(ptr addrspace(\"A\") {attribute}, i32, i32, i32)");
+    compare("", &without_view("«noundef|nonnull»")).expect(0).says("attributes of @llvm.prefetch.p0");
+    assert_silent(&compare("", &without_view("noundef")));
+    assert_silent(&compare("--ignore attributes", differing));
+    assert_silent(&compare("", "declare void @llvm.trap() «cold nounwind|#3\nattributes #3 = { nounwind cold }»"));
+
+    let scratch = Scratch::new();
+    scratch.write("bare.ll", "declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)");
+    assert_silent(&shell(&scratch, "opt-22 -S bare.ll | irdiff bare.ll -"));
+}
+
+#[test]
+fn a_summary_is_noise() {
     assert_silent(&compare("", "^0 = module: (path: \"«a|b».o\", hash: (0, 0, 0, 0, 0))"));
 }
 

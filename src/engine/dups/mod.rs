@@ -51,7 +51,7 @@ impl DifferenceEngine {
 
         let diff = Program::new(&normal).compare(functions, |modules, map, classes, finding: Option<Finding>| {
             let mut diff = self.explain(modules, map, classes, finding.as_slice());
-            diff.sections.extend(losses::of_functions(modules, map, functions.map(|it| it.function)));
+            diff.sections.extend(losses::of_functions(modules, map, functions.map(|it| it.function)).sections);
             diff
         });
         let of_loading = distinct.iter().flat_map(|module| module.warnings.clone());

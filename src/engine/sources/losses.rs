@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
-use crate::diff::{Detail, Note, Row, Section};
+use crate::diff::{Detail, Diff, Note, Row, Section};
 use crate::engine::check::Finding;
 use crate::engine::map::ModuleMap;
 use crate::ir::{ItemId, ItemKind, LocalId, Loss, LossKind};
@@ -20,29 +20,25 @@ struct Owner<'m> {
 }
 
 /// `narrow` drops the findings that the user did not ask for.
-pub fn of_modules(
-    modules: Pair<&NormalModule>,
-    map: &ModuleMap,
-    narrow: impl FnOnce(&mut Vec<Finding>),
-) -> Vec<Section> {
+pub fn of_modules(modules: Pair<&NormalModule>, map: &ModuleMap, narrow: impl FnOnce(&mut Vec<Finding>)) -> Diff {
     if modules.left.module.losses.list.is_empty() && modules.right.module.losses.list.is_empty() {
-        return Vec::new();
+        return Diff::default();
     }
     let mut all: Vec<_> = owners(modules, map).map(|owner| (owner.items, mismatches(modules, map, &owner))).collect();
     all.retain(|(_, mismatches)| !mismatches.is_empty());
     let mut findings = all.iter().map(|&(items, _)| super::finding_about(items)).collect();
     narrow(&mut findings);
     let wanted: BTreeSet<_> = findings.iter().map(|finding| finding.items).collect();
-    sections(all.into_iter().filter(|(items, _)| wanted.contains(items)).flat_map(|(_, mismatches)| mismatches))
+    report(all.into_iter().filter(|(items, _)| wanted.contains(items)).flat_map(|(_, mismatches)| mismatches))
 }
 
 /// For two functions that are compared by themselves.
-pub fn of_functions(modules: Pair<&NormalModule>, map: &ModuleMap, functions: Pair<ItemId>) -> Vec<Section> {
+pub fn of_functions(modules: Pair<&NormalModule>, map: &ModuleMap, functions: Pair<ItemId>) -> Diff {
     let losses = Pair::from_fn(|side| {
         let module = modules[side].module;
         module.losses.list.iter().filter(|loss| loss.owner == module.str(module.items[functions[side]].name)).collect()
     });
-    sections(mismatches(modules, map, &Owner { items: functions.map(Some), losses }))
+    report(mismatches(modules, map, &Owner { items: functions.map(Some), losses }))
 }
 
 /// An item with no partner is left out, since it is reported whole.
@@ -90,9 +86,10 @@ fn mismatches<'m>(modules: Pair<&NormalModule>, map: &ModuleMap, owner: &Owner<'
         }
         let count = match kind {
             LossKind::LifetimeSize | LossKind::LifetimeMarker if !compares_markers => 0,
+            LossKind::IntrinsicAttributes if rules.ignores(Rule::Attributes) => 0,
             LossKind::LifetimeMarker => losses.left.len().max(losses.right.len()),
             // A line that only one side has is in the report already.
-            LossKind::Pointee | LossKind::LifetimeSize => losses.left.len().min(losses.right.len()),
+            _ => losses.left.len().min(losses.right.len()),
         };
         mismatches.extend((0..count).map(|index| losses.as_ref().map(|losses| losses.get(index).copied())));
     }
@@ -128,11 +125,20 @@ fn strike_equal(losses: &mut Pair<Vec<&Loss>>, key: impl Fn(&Loss) -> u64) {
     }
 }
 
-fn sections<'m>(mismatches: impl IntoIterator<Item = Pair<Option<&'m Loss>>>) -> Vec<Section> {
-    let mut sections = BTreeMap::<&str, Section>::new();
+fn report<'m>(mismatches: impl IntoIterator<Item = Pair<Option<&'m Loss>>>) -> Diff {
+    let (mut sections, mut warnings) = (BTreeMap::<&str, Section>::new(), Vec::new());
     for losses in mismatches {
         let Some(newest) = losses.newest() else { continue };
-        let what = if newest.kind == LossKind::Pointee { "typed pointers" } else { "old lifetime markers" };
+        let what = match newest.kind {
+            LossKind::Pointee => "typed pointers",
+            LossKind::LifetimeSize | LossKind::LifetimeMarker => "old lifetime markers",
+            LossKind::IntrinsicAttributes => {
+                let Loss { place, owner, .. } = newest;
+                warnings
+                    .push(format!("{place}: the attributes of {owner} differ, but LLVM gives an intrinsic its own"));
+                continue;
+            }
+        };
         let lines = losses.map(|loss| Vec::from_iter(loss.map(|loss| loss.text.clone())));
         // The two lines may read the same, and stand in different places.
         let keys = Pair::from_fn(|side| Vec::from_iter(losses[side].map(|_| side)));
@@ -144,5 +150,7 @@ fn sections<'m>(mismatches: impl IntoIterator<Item = Pair<Option<&'m Loss>>>) ->
         rows[0].notes.push(Note::Dropped { owner: newest.owner.clone(), places });
         sections.entry(what).or_insert(section).rows.extend(rows);
     }
-    sections.into_values().collect()
+    // Two releases of LLVM may disagree on hundreds.
+    warnings.truncate(1);
+    Diff { sections: sections.into_values().collect(), warnings, ..Diff::default() }
 }

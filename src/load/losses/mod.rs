@@ -3,6 +3,7 @@
 //! What a text lacks gets a warning at once. What LLVM drops in an upgrade is only recorded, since it matters only if
 //! the other input has something else in its place.
 
+mod intrinsics;
 mod lifetimes;
 mod pointees;
 pub mod warnings;
@@ -20,7 +21,7 @@ pub fn find(file: &str, survey: &Survey, module: &Module) -> Losses {
     let items = module.items.iter_enumerated().filter(|(_, item)| item.kind.is_symbol() || item.kind == ItemKind::Type);
     let items = items.map(|(id, item)| (module.str(item.name).as_bytes(), id)).collect();
     let finder = Finder { survey, module, items };
-    let mut found = [pointees::find(&finder), lifetimes::find(&finder)].concat();
+    let mut found = [pointees::find(&finder), lifetimes::find(&finder), intrinsics::find(&finder)].concat();
     found.sort_by_key(|found| found.position);
 
     let (mut line, mut counted) = (1, 0);
