@@ -52,7 +52,7 @@ impl Form {
     }
 
     /// The form for a first snapshot: what its name says, unless the new version has that name in spite of its form.
-    pub fn as_named(mut self, target: &Path, new_name: &str) -> Form {
+    pub fn named_like(mut self, target: &Path, new_name: &str) -> Form {
         let said = |name: &str| {
             let (rest, compression) = match name.rsplit_once('.') {
                 Some((rest, "gz")) => (rest, Compression::Gzip),

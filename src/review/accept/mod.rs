@@ -94,7 +94,7 @@ fn plan_write<'f>(
     }
     let form = match old.filter(|(bytes, _)| !bytes.trim_ascii().is_empty()) {
         Some((bytes, old)) => Form::of(&bytes, &old)?,
-        None => Form::of(&bytes, &source)?.as_named(target, name),
+        None => Form::of(&bytes, &source)?.named_like(target, name),
     };
     let checksum = Sha256::digest(form.give_to(&bytes, &source)?).into();
 
