@@ -125,6 +125,7 @@ impl Prover {
         Err(problem.into())
     }
 
+    #[allow(clippy::result_large_err, reason = "made at most twice for a proof")]
     fn judge<'m>(&self, codes: Pair<&Code<'m>>, callees: &Callees<'m>, solver: &mut Solver) -> Proof {
         let functions = codes.map(|code| &code.subject);
         let mut replace_by = |target: Side| -> Result<(), (Failure, Hints)> {
@@ -135,7 +136,7 @@ impl Prover {
         };
         if let Err((failure, hints)) = replace_by(Side::Right) {
             let trusts_solver = !matches!(failure.problem, Problem::Solver(_));
-            return match trusts_solver.then(|| witness::difference(functions, &hints, self.effort)).flatten() {
+            return match trusts_solver.then(|| witness::difference(functions, &hints, self.effort).ok()).flatten() {
                 Some(found) => with_witness(Verdict::Differs, found),
                 None if turns_copy_into_load(codes) => {
                     unknown(format!("{}; {COPY_AS_LOAD}", failure.reason(Side::Right)))

@@ -147,5 +147,5 @@ fn hints(world: &World) -> Hints {
     let mut values: Vec<u128> = model.values().copied().collect();
     values.sort_unstable();
     values.dedup();
-    Hints { arguments: arguments.collect(), values }
+    Hints { arguments: arguments.collect(), values, ..Hints::default() }
 }

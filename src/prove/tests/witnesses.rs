@@ -6,9 +6,13 @@ use super::Loaded;
 use crate::ir::Module;
 use crate::pair::Pair;
 use crate::prove::subject::Subject;
-use crate::prove::witness::{Found, Hints, broken_promise, difference};
+use crate::prove::witness::{self, Found, Hints, broken_promise};
 
 type Search = fn(Pair<&Subject>, &Hints, u32) -> Option<Found>;
+
+fn difference(functions: Pair<&Subject>, hints: &Hints, effort: u32) -> Option<Found> {
+    witness::difference(functions, hints, effort).ok()
+}
 
 /// The reason and the witness, with `; ` between their parts.
 fn found_by(search: Search, hints: &Hints, text: &str) -> Option<String> {
@@ -16,7 +20,7 @@ fn found_by(search: Search, hints: &Hints, text: &str) -> Option<String> {
     let modules = Pair::new("$1", "$2").map(|side| Module::parse(&*choice.replace_all(text, side)).unwrap());
     let loaded = modules.as_ref().map(Loaded::new);
     let subjects = loaded.as_ref().map(|module| module.subject("f").unwrap());
-    let Found { witness, reason } = search(subjects.as_ref(), hints, 1)?;
+    let Found { witness, reason, .. } = search(subjects.as_ref(), hints, 1)?;
     let outcomes = vec![format!("{} | {}", witness.outcomes.left, witness.outcomes.right)];
     Some([vec![reason], witness.arguments, witness.memory, witness.calls, outcomes].concat().join("; "))
 }
@@ -116,7 +120,7 @@ fn a_hint_is_tried() {
     let text =
         "define i1 @f(i64 %a) { %m = mul i64 %a, 6364136223846793005  %r = icmp eq i64 %m, 1  ret i1 «%r|false» }";
     assert_no_witness(text);
-    let hints = Hints { arguments: vec![Some(vec![13877824140714322085])], values: Vec::new() };
+    let hints = Hints { arguments: vec![Some(vec![13877824140714322085])], ..Hints::default() };
     assert!(found_by(difference, &hints, text).unwrap().ends_with("returns i1 true | returns i1 false"));
 }
 

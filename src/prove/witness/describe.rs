@@ -33,7 +33,12 @@ pub fn describe<'m>(trials: &Trials<'m>, input: &Input, runs: &Pair<Run<'m>>, di
     let outcomes = Pair::from_fn(|side| narrator.outcome(side, difference));
     let reason = narrator.reason(trials.goal, difference);
     memory.extend(narrator.objects());
-    Found { witness: Witness { arguments, memory, calls, outcomes }, reason }
+    let both_defined = match difference {
+        Difference::Undefined(_) => false,
+        Difference::Values { lanes, .. } => !matches!(lanes[source.other()], Lane::Poison(_)),
+        Difference::Step(_) => true,
+    };
+    Found { witness: Witness { arguments, memory, calls, outcomes }, reason, both_defined }
 }
 
 impl<'n, 'm> Narrator<'n, 'm> {

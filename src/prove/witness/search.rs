@@ -8,9 +8,6 @@ use super::random::Random;
 use super::trial::Trials;
 use crate::prove::interpreter::Input;
 
-/// For each unit of effort.
-const STEPS: u64 = 20_000;
-
 /// What setting up a trial costs, in steps.
 const STEPS_FOR_A_TRIAL: u64 = 8;
 
@@ -32,7 +29,7 @@ struct Kept {
     compared: Vec<i128>,
 }
 
-pub fn search(trials: &mut Trials, hints: &Hints, effort: u32) -> Option<Input> {
+pub fn search(trials: &mut Trials, hints: &Hints, steps: u64, effort: u32) -> Option<Input> {
     let mut random = Random::new(trials.program.subjects.as_ref(), hints);
     let size = u32::try_from(trials.program.subjects.left.body.locals.len()).unwrap_or(u32::MAX);
     let long_run = LONG_RUN.saturating_mul(effort);
@@ -40,7 +37,7 @@ pub fn search(trials: &mut Trials, hints: &Hints, effort: u32) -> Option<Input> 
     let (mut has_compared, mut last_progress) = (false, 0);
     for number in 0.. {
         let is_fruitless = !has_compared && number - last_progress >= PATIENCE.saturating_mul(effort);
-        if is_fruitless || trials.steps >= STEPS * u64::from(effort) {
+        if is_fruitless || trials.steps >= steps {
             break;
         }
         trials.steps += STEPS_FOR_A_TRIAL;
