@@ -60,6 +60,8 @@ impl Uncovered {
     pub(super) fn of(object: &[u8], bitcode: &[u8]) -> Option<Arc<Uncovered>> {
         let (in_bitcode, assembly) = bitstream::definitions(bitcode)?;
         let is_program = File::parse(object).ok()?.kind() != ObjectKind::Relocatable;
+        // What it takes from another file is only in the object.
+        let assembly = if assembly.contains(".incbin") || assembly.contains(".include") { "" } else { &assembly };
         let in_assembly: FxHashSet<&str> =
             assembly.split(|it: char| !it.is_alphanumeric() && !"_.$".contains(it)).collect();
         let is_covered = |name: &str| {

@@ -11,12 +11,15 @@ use crate::pair::Pair;
 use crate::process::guard::Draft;
 
 /// The files that must hold IR.
-const IR_ENDINGS: [&str; 6] = [".ll", ".bc", ".ll.gz", ".bc.gz", ".ll.zst", ".bc.zst"];
+const IR_ENDINGS: [&str; 2] = [".ll", ".bc"];
 /// The files that often hold something else. A `.mir` file may be rustc's MIR.
 const MIXED_ENDINGS: [&str; 7] = [".snap", ".mir", ".o", ".obj", ".a", ".lib", ".rlib"];
 
+/// Compressed or not.
 fn ends_in(path: &Path, endings: &[&str]) -> bool {
-    endings.iter().any(|ending| path.as_os_str().as_encoded_bytes().ends_with(ending.as_bytes()))
+    let name = path.as_os_str().as_encoded_bytes();
+    let name = name.strip_suffix(b".gz").or_else(|| name.strip_suffix(b".zst")).unwrap_or(name);
+    endings.iter().any(|ending| name.ends_with(ending.as_bytes()))
 }
 
 pub fn has_known_extension(path: &Path) -> bool {

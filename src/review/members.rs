@@ -7,6 +7,7 @@ use anyhow::{Result, ensure};
 
 use super::listing::{Content, FilePair, Holds};
 use super::order::{self, Placed};
+use super::snapshots::encloses_bitcode;
 use crate::load::{self, Member, NoBitcode, Source};
 use crate::pair::Pair;
 use crate::process::worker::Worker;
@@ -48,7 +49,7 @@ impl Members {
     /// Whether there are members, and all are machine code.
     pub fn lack_bitcode(&self) -> bool {
         let all = || self.0.left.iter().chain(&self.0.right);
-        all().next().is_some() && !all().any(|member| member.has_ir)
+        all().next().is_some() && !all().any(|member| member.has_ir || encloses_bitcode(&member.source))
     }
 
     /// As if the two were directories. Each member has its newest name.

@@ -43,9 +43,15 @@ pub fn beginning(source: &Source) -> Beginning {
 
 /// One line of IR is enough, so that a damaged snapshot is reported rather than passed over.
 pub fn holds_ir(source: &Source) -> bool {
-    source.is_bitcode()
+    encloses_bitcode(source)
         || is_machine_ir(source.content())
         || String::from_utf8_lossy(source.content()).lines().map(str::trim).any(is_line_of_ir)
+}
+
+/// Also where irdiff cannot take it out, as from a WebAssembly object or an archive within an archive.
+pub fn encloses_bitcode(source: &Source) -> bool {
+    // The magic number, and the start of the block that names the producer.
+    source.is_bitcode() || memchr::memmem::find(source.content(), b"BC\xC0\xDE\x35\x14").is_some()
 }
 
 fn is_line_of_ir(line: &str) -> bool {

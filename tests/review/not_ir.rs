@@ -191,3 +191,28 @@ fn machine_code_that_has_its_bitcode_is_not() {
         scratch.irdiff("f f.bc").expect(0);
     }
 }
+
+#[test]
+fn a_file_that_assembly_includes_is_compared() {
+    let scratch = Scratch::new();
+    scratch.write("f.c", r#"__asm__(".globl table\ntable: .incbin \"data\"");"#).write_both("data", "1", "2");
+    scratch.sh("for side in a b; do (cd $side; clang-22 -fembed-bitcode -c ../f.c); done");
+    scratch.irdiff("a/f.o b/f.o").expect(1).prints("machine code (not compared as IR)");
+}
+
+#[test]
+fn no_file_with_bitcode_in_it_is_passed_over() {
+    let wasm = "clang-22 --target=wasm32 -fembed-bitcode -c n.c";
+    for (make, status) in [
+        (wasm.to_owned(), 2),
+        (format!("{wasm}; ar rcS n.a n.o n.o; rm n.o"), 2),
+        ("clang-22 -flto -c n.c; ar rcS n.a n.o; gzip n.a; rm n.o".to_owned(), 1),
+        ("clang-22 -flto -c n.c; ar rcS in.a n.o; ar rcS n.a in.a in.a; rm n.o in.a".to_owned(), 1),
+    ] {
+        let scratch = Scratch::new();
+        scratch.write_both("n.c", TRIPLE, TRIPLE.replace('3', "5")).write_both("same.ll", "", "");
+        scratch.sh(&format!("for side in a b; do (cd $side; {make}; rm n.c); done"));
+        let run = scratch.irdiff("a b");
+        assert!((1..=status).contains(&run.status) && !run.stderr.contains("passed over"), "{make}: {run:?}");
+    }
+}
