@@ -1,5 +1,6 @@
 //! `irdiff LEFT RIGHT`.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -16,7 +17,7 @@ use crate::process::threads;
 use crate::process::worker::Worker;
 use crate::review::directives;
 use crate::review::files::shown;
-use crate::review::listing::Listing;
+use crate::review::listing::{Content, FilePair, Listing};
 use crate::review::members::{self, Opened};
 
 /// What makes no sense when whole files are copied and no report is printed.
@@ -61,6 +62,11 @@ pub struct Arguments {
 }
 
 impl Arguments {
+    /// Whether `word` is its first input.
+    pub fn starts_with(&self, word: &OsStr) -> bool {
+        self.left.as_ref().is_some_and(|left| left.as_os_str() == word)
+    }
+
     /// Whether the inputs that it names are there.
     pub fn has_existing_inputs(&self) -> bool {
         self.left.iter().chain(&self.right).all(|path| is_stdin(path) || path.exists())
@@ -104,7 +110,7 @@ fn compare_files(options: &ReportOptions, paths: Pair<&Path>, symbols: &[String]
             return options.run(Listing { files, ..Listing::default() }, &settings, names, output);
         }
     };
-    let settings = settings.for_file(paths);
+    let (review, settings) = (settings.review(), settings.for_file(paths));
     let engine = &settings.engine;
     // Proofs can take minutes, after which the files may have changed.
     let has_other_directives = engine.selection.is_empty() && directives::were_edited(sources.as_ref());
@@ -112,7 +118,8 @@ fn compare_files(options: &ReportOptions, paths: Pair<&Path>, symbols: &[String]
     if has_other_directives {
         diff.warnings.push("the lit and FileCheck directives differ, and were not compared".to_owned());
     }
-    if let Err(error) = engine.selection.check_all_matched(&diff.unmatched) {
+    let file = FilePair::new(PathBuf::new(), sources.map(|source| Some(Content::Loaded(source))));
+    if let Err(error) = review.check_all_matched(&diff.unmatched, &[file]) {
         diff.warnings().iter().for_each(|warning| output::warn(warning));
         return Err(error);
     }

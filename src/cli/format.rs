@@ -1,5 +1,7 @@
 //! Chooses a format, and prints the entries of a report in it as they come.
 
+use std::io::{self, IsTerminal};
+
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 
@@ -165,6 +167,15 @@ impl Printer<'_> {
         }
     }
 
+    /// The page is read without standard error, so it has to say itself why its history ends early.
+    pub fn note_early_end(&mut self, inputs: Pair<String>, cause: String) {
+        if let Document::Page { entries, .. } = &mut self.document {
+            let entry = Entry { subject: Subject::Inputs(inputs), outcome: Outcome::Trouble(cause) };
+            self.totals.add(&entry);
+            entries.push(entry);
+        }
+    }
+
     pub fn add_hidden(&mut self, hidden: &Hidden) {
         self.totals.hidden += hidden;
     }
@@ -190,10 +201,10 @@ impl Printer<'_> {
                     }
                     report.finish(out, &self.totals)?;
                 }
-                match self.totals.hidden.describe() {
-                    Some(hidden) if self.options.format == Format::Text => out.write_line(Role::Comment, &hidden),
-                    _ => Ok(()),
-                }
+                let advice = self.totals.advice().filter(|_| io::stdout().is_terminal());
+                let remarks = self.totals.hidden.describe().into_iter().chain(advice);
+                let mut remarks = remarks.filter(|_| self.options.format == Format::Text);
+                remarks.try_for_each(|remark| out.write_line(Role::Comment, &remark))
             }),
             Document::Page { title, mut entries } => output::write_stdout(
                 render::html::page(&title, &mut entries, self.totals, self.options.unproved)?.as_bytes(),

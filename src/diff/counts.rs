@@ -77,6 +77,9 @@ pub struct Totals {
     pub functions: usize,
     pub rehashed: usize,
     pub lines: Counts,
+    pub edits: usize,
+    /// How many of the edits only show that two compilers annotate code differently.
+    pub trifles: usize,
     /// How many of the `different` entries have a proof for every difference.
     pub proved: usize,
     pub verdicts: VerdictCounts,
@@ -118,6 +121,8 @@ impl Totals {
             self.hidden += &diff.hidden;
             self.rehashed += diff.rehashed.len();
             self.lines = [self.lines, diff.counts()].into_iter().sum();
+            self.edits += diff.sections.iter().flat_map(Section::all_rows).map(|row| row.edits.len()).sum::<usize>();
+            self.trifles += diff.trifles();
             self.proved += usize::from(diff.is_proved() && !diff.is_same());
             for proof in diff.sections.iter().filter_map(|section| section.proof.as_ref()) {
                 self.verdicts.add(proof.verdict);

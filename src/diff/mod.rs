@@ -11,6 +11,7 @@ mod hidden;
 mod note;
 mod parting;
 mod proof;
+mod trifles;
 
 use std::ops::Range;
 
@@ -38,6 +39,8 @@ pub struct Diff {
     /// The selected names and patterns that neither module has.
     pub(crate) unmatched: Vec<String>,
     pub(crate) hidden: Hidden,
+    /// Whether the modules say that different compilers made them.
+    pub(crate) is_across_compilers: bool,
 }
 
 /// Carries a [`Diff`] from a worker process, without making its layout part of the library's API.
@@ -52,6 +55,7 @@ struct DiffLayout {
     warnings: Vec<String>,
     unmatched: Vec<String>,
     hidden: Hidden,
+    is_across_compilers: bool,
 }
 
 impl Diff {

@@ -22,7 +22,7 @@ use check::{Classes, Finding};
 use explain::Explainer;
 use map::ModuleMap;
 use selection::Narrowed;
-pub use selection::{Callees, Rename, Selection};
+pub use selection::{Callees, Hints, Rename, Selection};
 pub use sources::compare;
 pub use {map::Bijection, partners::Partners};
 
@@ -100,6 +100,8 @@ impl DifferenceEngine {
             [&loaded.left.warnings[..], &loaded.right.warnings[..], &losses.warnings, warning.as_slice()].concat();
         let mut diff = self.explain(modules, &map, classes.as_ref(), &findings);
         diff.sections.extend(losses.sections);
-        Ok(Diff { warnings: [warnings, diff.warnings].concat(), unmatched, hidden, ..diff })
+        let compilers = loaded.map(Module::compilers);
+        let is_across_compilers = !compilers.agrees() && !compilers.left.is_empty() && !compilers.right.is_empty();
+        Ok(Diff { warnings: [warnings, diff.warnings].concat(), unmatched, hidden, is_across_compilers, ..diff })
     }
 }

@@ -3,9 +3,12 @@
 //! A line's text is its whole identity, so a flag that a later LLVM adds is compared without
 //! anyone having heard of it.
 
+mod frames;
 mod function;
 mod line;
 mod loss;
+
+use std::collections::BTreeSet;
 
 use index_vec::IndexVec;
 
@@ -143,6 +146,13 @@ impl Module {
 
     pub(crate) fn items_of(&self, kind: ItemKind) -> impl Iterator<Item = ItemId> {
         self.items.indices().filter(move |&item| self.items[item].kind == kind)
+    }
+
+    /// The compilers that `!llvm.ident` names.
+    pub(crate) fn compilers(&self) -> BTreeSet<&str> {
+        let list = self.items_of(ItemKind::NamedMetadata).find(|&item| self.name(item) == "llvm.ident");
+        let nodes = list.into_iter().flat_map(|list| self.items_in(self.items[list].line));
+        nodes.map(|node| self.str(self.definition(node))).collect()
     }
 
     /// The items that a line refers to, in order.

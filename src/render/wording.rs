@@ -74,6 +74,15 @@ impl Totals {
         ];
         parts.into_iter().flatten().collect::<Vec<_>>().join("; ")
     }
+
+    /// How to hide most of a long report, if that only shows that the two sides come from different compilers.
+    pub fn advice(&self) -> Option<String> {
+        const LEAST_TRIFLES: usize = 10;
+        (self.trifles >= LEAST_TRIFLES && 2 * self.trifles > self.edits).then(|| {
+            let share = 100 * self.trifles / self.edits;
+            format!("two compilers: --loose --ignore flags,attributes,metadata,lifetimes hides about {share}% of these edits")
+        })
+    }
 }
 
 impl Hidden {

@@ -2,8 +2,9 @@
 
 use std::ops::ControlFlow;
 use std::path::PathBuf;
+use std::sync::Mutex;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::files::{may_hold_no_ir, shown};
 use super::listing::{Content, FilePair, Holds, PassedOver};
@@ -11,8 +12,8 @@ use super::members::{self, Opened};
 use super::snapshots::holds_ir;
 use super::{directives, not_ir, order};
 use crate::diff::{Diff, EditKey, Entry, Outcome, Subject};
-use crate::engine::{DifferenceEngine, Selection};
-use crate::load::Source;
+use crate::engine::{DifferenceEngine, Hints, Selection};
+use crate::load::{self, Source};
 use crate::pair::{Pair, Side};
 use crate::process::pool;
 use crate::process::worker::{self, Worker};
@@ -149,6 +150,24 @@ impl Review<'_> {
             })?;
         }
         Ok(Some(Leftovers { unmatched, passed_over, has_found_ir }))
+    }
+
+    /// Fails if a chosen name is `unmatched`, and then loads `files` once more to say what may have been meant.
+    pub fn check_all_matched(&self, unmatched: &[String], files: &[FilePair]) -> Result<()> {
+        let (Err(error), Some(wanted)) = (self.selection.check_all_matched(unmatched), unmatched.first()) else {
+            return Ok(());
+        };
+        let hints = Mutex::new(Hints::new(&self.selection, wanted));
+        // What does not load has been reported by now.
+        pool::map(&self.workers, files, |worker, file| {
+            let sources = file.read().into_iter().flat_map(|Pair { left, right }| [left, right]).flatten();
+            for member in sources.flat_map(load::unpack).flat_map(|unpacked| unpacked.members) {
+                if let (Ok(module), Ok(mut hints)) = (worker.load(&member.source), hints.lock()) {
+                    hints.add(&module);
+                }
+            }
+        })?;
+        bail!("{error}{}", hints.into_inner().map(|hints| hints.describe()).unwrap_or_default())
     }
 
     fn examine(&self, worker: &mut Worker, file: &FilePair) -> Examined {

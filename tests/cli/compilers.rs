@@ -55,3 +55,24 @@ fn another_crate_hash_is_one_line() {
         folder.irdiff("--ignore symbol-hashes left right").is_same();
     }
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_terminal_is_told_how_to_hide_what_two_compilers_annotate() {
+    let module = |compiler: &str, operation: &str| {
+        let body: String =
+            (0..12).map(|at| format!("%v{at} = {operation} i8 %a, {at}\nstore i8 %v{at}, ptr %p\n")).collect();
+        format!(
+            "define void @f(i8 %a, ptr %p) {{\n{body} ret void }}\n!llvm.ident = !{{!0}}\n!0 = !{{!\"{compiler}\"}}"
+        )
+    };
+    let advice = "--loose --ignore flags,attributes,metadata,lifetimes hides about 100%";
+    for (right, is_advised) in
+        [(module("new", "add nuw"), true), (module("old", "add nuw"), false), (module("new", "xor"), false)]
+    {
+        let folder = Folder::new().with("a.ll", module("old", "add")).with("b.ll", right);
+        let report = folder.shell(r#"script -qe --command '"$IRDIFF" --no-pager a.ll b.ll' /dev/null"#).differs();
+        assert_eq!(report.lines().last().unwrap().contains(advice), is_advised, "{report}");
+        assert!(!folder.irdiff("a.ll b.ll").differs().contains("--loose"));
+    }
+}

@@ -174,3 +174,13 @@ fn a_skipped_move_or_function_is_hidden_whole_in_every_format() {
             .prints("hidden: 2 edits");
     }
 }
+
+#[test]
+fn a_constant_expression_in_the_place_of_an_operand_is_one_edit() {
+    let template = "@g = private global [4 x i64] zeroinitializer
+        define i64 @f() {\n%r = load i64, ptr «@g|getelementptr inbounds (i8, ptr @g, i64 8)»\nret i64 %r\n}";
+    let diff = diff(template, &BTreeSet::from([0]));
+    let edits = diff.sections().flat_map(|section| section.rows()).flat_map(|row| row.edits());
+    let edits: Vec<String> = edits.map(|edit| edit.to_string()).collect();
+    assert_eq!(edits, ["`@_` became `getelementptr inbounds (i8, ptr @_, i64 8)` in `load`"]);
+}

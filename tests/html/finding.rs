@@ -32,7 +32,7 @@ fn skipping_an_edit_hides_only_what_has_no_other() {
     assert_eq!(page.shown(SYMBOLS), ["function mixed"]);
     assert_eq!(page.shown(".symbol ins"), ["store i32 77, ptr %p, align 4"]);
     assert_eq!(page.shown("#shown"), ["1 of 3"]);
-    page.press("Escape");
+    page.click("button", "Untick all");
     assert_eq!(page.shown(".symbol ins").len(), 4);
 }
 

@@ -38,8 +38,8 @@ fn the_first_screen_tells_of_trouble_and_of_files_on_one_side() {
 
 #[test]
 fn many_warnings_fold_away_behind_the_trouble() {
-    let function = |pointer: &str, result: u8| format!("define i8 @f({pointer} %p) {{\n  ret i8 {result}\n}}\n");
-    let (left, right) = (function("i8*", 1), function("i64*", 2));
+    let function = |group: &str, result: u8| format!("define i8 @f() {group} {{\n  ret i8 {result}\n}}\n");
+    let (left, right) = (function("#0", 1), function("", 2));
     let paths: Vec<_> = (0..30).map(|file| (format!("a/{file}.ll"), format!("b/{file}.ll"))).collect();
     let mut files = vec![("a/z.ll", "define"), ("b/z.ll", "define <u>")];
     files.extend(paths.iter().flat_map(|(a, b)| [(a.as_str(), left.as_str()), (b.as_str(), right.as_str())]));

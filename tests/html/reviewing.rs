@@ -1,8 +1,11 @@
 //! The jobs of a review, each done in Chromium and in Firefox.
 
+use std::process::Command;
+
 use crate::browser::{Browser, Page};
 use crate::chromium::Chromium;
 use crate::firefox::Firefox;
+use crate::scratch::{IRDIFF, Scratch, run};
 use crate::{SYMBOLS, report, report_on_pair, stores};
 
 type AnyPage = Page<dyn Browser>;
@@ -40,7 +43,19 @@ in_both_browsers! {
     what_is_proved_is_folded_and_can_be_hidden
     page_down_scrolls_the_page_after_a_click_in_the_sidebar
     the_timeline_stays_under_the_pointer
+    a_second_click_unticks
+    ticks_outlast_every_way_back_to_the_whole_report
+    the_headline_leaves_out_what_is_ticked
+    a_report_on_passes_offers_no_settings
+    a_plain_name_leads_to_its_function_among_rehashed_ones
+    a_crash_is_in_the_headline
+    copied_code_is_just_code
+    back_from_a_block_leads_to_its_graph
+    a_chosen_edit_counts_each_line_once
+    a_link_to_what_is_missing_says_so
+    the_theme_outlasts_a_reload
     a_narrow_window_has_the_title_and_the_sidebar
+    a_narrow_window_names_the_pass
 }
 
 fn change(module: impl Fn(bool) -> String) -> String {
@@ -62,6 +77,12 @@ fn long_functions() -> String {
         let body: String = (0..200).map(store).collect();
         ["f", "g"].map(|name| format!("define void @{name}(ptr %p) {{\n{body}ret void\n}}\n")).concat()
     })
+}
+
+const LOG: &str = include_str!("../../testdata/html/passes.log");
+
+fn on_passes(log: &str) -> String {
+    report(&[("passes.log", log)], &["passes", "passes.log"], 0)
 }
 
 const VOLATILE: &str = "store volatile i32 150, ptr %p, align 4";
@@ -211,7 +232,7 @@ fn page_down_scrolls_the_page_after_a_click_in_the_sidebar(page: &mut AnyPage) {
 }
 
 fn the_timeline_stays_under_the_pointer(page: &mut AnyPage) {
-    page.load(&report(&[("passes.log", include_str!("../../testdata/html/passes.log"))], &["passes", "passes.log"], 0));
+    page.load(&on_passes(LOG));
     let (x, y) = page.click("#later", "");
     page.evaluate("null");
     page.browser.click(x, y);
@@ -228,4 +249,147 @@ fn a_narrow_window_has_the_title_and_the_sidebar(page: &mut AnyPage) {
     page.click("#menu", "");
     page.click("nav a", "f20");
     assert_eq!(page.in_view(SYMBOLS)[0], "function f20");
+}
+
+fn a_narrow_window_names_the_pass(page: &mut AnyPage) {
+    page.browser.set_width(800);
+    page.load_at(&on_passes(LOG), "#pass:InstCombinePass:f/function:f");
+    assert_eq!(page.in_view("#pass"), ["InstCombinePass on f"]);
+    assert_eq!(page.in_view(SYMBOLS), ["function f"]);
+}
+
+fn a_second_click_unticks(page: &mut AnyPage) {
+    page.load(&long_functions());
+    for ticked in [1, 0] {
+        page.click(".edit input", "");
+        assert_eq!(page.shown(".edit input:checked").len(), ticked);
+    }
+}
+
+fn ticks_outlast_every_way_back_to_the_whole_report(page: &mut AnyPage) {
+    page.load(&long_functions());
+    page.click(".edit input", "");
+    page.click(".edit summary", "volatile");
+    page.click("button", "Show only these");
+    page.click("button", "Show all");
+    ["Escape", "Escape"].into_iter().for_each(|key| page.press(key));
+    assert_eq!(page.shown("#totals .changed"), ["~2"]);
+    page.evaluate("scrollTo(0, 0)");
+    page.click("button", "Untick all");
+    assert_eq!(page.shown("#totals .changed"), ["~400"]);
+}
+
+fn the_headline_leaves_out_what_is_ticked(page: &mut AnyPage) {
+    let two = |is_changed| stores("f", 1, is_changed) + &stores("g", 1, is_changed);
+    let other = |value| format!("@x = global i8 {value}\ndefine i8 @h() {{ ret i8 {value} }}");
+    let texts = [two(false), two(true), other(1), other(2)];
+    let files: Vec<_> =
+        ["a/x.ll", "b/x.ll", "a/y.ll", "b/y.ll"].into_iter().zip(texts.iter().map(String::as_str)).collect();
+    page.load(&report(&files, &["a", "b"], 1));
+    for headline in
+        ["1 file with differences, in 1 function and 1 global", "2 files with differences, in 3 functions and 1 global"]
+    {
+        page.click(".edit input", "");
+        assert_eq!(page.shown("#overview h2"), [headline]);
+    }
+    (0..3).for_each(|_| _ = page.click(".edit input:not(:checked)", ""));
+    assert_eq!(page.shown("#overview h2"), ["No differences but the ticked edits"]);
+}
+
+fn a_report_on_passes_offers_no_settings(page: &mut AnyPage) {
+    page.load(&on_passes(LOG));
+    while !page.shown(".edit input:not(:checked)").is_empty() {
+        page.click(".edit input:not(:checked)", "");
+    }
+    assert!(!page.shown("#overview")[0].contains("irdiff.toml"));
+    page.click(".edit input", "");
+    assert_eq!(page.shown("#overview h2"), ["1 of 3 passes changed the IR"]);
+}
+
+fn a_plain_name_leads_to_its_function_among_rehashed_ones(page: &mut AnyPage) {
+    page.load(&change(|is_changed| {
+        let hash = if is_changed { "fedcba9876543210" } else { "0123456789abcdef" };
+        let function =
+            |name: &str, differs| stores(&format!("_ZN3app{}{name}17h{hash}E", name.len()), 41, is_changed && differs);
+        let others: String = (0..20).map(|number| function(&format!("parse_{number}"), true)).collect();
+        others + &function("unrelated", true) + &function("parse", true) + &function("quiet", false)
+    }));
+    page.search("parse");
+    assert_eq!(page.in_view(SYMBOLS)[0], "function app::parse");
+    assert_eq!(page.shown("#shown"), ["21 of 22"]);
+    page.search("quiet");
+    assert_eq!(page.in_view(".pointed"), ["@_ZN3app5quiet17hfedcba9876543210E"]);
+}
+
+fn a_crash_is_in_the_headline(page: &mut AnyPage) {
+    page.load(&on_passes(&format!("{LOG}\nStack dump:\n")));
+    assert_eq!(
+        page.in_view("#overview h2"),
+        ["The compiler crashed, so the history is incomplete; 3 passes changed the IR"]
+    );
+
+    let scratch = Scratch::new();
+    scratch.write("passes.log", LOG).write("opt", "#!/bin/sh\ncat passes.log >&2\nkill -SEGV $$\n");
+    let script = format!("chmod +x opt; {IRDIFF} passes --format html -- ./opt");
+    page.load(&run(Command::new("sh").args(["-c", &script]).current_dir(scratch.root())).expect(2).stdout);
+    let headline = page.in_view("#overview h2").remove(0);
+    assert!(headline.contains("opt crashed (signal: 11") && headline.contains("history is incomplete"), "{headline}");
+}
+
+fn copied_code_is_just_code(page: &mut AnyPage) {
+    page.load(&change(|is_changed| {
+        let (value, kind) = if is_changed { (2, "cold") } else { (1, "hot") };
+        format!(
+            "declare void @g()\ndefine i8 @f() {{ a: call void @g() {kind}  br label %b  b: call void @g()  ret i8 {value} }}"
+        )
+    }));
+    page.click(".symbol ins", "");
+    let copied = page.evaluate(
+        "(() => {
+            const [first, last] = document.querySelectorAll('.symbol ins');
+            getSelection().setBaseAndExtent(first, 0, last, last.childNodes.length);
+            const event = new ClipboardEvent('copy', { clipboardData: new DataTransfer(), bubbles: true });
+            first.dispatchEvent(event);
+            return event.clipboardData.getData('text/plain');
+        })()",
+    );
+    assert_eq!(copied, "call void @g() #0\nbr label %b\ncall void @g()\nret i8 2");
+}
+
+fn back_from_a_block_leads_to_its_graph(page: &mut AnyPage) {
+    page.load(&change(|is_changed| {
+        let stores = |from: usize| (from..from + 100).map(|at| format!("store i32 {at}, ptr %p\n")).collect::<String>();
+        let body = stores(if is_changed { 1000 } else { 0 });
+        format!("define i8 @f(ptr %p) {{ a: {body} br label %z  z: ret i8 {} }}", u8::from(is_changed))
+    }));
+    page.click("nav a", "f");
+    page.click(".graph g", "%z");
+    assert!(page.in_view(".graph text").is_empty());
+    page.go_back();
+    assert_eq!(page.evaluate("location.hash"), "#function:f");
+    assert_eq!(page.in_view(".graph text"), ["%a", "%z"]);
+}
+
+fn a_chosen_edit_counts_each_line_once(page: &mut AnyPage) {
+    page.load(&long_functions());
+    page.click(".edit summary", "volatile");
+    page.click("button", "Show only these");
+    assert_eq!(page.shown("#match"), ["1 of 2"]);
+}
+
+fn a_link_to_what_is_missing_says_so(page: &mut AnyPage) {
+    page.load_at(&functions(0..3), "#function:a~3Cb");
+    assert!(page.in_view("#missing")[0].ends_with(": function a<b"));
+    page.click("nav a", "f1");
+    assert!(page.shown("#missing").is_empty());
+}
+
+fn the_theme_outlasts_a_reload(page: &mut AnyPage) {
+    page.load(&functions(0..1));
+    let background = "getComputedStyle(document.body).backgroundColor";
+    let before = page.evaluate(background);
+    page.click("button", "Theme");
+    page.evaluate("null");
+    page.browser.reload();
+    assert_ne!(page.evaluate(background), before);
 }

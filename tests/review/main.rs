@@ -8,6 +8,7 @@ mod documents;
 mod function_pairs;
 mod git;
 mod git_setup;
+mod hints;
 mod layouts;
 mod not_ir;
 mod renames;

@@ -86,8 +86,11 @@ pub fn run(arguments: &Arguments, output: &Output) -> Result<Status> {
     let scope = arguments.depth.scope(&input, &comparison.functions);
     let read = input.follow(scope, |event, progress| listing.add(event, progress));
     let Some(read) = read.transpose() else { return Ok(Status::Same) };
-    let Listing { printer, table, seen, .. } = listing;
+    let Listing { mut printer, table, seen, .. } = listing;
     table.map(|mut table| table.flush()).transpose()?;
+    if let (Some(printer), Some(crash)) = (&mut printer, read.as_ref().ok().and_then(|read| read.crash_in_log())) {
+        printer.note_early_end(Pair::from_fn(|_| input.name()), crash);
+    }
     let ending = read.and_then(|read| read.conclude().and(check_all_matched(&engine.selection, &read.unmatched)));
     match printer {
         Some(printer) => printer.conclude(Pair::from_fn(|_| input.name()), ending)?,

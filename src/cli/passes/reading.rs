@@ -54,6 +54,7 @@ pub struct Read {
     ending: Option<Ending>,
     /// Whether the compiler's arguments show that it leaves passes to the linker.
     defers_to_link: bool,
+    has_stack_dump: bool,
     /// The patterns of `--function` that matched nothing.
     pub unmatched: Vec<String>,
 }
@@ -84,9 +85,11 @@ impl Input<'_> {
         };
         let (mut history, mut warned) = (History::new(scope.patterns, scope.has_code_generation), Vec::new());
         let mut may_be_slow = job.is_some() && scope.patterns.is_empty() && !scope.is_quick;
+        let mut has_stack_dump = false;
         loop {
             let record = log.next_record()?;
             let has_ended = record.is_none();
+            has_stack_dump |= matches!(&record, Some(Record::Message(line)) if line == "Stack dump:");
             match &record {
                 Some(Record::Message(line)) if job.is_some() => progress.suspend(|| pass_on(line)),
                 Some(Record::Message(line)) if line == "Stack dump:" => {
@@ -125,6 +128,7 @@ impl Input<'_> {
             follows_code_generation: scope.has_code_generation,
             ending,
             defers_to_link,
+            has_stack_dump,
             unmatched,
         }))
     }
@@ -144,11 +148,20 @@ impl Read {
             output::warn(&format!("skipped {} cut off before its end", counted(tally.torn_dumps, "dump")));
         }
         match self.ending {
-            Some(ending) if !ending.is_success() => bail!("{name} failed ({ending}){}", last_pass(tally)),
+            Some(ending) if !ending.is_success() => {
+                let verb = if self.has_stack_dump || ending.code().is_none() { "crashed" } else { "failed" };
+                bail!("{name} {verb} ({ending}){}", last_pass(tally))
+            }
             _ if tally.dumps + tally.machine_dumps > 0 => Ok(()),
             Some(_) => bail!("{name} dumped no IR: it ran no pass, or irdiff's options did not reach LLVM"),
             None => bail!("{name} holds no IR dumps; make a log with -print-changed -print-module-scope"),
         }
+    }
+
+    /// What to say if a saved log ends in a crash. That is no trouble: it is what such a log is read for.
+    pub fn crash_in_log(&self) -> Option<String> {
+        (self.has_stack_dump && self.ending.is_none())
+            .then(|| format!("The compiler crashed{}", last_pass(&self.tally)))
     }
 
     fn omitted_code_generation(&self) -> Option<String> {

@@ -123,7 +123,7 @@ impl ReportOptions {
         let Some(leftovers) = leftovers else { return Ok(report.status()) };
         report.note_settings_file(settings.file_that_excludes(&listing.passed_over));
         tell_passed_over([listing.passed_over, leftovers.passed_over].concat());
-        let ending = review.selection.check_all_matched(&leftovers.unmatched);
+        let ending = review.check_all_matched(&leftovers.unmatched, &listing.files);
         if ending.is_ok() && !leftovers.has_found_ir && !listing.omits_unchanged_ir {
             let outcome = Outcome::Trouble("nothing was compared: found no file of IR".to_owned());
             _ = report.add(Path::new(""), vec![Entry { subject: Subject::Inputs(inputs.clone()), outcome }])?;

@@ -4,7 +4,7 @@ use super::lines::Spot;
 use super::row::RowExplainer;
 use super::words::{self, Hunk, Word};
 use crate::diff::{Action, Edit};
-use crate::ir::{ItemKind, Ref};
+use crate::ir::{ItemKind, Ref, Span};
 use crate::pair::{Pair, Side};
 use crate::rules::LineOf;
 
@@ -22,7 +22,7 @@ impl RowExplainer<'_> {
             hunks = vec![Pair::from_fn(rest)];
             words::remove(&mut hunks, |side, word| word.text == subjects[side]);
         } else if let Some(callees) = self.changed_callees(spots, &hunks) {
-            edits.push(Edit::replaced(subject, Pair::from_fn(|side| self.abstracted(side, &[callees[side]]))));
+            edits.push(Edit::replaced(subject, Pair::from_fn(|side| self.abstracted(spots, side, &[callees[side]]))));
             words::remove(&mut hunks, |side, word| word.span == callees[side].span);
         }
 
@@ -37,29 +37,44 @@ impl RowExplainer<'_> {
             edits.push(if self.is_moved_location(defined, hunk) {
                 Edit::new("source location", Action::Moved)
             } else {
-                Edit::replaced(subject, Pair::from_fn(|side| self.abstracted(side, &hunk[side])))
+                Edit::replaced(subject, Pair::from_fn(|side| self.abstracted(spots, side, &hunk[side])))
             });
         }
         edits
     }
 
     /// Words without the names that vary from place to place.
-    fn abstracted(&self, side: Side, words: &[Word]) -> String {
+    fn abstracted(&self, spots: Pair<Spot>, side: Side, words: &[Word]) -> String {
         let module = self.modules[side];
         let mut text = String::new();
         for word in words {
             let spelling = match word.target {
-                Some(Ref::Local(_)) => "%_",
-                Some(Ref::Item(item)) if module.kind(item) == ItemKind::Node => "!_",
-                Some(Ref::Item(item)) if module.is_private(item) => "@_",
-                _ => module.module.str(word.span),
+                Some(Ref::Local(_)) => "%_".to_owned(),
+                Some(Ref::Item(item)) if module.kind(item) == ItemKind::Node => "!_".to_owned(),
+                Some(Ref::Item(item)) if module.is_private(item) => "@_".to_owned(),
+                Some(_) => module.module.str(word.span).to_owned(),
+                None => without_private_names(spots[side], word.span),
             };
             let is_joined = text.ends_with(['(', '[', '<']) || spelling.starts_with(['(', ')', ']', '>']);
             if !text.is_empty() && !is_joined {
                 text.push(' ');
             }
-            text.push_str(spelling);
+            text.push_str(&spelling);
         }
         text
     }
+}
+
+/// A word may be a whole constant expression.
+fn without_private_names(spot: Spot, span: Span) -> String {
+    let (module, mut text, mut start) = (spot.module.module, String::new(), span.start);
+    let slots = module.slots(spot.whole);
+    let within = slots[slots.partition_point(|slot| slot.span.start < span.start)..].iter();
+    for slot in within.take_while(|slot| slot.span.end <= span.end) {
+        if slot.target.item().is_some_and(|item| spot.module.is_private(item)) {
+            text.extend([module.str(Span { start, end: slot.span.start }), "@_"]);
+            start = slot.span.end;
+        }
+    }
+    text + module.str(Span { start, ..span })
 }

@@ -3,7 +3,7 @@
 use crate::diff::{self, Respelling};
 use crate::ir::{Function, ItemId, ItemKind, Line, LocalId, Module, Ref, Slot};
 use crate::rules::{Form, LineOf, NormalModule, Outline};
-use crate::syntax::{Opcode, Span, unquote};
+use crate::syntax::{Opcode, Span};
 
 /// An instruction or a definition.
 #[derive(Clone, Copy)]
@@ -94,7 +94,7 @@ impl<'a> Spot<'a> {
         diff::Line {
             emphasis: emphasis.iter().copied().filter(|&part| span.contains(part)).map(range).collect(),
             respellings: respellings.map(|(part, text)| Respelling { range: range(part), text }).collect(),
-            source: source_location(module, self.whole),
+            source: module.source_of(self.whole),
             text,
         }
     }
@@ -120,25 +120,4 @@ pub fn local_name(module: &Module, function: &Function, local: LocalId) -> Strin
             .to_string(),
         name => name.to_owned(),
     }
-}
-
-fn source_location(module: &Module, line: Line) -> Option<String> {
-    /// Lexical blocks and subprograms name their file, so it is never far.
-    const MOST_SCOPES: usize = 4;
-    let field = |node: ItemId, name: &str| {
-        let mut tokens = module.tokens(module.definition(node));
-        tokens.find(|token| token.depth == 1 && token.text == name).and_then(|_| tokens.nth(1))
-    };
-    let linked = |node: ItemId, name: &str| {
-        let span = field(node, name)?.span;
-        module.slots(module.items[node].line).iter().find(|slot| slot.span == span)?.target.item()
-    };
-    // Each case of a switch asks, so only the references that follow its last block are searched.
-    let count = module.slots(line).iter().rev().take_while(|slot| slot.target.item().is_some()).count();
-    let line = Line { slots: Span { start: line.slots.end - count as u32, ..line.slots }, ..line };
-    let location = module.attachments(line).find(|(kind, _)| *kind == "!dbg")?.1.target.item()?;
-    let number = field(location, "line").filter(|number| number.text != "0")?.text;
-    let mut scopes = std::iter::successors(Some(location), |&node| linked(node, "scope")).take(MOST_SCOPES);
-    let file = field(scopes.find_map(|scope| linked(scope, "file"))?, "filename")?.text;
-    Some(format!("{}:{number}", unquote(file)))
 }

@@ -51,7 +51,10 @@ pub fn remove(hunks: &mut Vec<Hunk>, is_removed: impl Fn(Side, &Word) -> bool) {
 
 /// Compares the parts of two lines that lie within `spans`.
 pub fn differing<'a>(spots: Pair<Spot<'a>>, spans: Pair<Span>, equality: Equality) -> Vec<Hunk<'a>> {
-    let all = Pair::from_fn(|side| words(spots[side], spans[side]));
+    let mut all = Pair::from_fn(|side| words(spots[side], spans[side]));
+    if matches!(spots.left.kind, LineOf::Instruction(_)) {
+        join_lone_expressions(spots, spans, &mut all);
+    }
     if spots.left.form.entries().len() > 0 && spots.right.form.entries().len() > 0 {
         let mut unequal = all.clone();
         drop_equal_terms(spots.map(|spot| spot.form), &mut unequal, equality);
@@ -62,6 +65,45 @@ pub fn differing<'a>(spots: Pair<Spot<'a>>, spans: Pair<Span>, equality: Equalit
         }
     }
     hunks(&all, equality)
+}
+
+/// A constant expression that takes the place of a plain operand is one word. Its parts have nothing to pair with.
+fn join_lone_expressions<'a>(spots: Pair<Spot<'a>>, spans: Pair<Span>, words: &mut Pair<Vec<Word<'a>>>) {
+    let modules = spots.map(|spot| spot.module.module);
+    let expressions = Pair::from_fn(|side| constant_expressions(modules[side].tokens(spans[side])));
+    if expressions.as_ref().map(Vec::len).agrees() {
+        return;
+    }
+    for side in Side::BOTH {
+        let other_line = modules[side.other()].str(spans[side.other()]);
+        for &span in expressions[side].iter().filter(|&&span| !other_line.contains(modules[side].str(span))) {
+            let start = words[side].partition_point(|word| word.span.start < span.start);
+            let end = words[side].partition_point(|word| word.span.end <= span.end);
+            if start < end {
+                let whole = Word { span, text: modules[side].str(span), ..words[side][start] };
+                words[side].splice(start..end, [whole]);
+            }
+        }
+    }
+}
+
+/// The outermost ones, each from its keyword to its closing parenthesis.
+fn constant_expressions<'t>(tokens: impl Iterator<Item = Token<'t>>) -> Vec<Span> {
+    let (tokens, mut found, mut at) = (tokens.collect::<Vec<_>>(), Vec::new(), 0);
+    while let Some(keyword) = tokens.get(at) {
+        at += 1;
+        if matches!(Opcode::of(keyword.text), Opcode::Pure | Opcode::Commutative | Opcode::Binary) {
+            let open = at + tokens[at..].iter().take_while(|token| is_flag(token.text)).count();
+            let closes = |token: &Token| token.text == ")" && token.depth == keyword.depth;
+            if tokens.get(open).is_some_and(|token| token.text == "(")
+                && let Some(length) = tokens[open..].iter().position(closes)
+            {
+                at = open + length;
+                found.push(keyword.span.through(tokens[at].span));
+            }
+        }
+    }
+    found
 }
 
 fn key<'a>(equality: Equality, side: Side, word: &Word<'a>) -> (&'a str, Option<Class>) {

@@ -1,5 +1,6 @@
 //! The symbols as the user speaks of them: which to compare, which to leave out, and which names are one.
 
+mod hints;
 mod narrow;
 mod rename;
 mod scope;
@@ -9,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::demangle::demangle;
 use crate::syntax::{unescape, unquote};
+pub use hints::Hints;
 pub(super) use narrow::Narrowed;
 pub use rename::Rename;
 pub(super) use rename::count_renames;

@@ -29,6 +29,7 @@ const STYLE: &str = concat!(include_str!("assets/page.css"), include_str!("asset
 const SCRIPT: &str = concat!(
     include_str!("assets/lazy.js"),
     include_str!("assets/views.js"),
+    include_str!("assets/copying.js"),
     include_str!("assets/graphs.js"),
     include_str!("assets/ticks.js"),
     include_str!("assets/search.js"),

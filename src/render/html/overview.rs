@@ -6,9 +6,18 @@ use askama::filters::{Html, escape};
 use super::part::Part;
 use super::rows::{Rows, Setting};
 use super::symbol::Symbol;
-use crate::diff::{EditKey, Group, Row, SectionKind, Totals};
+use crate::diff::{EditKey, Group, Outcome, Row, SectionKind, Subject, Totals};
 use crate::render::wording::{counted, grouped};
 
+const KINDS: [SectionKind; 7] = [
+    SectionKind::Function,
+    SectionKind::MachineFunction,
+    SectionKind::Global,
+    SectionKind::Type,
+    SectionKind::Module,
+    SectionKind::Directives,
+    SectionKind::NotIr,
+];
 const PROBLEMS_IN_VIEW: usize = 3;
 const EDITS_IN_VIEW: usize = 8;
 const EDITS_LISTED: usize = 500;
@@ -71,8 +80,8 @@ impl<'a> Overview<'a> {
         }
     }
 
-    /// As in `Differences in 12 functions and 1 global`.
-    fn verdict(&self) -> String {
+    /// Clauses such as `Differences in 12 functions and 1 global`, each with whether ticks bear on it.
+    fn headline(&self) -> Vec<(String, bool)> {
         let Totals { same, different, one_sided, trouble, files, passes, .. } = self.totals;
         let symbols = kinds(self.parts.iter().flat_map(|part| &part.symbols));
         let differences = match (passes, files) {
@@ -81,13 +90,21 @@ impl<'a> Overview<'a> {
             _ if different < passes => format!("{} of {} changed the IR", grouped(different), counted_passes(passes)),
             _ => format!("{} changed the IR", counted_passes(different)),
         };
+        // Trouble that is no pass's own has cut the run short.
+        let ending = self.parts.iter().find_map(|part| match (&part.entry.subject, &part.entry.outcome) {
+            (Subject::Inputs(_), Outcome::Trouble(cause)) if passes > 0 => cause.split([';', '\n']).next(),
+            _ => None,
+        });
+        let trouble = trouble - usize::from(ending.is_some());
         let clauses = [
-            (different > 0).then_some(differences),
-            (one_sided > 0).then(|| format!("{} on one side only", counted(one_sided, "file"))),
-            (trouble > 0).then(|| format!("{} could not be compared", grouped(trouble))),
+            ending.map(|cause| (format!("{cause}, so the history is incomplete"), false)),
+            (different > 0).then_some((differences, true)),
+            (one_sided > 0).then(|| (format!("{} on one side only", counted(one_sided, "file")), false)),
+            (trouble > 0).then(|| (format!("{} could not be compared", grouped(trouble)), false)),
         ];
+        let clauses: Vec<_> = clauses.into_iter().flatten().collect();
         let otherwise = if same > 0 { "No differences" } else { "Nothing to report" };
-        clauses.into_iter().flatten().reduce(|one, other| format!("{one}; {other}")).unwrap_or(otherwise.into())
+        if clauses.is_empty() { vec![(otherwise.to_owned(), false)] } else { clauses }
     }
 
     /// How widely an edit occurs. Passes meet the same few functions again and again, so they are what is counted.
@@ -109,22 +126,18 @@ fn counted_passes(count: usize) -> String {
     format!("{} {}", grouped(count), if count == 1 { "pass" } else { "passes" })
 }
 
+/// For the script, as in `function|1 function|2 functions;...`.
+fn words_for_kinds() -> String {
+    KINDS.map(|kind| format!("{}|{}|{}", kind.noun(), kind.counted(1), kind.counted(2))).join(";")
+}
+
 /// As in `12 functions, 2 globals and 1 type`.
 fn kinds<'a>(symbols: impl Iterator<Item = &'a Symbol<'a>> + Clone) -> String {
     let phrase = |kind: SectionKind| {
         let count = symbols.clone().filter(|symbol| symbol.section.kind == kind).count();
         (count > 0).then(|| kind.counted(count))
     };
-    let all = [
-        SectionKind::Function,
-        SectionKind::MachineFunction,
-        SectionKind::Global,
-        SectionKind::Type,
-        SectionKind::Module,
-        SectionKind::Directives,
-        SectionKind::NotIr,
-    ];
-    match all.into_iter().filter_map(phrase).collect::<Vec<_>>().as_slice() {
+    match KINDS.into_iter().filter_map(phrase).collect::<Vec<_>>().as_slice() {
         // Only hashes can differ without a section to show for it.
         [] => "the names of symbols".to_owned(),
         [only] => only.clone(),

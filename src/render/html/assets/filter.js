@@ -11,10 +11,11 @@ const showsOnlyUnproved = () => byId("unproved")?.ariaPressed === "true";
 function filter() {
   const isSeeking = query() !== "" || chosen !== undefined;
   const found = new Set(findMatches().map((match) => match.owner));
+  const foundByName = new Set(matches.filter((match) => !match.remark).map((match) => match.owner));
   parts.forEach((part, index) => {
     const own = all(".symbol", part);
     for (const symbol of own) {
-      const isFound = found.has(symbol) || found.has(part) || !isSeeking;
+      const isFound = found.has(symbol) || foundByName.has(part) || !isSeeking;
       symbol.hidden = links.get(symbol).hidden = !isFound || (isLeftOut(symbol) && symbol !== visited);
     }
     // Trouble, a file on one side and changed hashes are no edits, so ticks never hide them.
@@ -30,7 +31,7 @@ function filter() {
   const counted = hasTimeline ? parts : symbols;
   const shown = counted.filter((element) => !element.hidden).length;
   byId("shown").value = isFiltered ? `${grouped(shown)} of ${grouped(counted.length)}` : "";
-  byId("show-all").hidden = !isFiltered;
+  byId("show-all").hidden = !isSeeking && !showsOnlyUnproved();
   byId("overview").hidden = query() !== "";
   document.dispatchEvent(new Event("filtered"));
 }
@@ -50,9 +51,9 @@ function stopSeeking() {
   });
 }
 
+/** The ticks stay here too: they are the reader's work. */
 function showAll() {
   keepingPlace(() => {
-    clearTicks();
     if (byId("unproved")) byId("unproved").ariaPressed = "false";
     stopSeeking();
   });

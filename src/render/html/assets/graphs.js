@@ -8,7 +8,10 @@ const headingsOf = (box) => all(`[data-block="${box.dataset.node}"]`, box.closes
 function pointAtBlock(box) {
   const headings = headingsOf(box);
   const heading = headings.find((one) => one.closest(".hunk")) ?? headings[0];
-  if (heading) pointAt(heading);
+  if (!heading) return;
+  pointAt(undefined);
+  leavePlace(location.hash);
+  pointAt(heading);
 }
 
 /** Scrolls a graph that is too wide for the window to its first change. @param {HTMLElement} symbol */

@@ -33,6 +33,7 @@ function enterPart(index) {
   if (hasTimeline) {
     const shown = parts.filter((part) => !part.hidden);
     byId("step").value = `${grouped(shown.indexOf(parts[index]) + 1)} of ${grouped(shown.length)}`;
+    byId("pass").value = bars[index].title;
   }
 }
 
@@ -70,6 +71,7 @@ function bringOut(target) {
 /** @param {HTMLElement | null | undefined} target */
 function goTo(target) {
   if (!target) return;
+  byId("missing").hidden = true;
   bringOut(target);
   target.scrollIntoView();
   followScroll();
@@ -87,7 +89,7 @@ function pointAt(element) {
   if (!element) return;
   element.classList.add("pointed");
   if (element.closest(".condensed, .skipped")) element.closest(".hunk")?.classList.add("revealed");
-  for (let fold = element.closest(".fold"); fold; fold = fold.parentElement.closest(".fold")) fold.open = true;
+  for (let fold = element.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
   const { top, bottom } = element.getBoundingClientRect();
   // A symbol's heading covers the top of the window.
   if (offsetOf(element, "top") < 40 || bottom > innerHeight || top === bottom) element.scrollIntoView({ block: "center" });
@@ -139,7 +141,16 @@ function targetOf(/** @type {string} */ hash) {
   return symbol && parts[part - 1] ? all(".symbol", parts[part - 1])[symbol - 1] : parts[part - 1];
 }
 
+/** An address may be from a report in which more differed. @param {string} hash */
+function tellIfMissing(hash) {
+  const unescaped = (/** @type {string} */ text) => new URLSearchParams(`name=${text.replaceAll("~", "%")}`).get("name");
+  const name = unescaped(hash.slice(1).replace(/\/(?=[a-zA-Z-]+:)/, ", ").replaceAll(":", " "));
+  byId("missing").textContent = `This report has no difference at the address of the link: ${name}`;
+  byId("missing").hidden = hash.length <= 1 || Boolean(targetOf(hash));
+}
+
 function followHistory() {
+  tellIfMissing(location.hash);
   if (history.state) restorePlace(history.state);
   else goTo(targetOf(location.hash));
 }

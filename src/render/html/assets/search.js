@@ -6,14 +6,15 @@ const search = byId("search");
 const query = () => search.value.trim().toLowerCase();
 
 /**
- * A symbol, a file or a pass, and the position of one of its changed lines unless its name is what matches.
- * @typedef {{ owner: HTMLElement, line?: number, isExact: boolean }} Match
+ * A symbol, a file or a pass. Unless its name is what matches, it has the position of one of its changed lines, or a
+ * `remark`: a problem, or a name whose hash changed.
+ * @typedef {{ owner: HTMLElement, line?: number, remark?: HTMLElement, isExact: boolean }} Match
  */
 /** Exact names come first, and the rest in the page's order. @type {Match[]} */
 let matches = [];
 let currentMatch = -1;
 
-/** @typedef {{ texts: string[], source: string, edits: string[] }} ChangedLine */
+/** @typedef {{ texts: string[], source: string, edits: string[], repeatsEdit: boolean }} ChangedLine */
 /** @type {Map<HTMLElement, ChangedLine[]>} */
 const changedLines = new Map();
 
@@ -22,14 +23,19 @@ function linesOf(/** @type {HTMLElement} */ symbol) {
   /** @type {(markup: string) => string} */
   const plain = (markup) =>
     markup.replace(/<[^>]*>/g, "").replace(/&#(\d+);/g, (_, code) => String.fromCharCode(code)).toLowerCase();
+  /** @type {(attributes: string) => string} */
+  const editsIn = (attributes) => attributes.match(/data-edits="([^"]*)"/)?.[1] ?? "";
   /** @type {(match: RegExpMatchArray) => ChangedLine} */
-  const read = ([, , attributes, content]) => ({
+  const read = ([, tag, attributes, content, next]) => ({
+    // A line that changed or moved is in the page twice, and its edit is counted on the right.
+    repeatsEdit: tag === "del" && (attributes.includes('"moved') || editsIn(next ?? "") === editsIn(attributes)),
     texts: [plain(content), plain(content.replace(/<var title="([^"]*)">[^<]*/g, "$1"))],
     source: plain(attributes.match(/data-source="([^"]*)"/)?.[1] ?? ""),
-    edits: (attributes.match(/data-edits="([^"]*)"/)?.[1] ?? "").split(" "),
+    edits: editsIn(attributes).split(" "),
   });
   if (!changedLines.has(symbol)) {
-    changedLines.set(symbol, [...markups.get(symbol).matchAll(/<(del|ins)\b([^>]*)>(.*?)<\/\1>/gs)].map(read));
+    const lines = markups.get(symbol).matchAll(/<(del|ins)\b([^>]*)>(.*?)<\/\1>(?=(<ins[^>]*>)|)/gs);
+    changedLines.set(symbol, [...lines].map(read));
   }
   return changedLines.get(symbol);
 }
@@ -47,24 +53,29 @@ function findMatches() {
   /** @type {Match[]} */
   const found = [];
   let leftOut = 0;
-  /** @type {(owner: HTMLElement, others: string[]) => void} */
-  const matchName = (owner, others) => {
+  /** A path counts as exact by its end, as `next` does for `parser::next`. @type {(name: string) => boolean} */
+  const isSought = (name) => name.replace(/^@/, "") === sought.replace(/^@/, "") || name.endsWith(`::${sought}`);
+  /** @type {(owner: HTMLElement) => void} */
+  const matchName = (owner) => {
     const names = namesOf(owner);
-    if (chosen !== undefined || ![...names, ...others].some((name) => name.includes(sought))) return;
+    if (chosen !== undefined || !names.some((name) => name.includes(sought))) return;
     if (markups.has(owner) && isLeftOut(owner)) leftOut++;
-    else found.push({ owner, isExact: names.some((name) => name.replace(/^@/, "") === sought.replace(/^@/, "")) });
+    else found.push({ owner, isExact: names.some(isSought) });
   };
   for (const part of sought !== "" || chosen !== undefined ? parts : []) {
-    matchName(part, all(":scope > :is(.problem, .rehashed)", part).map((other) => other.textContent.toLowerCase()));
+    matchName(part);
     for (const owner of all(".symbol", part)) {
-      matchName(owner, []);
-      linesOf(owner).forEach(({ texts, source, edits }, line) => {
-        if (chosen !== undefined && !edits.includes(chosen)) return;
+      matchName(owner);
+      linesOf(owner).forEach(({ texts, source, edits, repeatsEdit }, line) => {
+        if (chosen !== undefined && (!edits.includes(chosen) || (repeatsEdit && sought === ""))) return;
         if (![...texts, source].some((text) => text.includes(sought))) return;
         if (isLeftOut(owner) || (chosen === undefined && areSkipped(edits))) leftOut++;
         else found.push({ owner, line, isExact: sought !== "" && (source === sought || source.endsWith(`/${sought}`)) });
       });
     }
+  }
+  for (const remark of sought !== "" && chosen === undefined ? all("article > .problem, .rehashed ins") : []) {
+    if (remark.textContent.toLowerCase().includes(sought)) found.push({ owner: remark.closest("article"), remark, isExact: false });
   }
   matches = found.sort((one, other) => other.isExact - one.isExact);
   currentMatch = -1;
@@ -97,10 +108,10 @@ function seek() {
 function stepMatch(step) {
   if (matches.length === 0) return;
   currentMatch = (Math.max(currentMatch, step > 0 ? -1 : 0) + step + matches.length) % matches.length;
-  const { owner, line } = matches[currentMatch];
+  const { owner, line, remark } = matches[currentMatch];
   byId("match").value = `${grouped(currentMatch + 1)} of ${grouped(matches.length)}`;
   stepTo(owner);
-  pointAt(line === undefined ? undefined : all("del, ins", owner)[line]);
+  pointAt(line === undefined ? remark : all("del, ins", owner)[line]);
 }
 
 /** Marks what the search found near the window, also where it spans emphasised tokens. */

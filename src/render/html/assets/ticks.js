@@ -19,10 +19,12 @@ function readTicks() {
   withStorage(() => sessionStorage.setItem(TICKS, ticked.map((edit) => edit.dataset.key).join(" ")));
 
   const lines = ticked.map((edit) => `  "${edit.dataset.key}", # ${edit.querySelector("summary span").textContent}\n`);
-  byId("settings").hidden = ticked.length === 0;
-  byId("settings").lastElementChild.textContent = `ignore-edit = [\n${lines.join("")}]`;
+  byId("settings")?.toggleAttribute("hidden", ticked.length === 0);
+  byId("untick")?.toggleAttribute("hidden", ticked.length === 0);
+  all("#settings pre").forEach((text) => (text.textContent = `ignore-edit = [\n${lines.join("")}]`));
   fadeSkipped(document);
   recount();
+  rewordHeadline();
 }
 
 function restoreTicks() {
@@ -34,6 +36,7 @@ function restoreTicks() {
 function clearTicks() {
   for (const edit of edits) edit.querySelector("input").checked = false;
   readTicks();
+  filter();
 }
 
 /** A page in a sandbox may not use storage, and does without. @type {<T>(use: () => T) => T | undefined} */
@@ -81,6 +84,31 @@ function recount() {
   byId("without-ticked")?.toggleAttribute("hidden", skipped.size === 0);
 }
 
+const headline = byId("differences")?.textContent;
+
+/** Makes the headline count only the symbols, files and passes that have an edit left. */
+function rewordHeadline() {
+  const element = byId("differences");
+  if (!element) return;
+  const remaining = symbols.filter((symbol) => !areSkipped(editsOf(symbol)));
+  const rehashed = all(".rehashed").map((list) => list.parentElement);
+  const count = new Set([...remaining.map((symbol) => symbol.parentElement), ...rehashed]).size;
+  // Each kind comes with its words for one and for two.
+  const kinds = element.dataset.kinds.split(";").flatMap((words) => {
+    const [kind, one, two] = words.split("|");
+    const own = remaining.filter((symbol) => symbol.dataset.kind === kind).length;
+    return own === 0 ? [] : [own === 1 ? one : two.replace("2", grouped(own))];
+  });
+  const listed = new Intl.ListFormat("en-GB").format(kinds) || "the names of symbols";
+  const { passes, files } = element.dataset;
+  if (skipped.size === 0) element.textContent = headline;
+  else if (count === 0) element.textContent = "No differences but the ticked edits";
+  else if (passes !== "0") element.textContent = `${grouped(count)} of ${grouped(Number(passes))} passes changed the IR`;
+  else if (files !== "0") element.textContent = `${grouped(count)} file${count === 1 ? "" : "s"} with differences, in ${listed}`;
+  else element.textContent = `Differences in ${listed}`;
+}
+
+byId("untick")?.addEventListener("click", clearTicks);
 document.addEventListener("built", ({ target }) => fadeSkipped(target));
 for (const edit of edits) {
   edit.querySelector("input").addEventListener("change", () => {

@@ -1,6 +1,8 @@
 
 // The switches between brief and raw lines, light and dark, and with and without graphs.
 
+const THEME = "irdiff theme";
+
 const isRaw = () => root.classList.contains("shows-raw");
 
 /** A <var> has one view's text, and the other's as its title. @param {ParentNode} within */
@@ -19,6 +21,7 @@ function toggleRaw() {
 function toggleTheme() {
   const current = root.style.colorScheme || (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light");
   root.style.colorScheme = current === "dark" ? "light" : "dark";
+  withStorage(() => localStorage.setItem(THEME, root.style.colorScheme));
 }
 
 function toggleGraphs() {
@@ -30,6 +33,7 @@ function toggleSidebar(opens) {
   byId("menu").ariaExpanded = String(root.classList.toggle("shows-sidebar", opens));
 }
 
+root.style.colorScheme = withStorage(() => localStorage.getItem(THEME)) ?? "";
 document.addEventListener("built", ({ target }) => {
   if (isRaw()) all(":scope > :not(h3)", target).forEach(exchangeSpellings);
 });
@@ -37,8 +41,3 @@ byId("raw").addEventListener("click", toggleRaw);
 byId("theme").addEventListener("click", toggleTheme);
 byId("graphs").addEventListener("click", toggleGraphs);
 byId("menu").addEventListener("click", () => toggleSidebar());
-// A selection stays on the side where it starts, so that what is copied is one module's code.
-addEventListener("mousedown", ({ target }) => {
-  root.classList.toggle("selects-left", target.closest(".code p > :first-child") !== null);
-  root.classList.toggle("selects-right", target.closest(".code p > :last-child") !== null);
-});
