@@ -13,12 +13,12 @@ mod progress;
 mod review;
 mod rule_options;
 mod settings;
+mod words;
 
-use std::ffi::OsString;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::load;
 use crate::process::threads;
@@ -48,16 +48,6 @@ const HELP_LAYOUT: &str = "{about}\n\n{before-help}{usage-heading} {usage}\n\n{a
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
-    #[command(flatten)]
-    diff: diff::Arguments,
-    #[command(flatten)]
-    output: Output,
-}
-
-/// The command line of the plain comparison alone.
-#[derive(Parser)]
-#[command(args_override_self = true)]
-struct PlainCli {
     #[command(flatten)]
     diff: diff::Arguments,
     #[command(flatten)]
@@ -94,7 +84,7 @@ enum Status {
 
 /// Runs irdiff with the process's arguments.
 pub fn main() -> ExitCode {
-    let cli = parse(&std::env::args_os().collect::<Vec<_>>())
+    let cli = words::parse(&std::env::args_os().collect::<Vec<_>>())
         .unwrap_or_else(|error| passes::with_tip_about_dashes(error).exit());
     load::exit_on_crash();
     // A bug must not pass for a verdict. The panic has printed its message by now.
@@ -108,32 +98,6 @@ pub fn main() -> ExitCode {
 
 fn definition() -> clap::Command {
     help::with_short_help(Cli::command())
-}
-
-fn parse(words: &[OsString]) -> Result<Cli, clap::Error> {
-    if let Some(cli) = as_comparison_of_paths(words) {
-        return Ok(cli);
-    }
-    Cli::from_arg_matches(&definition().try_get_matches_from(words)?)
-}
-
-/// `irdiff build build2` compares two directories if both are there, although `build` is a command too.
-/// For other paths the result is the same, but it is faster not to define the commands.
-fn as_comparison_of_paths(words: &[OsString]) -> Option<Cli> {
-    let [_, first, second, ..] = words else { return None };
-    let first = first.to_str()?;
-    let may_be_path = match first {
-        "git" => second != "--",
-        // In `irdiff build main -- make`, the branch may well be the name of a file too.
-        "build" => !words.iter().any(|word| word == "--"),
-        _ => !first.starts_with('-') && !Command::has_subcommand(first),
-    };
-    if !may_be_path {
-        return None;
-    }
-    let PlainCli { diff, output } = PlainCli::try_parse_from(words).ok()?;
-    let cli = Cli { command: None, diff, output };
-    Some(cli).filter(|cli| cli.diff.has_existing_inputs())
 }
 
 fn run(cli: &Cli) -> Result<Status> {

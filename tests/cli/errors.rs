@@ -49,3 +49,23 @@ fn wrong_arguments_show_the_usage() {
         assert_mentions(&Folder::new().irdiff(arguments).is_trouble(), &["Usage:"]);
     }
 }
+
+#[test]
+fn options_may_come_before_a_command() {
+    let folder = Folder::new().after("git init -q; git add .; git -c user.name=a -c user.email=a@b commit -qm first");
+    let folder = folder.with("before.ll", crate::AFTER).with("f.c", "int f(void) { return 1; }");
+    assert_eq!(folder.irdiff("--stat git").differs(), folder.irdiff("git --stat").differs());
+    assert_eq!(folder.irdiff("--format json git HEAD").differs(), folder.irdiff("git HEAD --format json").differs());
+    folder.irdiff("--staged git").is_same();
+    assert_mentions(&folder.irdiff("--loose build absent -- make").is_trouble(), &["absent"]);
+    assert_mentions(&folder.irdiff("--loose passes --bogus").is_trouble(), &["--bogus", "irdiff passes"]);
+}
+
+#[test]
+fn a_path_or_a_value_may_have_the_name_of_a_command() {
+    let folder = Folder::new().with("rules", crate::BEFORE).with("build", crate::BEFORE);
+    for arguments in ["-u rules after.ll", "-u build after.ll", "-- rules after.ll", "after.ll rules"] {
+        folder.irdiff(arguments).differs();
+    }
+    assert_mentions(&folder.irdiff("--function git before.ll after.ll").is_trouble(), &["no function matches `git`"]);
+}
