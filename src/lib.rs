@@ -19,6 +19,7 @@ mod api;
 mod builds;
 #[doc(hidden)]
 pub mod cli;
+mod compile;
 mod decode;
 mod demangle;
 mod diff;

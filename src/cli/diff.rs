@@ -9,8 +9,10 @@ use clap::{ArgAction, Args};
 use super::Status;
 use super::output::{self, Output};
 use super::review::{self, Accept, ReportOptions};
+use super::source_files::Compilers;
 use crate::diff::Detail;
 use crate::engine::compare;
+use crate::ir::Module;
 use crate::load::{self, Inputs, Source, is_stdin};
 use crate::pair::Pair;
 use crate::process::threads;
@@ -21,7 +23,8 @@ use crate::review::listing::{Content, FilePair, Listing};
 use crate::review::members::{self, Opened};
 
 /// What makes no sense when whole files are copied and no report is printed.
-const NOT_WITH_ACCEPT: [&str; 12] = [
+const NOT_WITH_ACCEPT: [&str; 13] = [
+    "with",
     "names",
     "functions",
     "pair",
@@ -38,11 +41,11 @@ const NOT_WITH_ACCEPT: [&str; 12] = [
 
 #[derive(Args)]
 pub struct Arguments {
-    /// Textual IR, bitcode, an object, an archive or a directory; `-` is standard input
+    /// IR, bitcode, an object, an archive, a directory, or source code; `-` is standard input
     #[arg(required = true)]
     left: Option<PathBuf>,
     /// What to compare it with
-    #[arg(required_unless_present = "pair")]
+    #[arg(required_unless_present_any = ["pair", "with"])]
     right: Option<PathBuf>,
     /// Compare only these symbols
     #[arg(value_name = "NAME")]
@@ -58,6 +61,8 @@ pub struct Arguments {
     #[arg(conflicts_with_all = ["names", "functions", "callees", "exclude", "rename"], help_heading = "What to compare")]
     pair: Vec<String>,
     #[command(flatten)]
+    compilers: Compilers,
+    #[command(flatten)]
     options: ReportOptions,
 }
 
@@ -71,21 +76,30 @@ impl Arguments {
     pub fn has_existing_inputs(&self) -> bool {
         self.left.iter().chain(&self.right).all(|path| is_stdin(path) || path.exists())
     }
+
+    fn read(&self, paths: Pair<&Path>) -> Result<Pair<Source>> {
+        self.compilers.read(paths, self.options.settings.comparison.proving.0.is_some())
+    }
 }
 
 pub fn run(arguments: &Arguments, output: &Output) -> Result<Status> {
     let (left, right) = (arguments.left.as_deref().context("no input is given")?, arguments.right.as_deref());
     ensure!(!(is_stdin(left) && right.is_some_and(is_stdin)), "only one side can be standard input");
+    ensure!(
+        right.is_some() || !arguments.pair.is_empty() || arguments.compilers.are_two(),
+        "give a second file, or --with twice to compile this one in two ways"
+    );
     let (paths, options) = (Pair::new(left, right.unwrap_or(left)), &arguments.options);
     start_threads(paths);
     if arguments.accept {
         accept(arguments, paths, output)
     } else if let [first, second] = &arguments.pair[..] {
-        compare_functions(options, paths, Pair::new(first, second), output)
+        compare_functions(arguments, paths, Pair::new(first, second), output)
     } else if are_directories(paths)? {
+        ensure!(!arguments.compilers.are_given(), "--with takes files; `irdiff build` compares whole builds");
         review::compare_directories(paths, &arguments.names, options, output)
     } else {
-        compare_files(options, paths, &arguments.names, output)
+        compare_files(arguments, paths, output)
     }
 }
 
@@ -98,9 +112,10 @@ fn accept(arguments: &Arguments, paths: Pair<&Path>, output: &Output) -> Result<
     if takes_directories { accept.directories(paths) } else { accept.file(paths) }
 }
 
-fn compare_files(options: &ReportOptions, paths: Pair<&Path>, symbols: &[String], output: &Output) -> Result<Status> {
-    let settings = options.settings.load(symbols, options.format.detail())?.for_inputs(paths);
-    let sources = Pair::in_parallel(|side| Source::map(paths[side])).transpose()?;
+fn compare_files(arguments: &Arguments, paths: Pair<&Path>, output: &Output) -> Result<Status> {
+    let options = &arguments.options;
+    let settings = options.settings.load(&arguments.names, options.format.detail())?.for_inputs(paths);
+    let sources = arguments.read(paths)?;
     let names = sources.as_ref().map(|source| source.name.clone());
     let sources = match members::open(sources.map(Some))? {
         Opened::Modules(sources) => sources.both().context("an input has no module")?,
@@ -128,31 +143,25 @@ fn compare_files(options: &ReportOptions, paths: Pair<&Path>, symbols: &[String]
 
 /// Both paths may be the same.
 fn compare_functions(
-    options: &ReportOptions,
+    arguments: &Arguments,
     paths: Pair<&Path>,
     functions: Pair<&str>,
     output: &Output,
 ) -> Result<Status> {
+    let options = &arguments.options;
     let settings = options.settings.load(&[], options.format.detail())?.for_inputs(paths);
     let settings = settings.for_file(paths);
-    let read = |path: &Path| {
+    for path in [paths.left, paths.right] {
         ensure!(!is_directory(path), "{} is a directory, and --pair takes files", shown(path));
-        members::only_module(Source::read(path)?)
-    };
-    let (names, diff) = if paths.agrees() {
-        let source = read(paths.left)?;
-        let module = load::load(&source)?;
-        (
-            Pair::from_fn(|_| source.name.clone()),
-            settings.judge(|engine| engine.diff_functions(Pair::new(&module, &module), functions))?,
-        )
+    }
+    let sources = arguments.read(paths)?.map(members::only_module).transpose()?;
+    let names = sources.as_ref().map(|source| source.name.clone());
+    let compare = |modules: Pair<&Module>| settings.judge(|engine| engine.diff_functions(modules, functions));
+    let diff = if paths.agrees() && !arguments.compilers.are_two() {
+        let module = load::load(&sources.left)?;
+        compare(Pair::new(&module, &module))?
     } else {
-        let sources = Pair::in_parallel(|side| read(paths[side])).transpose()?;
-        let modules = Inputs::new(sources.as_ref()).load_whole()?;
-        (
-            sources.map(|source| source.name),
-            settings.judge(|engine| engine.diff_functions(modules.as_ref(), functions))?,
-        )
+        compare(Inputs::new(sources.as_ref()).load_whole()?.as_ref())?
     };
     options.report_on_inputs(names, diff, output)
 }

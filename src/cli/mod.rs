@@ -13,12 +13,14 @@ mod progress;
 mod review;
 mod rule_options;
 mod settings;
+mod source_files;
 mod words;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 
 use crate::load;
 use crate::process::threads;
@@ -29,6 +31,7 @@ Examples:
   irdiff a.ll b.ll                            what differs, noise aside
   irdiff --loose a.ll b.ll                    also looking past moved code and inverted branches
   irdiff --prove a.ll b.ll                    whether each changed function still does the same
+  irdiff a.c b.c                              the same for source files in C, C++ or Rust
   irdiff git main...                          what this branch did to its IR files
   irdiff build HEAD -- cargo build --release  what your edits do to the IR
   irdiff passes -- clang -O2 -c f.c           what each pass did
@@ -51,7 +54,17 @@ struct Cli {
     #[command(flatten)]
     diff: diff::Arguments,
     #[command(flatten)]
+    reading: Reading,
+    #[command(flatten)]
     output: Output,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "What to compare")]
+struct Reading {
+    /// Read with this LLVM: a prefix, a build tree, a libLLVM or an opt [default: $IRDIFF_LLVM, or the one that fits]
+    #[arg(long, global = true, value_name = "PATH", hide_short_help = true)]
+    llvm: Option<PathBuf>,
 }
 
 #[derive(Subcommand)]
@@ -70,6 +83,17 @@ enum Command {
     Completions { shell: clap_complete::Shell },
     /// Print the man page of irdiff, or of one command
     Man { command: Option<String> },
+}
+
+impl Cli {
+    /// A worker is told by its parent which LLVM to use, and the others need none.
+    fn reads_ir(&self) -> bool {
+        !matches!(
+            self.command,
+            Some(Command::Review(review::Command::Worker) | Command::Build(build::Command::Launch { .. }))
+                | Some(Command::Rules(_) | Command::Completions { .. } | Command::Man { .. })
+        )
+    }
 }
 
 /// How a command that met no trouble ended.
@@ -93,6 +117,9 @@ pub fn main() -> ExitCode {
         output::complain(&error);
         Status::Trouble
     });
+    if let Some(llvm) = load::other_llvm().filter(|_| cli.reads_ir()) {
+        output::tell(&format!("read with {llvm}"));
+    }
     ExitCode::from(status as u8)
 }
 
@@ -104,6 +131,9 @@ fn run(cli: &Cli) -> Result<Status> {
     // A plain comparison looks at the size of its inputs first.
     if cli.command.is_some() {
         threads::start();
+    }
+    if cli.reads_ir() {
+        load::name_llvm(cli.reading.llvm.as_deref())?;
     }
     match &cli.command {
         None => diff::run(&cli.diff, &cli.output),
@@ -118,5 +148,5 @@ fn run(cli: &Cli) -> Result<Status> {
 }
 
 fn version() -> String {
-    format!("{} (LLVM {})", env!("CARGO_PKG_VERSION"), load::llvm_version())
+    format!("{} (LLVM {})", env!("CARGO_PKG_VERSION"), load::Llvm::embedded().version())
 }

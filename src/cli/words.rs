@@ -6,7 +6,7 @@ use clap::error::ErrorKind;
 use clap::{FromArgMatches, Parser, Subcommand};
 
 use super::output::Output;
-use super::{Cli, Command, definition, diff};
+use super::{Cli, Command, Reading, definition, diff};
 
 /// The command line of the plain comparison alone. Most runs are that, and it is faster not to define the commands.
 #[derive(Parser)]
@@ -14,6 +14,8 @@ use super::{Cli, Command, definition, diff};
 struct PlainCli {
     #[command(flatten)]
     diff: diff::Arguments,
+    #[command(flatten)]
+    reading: Reading,
     #[command(flatten)]
     output: Output,
 }
@@ -23,11 +25,11 @@ pub fn parse(words: &[OsString]) -> Result<Cli, clap::Error> {
     let names_command =
         |word: &OsString| word.to_str().is_some_and(|it| !it.starts_with('-') && Command::has_subcommand(it));
     let command = match PlainCli::try_parse_from(words) {
-        Ok(PlainCli { diff, output }) => {
+        Ok(PlainCli { diff, reading, output }) => {
             let command = before_dashes().find(|(_, word)| diff.starts_with(word) && names_command(word));
             let are_paths = command.is_none_or(|(at, _)| may_be_path(words, at) && diff.has_existing_inputs());
             if are_paths {
-                return Ok(Cli { command: None, diff, output });
+                return Ok(Cli { command: None, diff, reading, output });
             }
             command
         }

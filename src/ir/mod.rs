@@ -12,7 +12,7 @@ use std::collections::BTreeSet;
 
 use index_vec::IndexVec;
 
-use crate::syntax::{Definition, Instruction, Layout, Token, is_name_byte, tokens};
+use crate::syntax::{Definition, Instruction, Layout, NEWEST_KNOWN_LLVM, Token, is_name_byte, tokens};
 pub use crate::syntax::{Opcode, Span};
 pub use function::{Function, Local, LocalId, SharedUse, Stub};
 pub use line::{Line, Ref, Slot};
@@ -34,6 +34,8 @@ pub struct Module {
     /// Whether LLVM refused the text, so that it was read as written. It may be invalid, and have stand-ins for what it
     /// does not define.
     pub(crate) is_unparsed: bool,
+    /// The major version of the LLVM that printed it.
+    pub(crate) spelling: u32,
 }
 
 /// Anything that a module defines outside function bodies.
@@ -73,6 +75,11 @@ impl ItemKind {
 impl Module {
     pub(crate) fn str(&self, span: Span) -> &str {
         &self.text[span.range()]
+    }
+
+    /// Whether an instruction that starts as a known one may go on in a way that irdiff has never seen.
+    pub(crate) fn may_have_unknown_syntax(&self) -> bool {
+        self.is_unparsed || self.spelling > NEWEST_KNOWN_LLVM
     }
 
     pub(crate) fn slots(&self, line: Line) -> &[Slot] {

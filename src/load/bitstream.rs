@@ -45,25 +45,38 @@ pub fn unwrapped(bytes: &[u8]) -> Option<&[u8]> {
 
 /// The blocks at the top level, also of several files in a row, as a linker leaves them in a section.
 pub fn top_level_blocks(bytes: &[u8]) -> Option<Vec<Block>> {
-    let (mut blocks, mut at) = (Vec::new(), 0);
-    while let Some(rest @ [first, ..]) = bytes.get(at..) {
-        if rest.starts_with(MAGIC) {
-            at += MAGIC.len();
-        } else if matches!(first, b'\0' | b'\n') {
-            // Linkers and archivers pad with these.
-            at += 1;
-        } else {
-            let mut cursor = Cursor { bytes: rest, bit: 0 };
-            if cursor.fixed(2)? != ENTER_SUBBLOCK {
-                return None;
-            }
-            let block = cursor.skip_block()?;
-            let content = at + block.content.start..at + block.content.end;
-            at = content.end;
-            blocks.push(Block { content, ..block });
-        }
+    let mut blocks: Vec<Block> = Vec::new();
+    while let Some(start) = next_block_at(bytes, blocks.last().map_or(0, |block| block.content.end)) {
+        blocks.push(block_at(bytes, start)?);
     }
     Some(blocks)
+}
+
+/// The first top-level block of a kind. As in LLVM, it does not matter what follows.
+pub fn first_block(bytes: &[u8], id: u64) -> Option<Block> {
+    let after = |end: usize| block_at(bytes, next_block_at(bytes, end)?);
+    std::iter::successors(after(0), |block| after(block.content.end)).find(|block| block.id == id)
+}
+
+fn next_block_at(bytes: &[u8], mut at: usize) -> Option<usize> {
+    loop {
+        match bytes.get(at..)? {
+            [] => return None,
+            rest if rest.starts_with(MAGIC) => at += MAGIC.len(),
+            // Linkers and archivers pad with these.
+            [b'\0' | b'\n', ..] => at += 1,
+            _ => return Some(at),
+        }
+    }
+}
+
+fn block_at(bytes: &[u8], at: usize) -> Option<Block> {
+    let mut cursor = Cursor { bytes: &bytes[at..], bit: 0 };
+    if cursor.fixed(2)? != ENTER_SUBBLOCK {
+        return None;
+    }
+    let block = cursor.skip_block()?;
+    Some(Block { content: at + block.content.start..at + block.content.end, ..block })
 }
 
 /// The entries of a block that defines all its abbreviations itself, as the top-level blocks do.
@@ -100,13 +113,12 @@ pub fn block_content(code_width: u64, records: &[&[u8]]) -> Vec<u8> {
     bits.chunks(8).map(|byte| byte.iter().rev().fold(0, |byte, bit| byte << 1 | bit)).collect()
 }
 
-/// The major version of the LLVM that wrote some bitcode. Apple's does not say.
-pub fn producer_version(bytes: &[u8]) -> Option<u32> {
+/// What wrote some bitcode, as in `LLVM22.1.8`.
+pub fn producer(bytes: &[u8]) -> Option<String> {
     let bytes = unwrapped(bytes)?;
-    let identification = top_level_blocks(bytes)?.into_iter().find(|block| block.id == IDENTIFICATION_BLOCK)?;
+    let identification = first_block(bytes, IDENTIFICATION_BLOCK)?;
     let Some(Entry::Record(record)) = entries(bytes, &identification)?.into_iter().next() else { return None };
-    let producer: String = record.iter().skip(1).map(|&byte| char::from(byte as u8)).collect();
-    producer.strip_prefix("LLVM")?.split('.').next()?.parse().ok()
+    Some(record.iter().skip(1).map(|&byte| char::from(byte as u8)).collect())
 }
 
 /// The names of the symbols that the modules in some bitcode define, and their `module asm`.
@@ -215,12 +227,7 @@ impl Cursor<'_> {
         while let Some(encoding) = encodings.next() {
             match encoding {
                 Encoding::Array => self.array(encodings.next()?, &mut record)?,
-                Encoding::Blob => {
-                    let length = self.variable(6)? as usize;
-                    let start = self.bit.next_multiple_of(32) / 8;
-                    record.extend(self.bytes.get(start..)?.get(..length)?.iter().map(|&byte| u64::from(byte)));
-                    self.bit = 8 * (start + length).next_multiple_of(4);
-                }
+                Encoding::Blob => self.blob(&mut record)?,
                 _ => record.push(self.scalar(encoding)?),
             }
         }
@@ -235,6 +242,14 @@ impl Cursor<'_> {
         for _ in 0..self.variable(6)? {
             record.push(self.scalar(element)?);
         }
+        Some(())
+    }
+
+    fn blob(&mut self, record: &mut Vec<u64>) -> Option<()> {
+        let length = usize::try_from(self.variable(6)?).ok()?;
+        let start = self.bit.next_multiple_of(32) / 8;
+        record.extend(self.bytes.get(start..)?.get(..length)?.iter().map(|&byte| u64::from(byte)));
+        self.bit = (8 * (start + length)).next_multiple_of(32);
         Some(())
     }
 

@@ -5,10 +5,21 @@ use std::path::Path;
 use anyhow::anyhow;
 use regex::bytes::Regex;
 
-use super::llvm::{self, Refusal};
+use super::llvm::{self, Complaint, Llvm};
+use super::writer::Writer;
 use super::{Source, containers};
 
-pub fn explain(source: &Source, refusal: &Refusal) -> anyhow::Error {
+/// Why an input has not been printed.
+pub enum Refusal {
+    Complaint(Complaint),
+    /// See [`keys`](super::keys).
+    AmbiguousKey(Vec<u8>),
+    /// It says that a later LLVM wrote it than the one that was to read it.
+    TooNew,
+}
+
+pub fn explain(source: &Source, writer: Option<Writer>, llvm: &Llvm, refusal: &Refusal) -> anyhow::Error {
+    let written_by = writer.map(|writer| writer.major);
     let name = &source.name;
     match (refusal, containers::members_of(source)) {
         (Refusal::AmbiguousKey(key), _) => anyhow!(
@@ -22,12 +33,12 @@ pub fn explain(source: &Source, refusal: &Refusal) -> anyhow::Error {
                 unpacked.members.len()
             )
         }
-        (Refusal::Complaint(complaint), Ok(None)) => explain_complaint(source, complaint),
+        (Refusal::TooNew, Ok(None)) => anyhow!("{name}: {}", too_new(written_by.unwrap_or_default(), llvm)),
+        (Refusal::Complaint(Complaint(complaint)), Ok(None)) => explain_complaint(source, written_by, llvm, complaint),
     }
 }
 
-/// `complaint` is LLVM's, from after the file's name: `:3:7: error: ...`, the line and a caret.
-fn explain_complaint(source: &Source, complaint: &str) -> anyhow::Error {
+fn explain_complaint(source: &Source, written_by: Option<u32>, llvm: &Llvm, complaint: &str) -> anyhow::Error {
     let name = &source.name;
     if let Some(kind) = infer::get(source.content())
         .filter(|kind| !source.is_bitcode() && kind.matcher_type() != infer::MatcherType::Text)
@@ -39,7 +50,11 @@ fn explain_complaint(source: &Source, complaint: &str) -> anyhow::Error {
             extension => anyhow!("{name} is not LLVM IR: it seems to be a .{extension} file"),
         };
     }
-    let advice = if source.is_bitcode() { Some(about_bitcode(complaint)) } else { about_text(source, complaint) };
+    let advice = if source.is_bitcode() {
+        Some(about_bitcode(written_by, llvm))
+    } else {
+        about_text(source, written_by.filter(|&major| major != llvm.major()), llvm, complaint)
+    };
     anyhow!(
         "{name}{}{}",
         around_the_caret(complaint),
@@ -49,23 +64,27 @@ fn explain_complaint(source: &Source, complaint: &str) -> anyhow::Error {
 
 const HOW_TO_GET_IR: &str = "`clang -S -emit-llvm` and `rustc --emit=llvm-ir` write IR";
 
-fn about_bitcode(complaint: &str) -> String {
-    match first_number(complaint.as_bytes(), r"Producer: '[^'0-9]*([0-9]+)")
-        .filter(|&major| major > llvm::major_version())
-    {
-        Some(major) => newer_llvm(major),
-        None => "the bitcode seems to be truncated or damaged".to_owned(),
+fn about_bitcode(written_by: Option<u32>, llvm: &Llvm) -> String {
+    let damaged = "the bitcode seems to be truncated or damaged";
+    match written_by {
+        Some(_) => damaged.to_owned(),
+        None => format!("{damaged}, unless it is from a later LLVM than {}; --llvm PATH names one", llvm.version()),
     }
 }
 
-fn newer_llvm(major: u32) -> String {
+fn too_new(major: u32, llvm: &Llvm) -> String {
+    if matches!(llvm::named(), Ok(Some(_))) {
+        return format!("it was written by LLVM {major}, and --llvm or IRDIFF_LLVM names {llvm}");
+    }
+    let failures = llvm::newer().err().unwrap_or_default().iter().map(|failure| format!("\nnote: {failure}"));
     format!(
-        "it was written by LLVM {major}, and this irdiff reads with LLVM {}; build irdiff with `--no-default-features --features llvm{major}`",
-        llvm::version()
+        "it was written by LLVM {major}, and irdiff found no libLLVM or opt that new (--llvm PATH names one){}",
+        failures.collect::<String>()
     )
 }
 
-fn about_text(source: &Source, complaint: &str) -> Option<String> {
+/// `written_by` is its version of LLVM, if that is known and not the one that refuses it.
+fn about_text(source: &Source, written_by: Option<u32>, llvm: &Llvm, complaint: &str) -> Option<String> {
     let (text, reason) = (source.content(), complaint.lines().next()?);
     let has = |pattern: &str| Regex::new(&format!("(?m-u){pattern}")).is_ok_and(|regex| regex.is_match(text));
     let extension = Path::new(&source.name).extension().and_then(|extension| extension.to_str()).unwrap_or_default();
@@ -76,8 +95,6 @@ fn about_text(source: &Source, complaint: &str) -> Option<String> {
         _ if has(r"^\s*#\s*include\b|^(static |unsigned )*(int|void) \w+\(") => Some("C or C++"),
         _ => None,
     };
-    let written_by =
-        first_number(text, r#"!"[^"]*clang version ([0-9]+)"#).filter(|&major| major != llvm::major_version());
     let may_be_fragment = ["undefined value '@", "undefined metadata", "undefined type", "undefined comdat", "sized"];
     let is_undefined = may_be_fragment.iter().any(|words| reason.contains(words));
     let or_as_written =
@@ -98,28 +115,24 @@ fn about_text(source: &Source, complaint: &str) -> Option<String> {
         _ if is_undefined && !llvm::allows_incomplete_ir() => {
             "if this is a fragment, as from Compiler Explorer, try --allow-incomplete-ir".to_owned()
         }
-        (_, Some(major)) if major > llvm::major_version() => newer_llvm(major) + or_as_written,
+        (_, Some(major)) if major > llvm.major() => too_new(major, llvm) + or_as_written,
         _ if written_by.is_some() || reason.contains("no longer supported") => {
             let (writer, suffix) = written_by.map_or(("an older LLVM".to_owned(), String::new()), |major| {
                 (format!("LLVM {major}"), format!("-{major}"))
             });
             format!(
                 "it was written by {writer}, and LLVM {} may no longer take its syntax; bitcode stays readable, so assemble it with that version's `llvm-as{suffix}` and compare the result{or_as_written}",
-                llvm::version()
+                llvm.version()
             )
         }
         _ if memchr::memchr(0, text).is_some() => {
             "this seems to be binary data, or UTF-16 with no byte-order mark".to_owned()
         }
         _ if !llvm::allows_incomplete_ir() && has("^define ") => {
-            "--allow-incomplete-ir compares text that LLVM refuses, as it is written".to_owned()
+            "if it is from a later LLVM, --llvm PATH names that; --allow-incomplete-ir compares text that LLVM refuses, as it is written".to_owned()
         }
         _ => return None,
     })
-}
-
-fn first_number(text: &[u8], pattern: &str) -> Option<u32> {
-    str::from_utf8(Regex::new(&format!("(?-u){pattern}")).ok()?.captures(text)?.get(1)?.as_bytes()).ok()?.parse().ok()
 }
 
 /// Cuts a very long line of the file down to the part around the caret.

@@ -35,7 +35,7 @@ pub fn mangled(text: &str) -> impl Strategy<Value = Vec<u8>> + use<> {
 }
 
 fn as_llvm_prints(text: &str) -> String {
-    super::print(&Source::new("varied.ll", text.as_bytes()).unwrap()).unwrap().text
+    super::load(&Source::new("varied.ll", text.as_bytes()).unwrap()).unwrap().text
 }
 
 /// Runs `check` on seeded cases. It says whether a case got as far as its assertions, which `least_hits` of them must.

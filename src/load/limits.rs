@@ -9,6 +9,8 @@ use super::Source;
 use super::survey::Survey;
 
 pub const MOST_BYTES: u64 = 1 << 30;
+/// Positions in a printed module are 32 bits wide.
+pub const MOST_PRINTED_BYTES: u64 = u32::MAX as u64;
 /// Brackets open at once, in a type, a constant or a metadata node.
 pub const MOST_NESTING: u32 = 2_000;
 
@@ -43,7 +45,11 @@ pub struct Budget {
 impl Budget {
     pub fn for_loading(source: &Source) -> Budget {
         // Bitcode is several times denser than text.
-        let weight = source.content().len() as u64 * if source.is_bitcode() { 8 } else { 1 };
+        Budget::for_bytes(source.content().len() as u64 * if source.is_bitcode() { 8 } else { 1 })
+    }
+
+    /// For text of this size.
+    pub fn for_bytes(weight: u64) -> Budget {
         let most_stack = address_space().map_or(u64::MAX, |bytes| bytes / 16).min(1 << 30);
         Budget {
             processor_time: Duration::from_secs(5) + Duration::from_micros(2 * weight),

@@ -1,7 +1,7 @@
 //! From bytes to an [`ir::Module`](crate::ir::Module). Nothing outside this folder touches LLVM.
 //!
-//! A [`Source`] is an input's bytes. LLVM parses and prints it, and [`printed`] reads what LLVM printed. [`Inputs`] does
-//! that for two at once, which lets it leave out what they share.
+//! A [`Source`] is an input's bytes. The [`llvm`] that [`reader`] picks parses and prints it, and [`printed`] reads what
+//! that printed. [`Inputs`] does so for two at once, which lets it leave out what they share.
 
 mod bitstream;
 mod containers;
@@ -10,23 +10,27 @@ mod diagnosis;
 mod fuzz;
 mod input;
 mod inputs;
+mod keys;
 mod limits;
 mod llvm;
 mod losses;
 pub mod machine_code;
 mod printed;
+mod reader;
 mod shared;
 mod source;
 mod survey;
 mod unparsed;
 mod words;
+mod writer;
 
 pub use containers::{Member, NoBitcode, Unpacked, all_members, unpack};
 #[cfg(test)]
 pub use fuzz::{check_cases, mangled};
-pub use input::{load, print, read};
+pub use input::{load, print, read, spell_alike};
 pub use inputs::Inputs;
-pub use llvm::{allow_incomplete_ir, exit_on_crash, version as llvm_version};
+pub use llvm::{Hints, Llvm, allow_incomplete_ir, exit_on_crash, look_beside, name_llvm};
+pub use reader::{note_other_llvm, other_llvm};
 pub use shared::{Choice, Leniency, Wanted};
 pub use source::{Source, is_stdin};
 pub use unparsed::read_unparsed;

@@ -86,6 +86,15 @@ fn after_gap(mut text: &str) -> &str {
     }
 }
 
+/// Like [`as_ascii`], but without a copy if there is nothing to escape.
+pub fn into_ascii(bytes: Vec<u8>) -> String {
+    match String::from_utf8(bytes) {
+        Ok(text) if text.is_ascii() => text,
+        Ok(text) => as_ascii(text.as_bytes()),
+        Err(error) => as_ascii(error.as_bytes()),
+    }
+}
+
 /// Escapes the bytes beyond ASCII, as LLVM's printer does in nearly all strings.
 pub fn as_ascii(bytes: &[u8]) -> String {
     match str::from_utf8(bytes) {

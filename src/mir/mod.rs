@@ -75,7 +75,8 @@ pub fn compare(engine: &DifferenceEngine, sources: Pair<&Source>) -> Result<Diff
     };
     let printed = Pair::in_parallel(read).transpose()?;
     let load_ir = |side: Side| load::load(&Source::new(&sources[side].name, printed[side].ir.as_bytes())?);
-    let modules = Pair::in_parallel(load_ir).transpose()?;
+    let mut modules = Pair::in_parallel(load_ir).transpose()?;
+    load::spell_alike([&mut modules.left, &mut modules.right]);
 
     let mut diff = engine.diff(&modules.left, &modules.right);
     let mut partners = engine.partners(modules.as_ref());

@@ -37,6 +37,7 @@ pub struct Options {
 struct Greeting {
     parent: u32,
     options: Options,
+    hints: load::Hints,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -74,8 +75,9 @@ impl Header {
 /// The worker's end: answers requests until there are no more.
 pub fn serve() -> Result<()> {
     let mut input = io::stdin().lock();
-    let Greeting { parent, options } = receive(&mut input)?.context("no options came")?;
+    let Greeting { parent, options, hints } = receive(&mut input)?.context("no options came")?;
     end_with(parent);
+    hints.adopt();
     if options.allows_incomplete_ir {
         load::allow_incomplete_ir();
     }
@@ -110,7 +112,7 @@ fn receive<T: DeserializeOwned>(input: &mut impl BufRead) -> Result<Option<T>> {
 }
 
 fn reply(answer: Result<impl Serialize>) -> Result<()> {
-    let json = serde_json::to_vec(&answer.map_err(|error| format!("{error:#}")))?;
+    let json = serde_json::to_vec(&(answer.map_err(|error| format!("{error:#}")), load::other_llvm()))?;
     Ok(io::stdout().write_all(&[b"\n", REPLY, &json, b"\n"].concat())?)
 }
 
@@ -140,8 +142,8 @@ impl<'a> Worker<'a> {
     }
 
     pub fn load(&mut self, source: &Source) -> Result<Module> {
-        let (printed, said) = self.ask(&Request::Print(Header::of(source)), &[source])?;
-        let mut module = load::read(&source.name, printed)?;
+        let (printout, said) = self.ask(&Request::Print(Header::of(source)), &[source])?;
+        let mut module = load::read(source, printout)?;
         module.warnings.extend(said);
         Ok(module)
     }
@@ -172,7 +174,8 @@ impl<'a> Worker<'a> {
         command.arg(COMMAND).env("RAYON_NUM_THREADS", self.threads.to_string());
         let child = command.stdin(Stdio::piped()).stdout(writer.try_clone()?).stderr(writer).spawn()?;
         let mut process = Process { child, output: BufReader::new(reader) };
-        process.send(&Greeting { parent: process::id(), options: self.options.clone() }, &[])?;
+        let greeting = Greeting { parent: process::id(), options: self.options.clone(), hints: load::Hints::current() };
+        process.send(&greeting, &[])?;
         Ok(process)
     }
 }
@@ -205,7 +208,10 @@ impl Process {
         for line in (&mut self.output).split(b'\n') {
             let line = line?;
             if let Some(reply) = line.strip_prefix(REPLY) {
-                return Ok((Some(serde_json::from_slice(reply).context("a worker's reply was cut short")?), said));
+                let (reply, other_llvm): (_, Option<String>) =
+                    serde_json::from_slice(reply).context("a worker's reply was cut short")?;
+                other_llvm.into_iter().for_each(load::note_other_llvm);
+                return Ok((Some(reply), said));
             }
             let line = line.strip_prefix(b"irdiff: ").unwrap_or(&line);
             if !line.is_empty() {

@@ -14,5 +14,5 @@ pub mod moves;
 pub mod not_ir;
 mod order;
 pub mod renames;
-mod snapshots;
+pub mod snapshots;
 pub mod text;

@@ -43,6 +43,7 @@ pub fn load_all(paths: &[PathBuf], workers: &worker::Options) -> Result<Loaded> 
             Err(error) => all.modules.push(Err(error)),
         }
     }
+    load::spell_alike(all.modules.iter_mut().flatten().map(|(module, _)| module));
     Ok(all)
 }
 

@@ -4,6 +4,9 @@
 //! typed view of one line, made on demand: the text stays the truth, and each part has its [`Span`]. A line in syntax
 //! that the view does not know has none, so rules leave it alone and proofs answer `unknown`.
 
+/// The latest release whose syntax the views cover.
+pub const NEWEST_KNOWN_LLVM: u32 = 23;
+
 pub mod debug_info;
 #[allow(dead_code, reason = "for the prover")]
 mod floats;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 /// A range of a module's text or of one of its tables, in half the space of a `Range<usize>`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Span {
     pub start: u32,
     pub end: u32,

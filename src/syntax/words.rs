@@ -46,3 +46,10 @@ pub fn is_parameter_attribute(word: &str) -> bool {
 pub(super) fn is_ordering(word: &str) -> bool {
     matches!(word, "unordered" | "monotonic" | "acquire" | "release" | "acq_rel" | "seq_cst")
 }
+
+/// What an `atomicrmw` does.
+pub(super) fn is_atomic_operation(word: &str) -> bool {
+    matches!(word, "xchg" | "add" | "sub" | "and" | "nand" | "or" | "xor" | "max" | "min" | "umax" | "umin")
+        || matches!(word, "uinc_wrap" | "udec_wrap" | "usub_cond" | "usub_sat" | "fadd" | "fsub" | "fmax" | "fmin")
+        || matches!(word, "fmaximum" | "fminimum" | "fmaximumnum" | "fminimumnum")
+}

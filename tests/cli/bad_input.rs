@@ -41,21 +41,18 @@ fn what_is_not_ir_is_called_by_its_name() {
     let folder = Folder::new()
         .with("f.png", b"\x89PNG\r\n\x1a\n")
         .with("f.c", "int f(void) { return 1; }\n")
-        .after("clang-22 -c f.c && clang-22 -S f.c");
-    for (file, guess) in [("f.c", "C source"), ("f.o", "an object file"), ("f.s", "assembly"), ("f.png", ".png file")] {
+        .after("clang-22 -c f.c && clang-22 -S f.c && cp f.c f.h");
+    for (file, guess) in [("f.h", "C source"), ("f.o", "an object file"), ("f.s", "assembly"), ("f.png", ".png file")] {
         assert_mentions(&folder.irdiff(&format!("before.ll {file}")).is_trouble(), &[file, guess]);
     }
     assert_mentions(&trouble_with("log", "*** IR Dump After SROAPass on f ***\n"), &["irdiff passes"]);
 }
 
 #[test]
-fn text_from_another_llvm_names_both_versions() {
-    let from = |version, line| {
-        format!("@g = global i8 0\n{line}\n!llvm.ident = !{{!0}}\n!0 = !{{!\"clang version {version}.0.1\"}}\n")
-    };
-    let old = trouble_with("old.ll", from(14, "@h = global i64 zext (i32 ptrtoint (ptr @g to i32) to i64)"));
+fn text_from_an_older_llvm_names_both_versions() {
+    let ident = "!llvm.ident = !{!0}\n!0 = !{!\"clang version 14.0.1\"}";
+    let old = trouble_with("old.ll", format!("@g = global i64 zext (i32 ptrtoint (ptr @g to i32) to i64)\n{ident}\n"));
     assert_mentions(&old, &["LLVM 14", "LLVM 22", "llvm-as-14"]);
-    assert_mentions(&trouble_with("new.ll", from(99, "@h = novel global i8 0")), &["LLVM 99", "LLVM 22"]);
 }
 
 #[test]

@@ -2,15 +2,6 @@
 
 use super::*;
 
-const REPORT: &str = include_str!("../../testdata/example/report.txt");
-
-fn example() -> Scratch {
-    let scratch = Scratch::new();
-    scratch.write("before.ll", include_str!("../../testdata/example/before.ll"));
-    scratch.write("after.ll", include_str!("../../testdata/example/after.ll"));
-    scratch
-}
-
 #[test]
 fn the_example_runs_in_a_gigabyte_of_address_space() {
     let run = shell(&example(), "ulimit -v 1000000; irdiff before.ll after.ll && exit 9; irdiff before.ll - <after.ll");

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::ffi::{CStr, c_char, c_int};
 use std::marker::PhantomData;
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
@@ -12,6 +13,7 @@ use nix::sys::resource::{UsageWho, getrusage};
 use nix::sys::signal::{SaFlags, SigAction, SigHandler, SigSet, Signal, sigaction};
 use nix::time::{ClockId, clock_gettime};
 
+use super::api::Api;
 use crate::load::Source;
 use crate::load::limits::{self, Budget};
 
@@ -31,8 +33,22 @@ pub fn exit_on_crash() {
         // SAFETY: the handler only reads a thread-local, writes to stderr and exits.
         _ = unsafe { sigaction(signal, &action) };
     }
-    // SAFETY: the handler never returns to LLVM.
-    unsafe { inkwell::support::error_handling::install_fatal_error_handler(on_fatal_error) };
+}
+
+/// Each LLVM has a handler of its own.
+pub fn catch_fatal_errors(api: &Api) {
+    if MAY_EXIT.load(Ordering::Relaxed) {
+        // SAFETY: the handler never returns to LLVM.
+        unsafe { (api.LLVMInstallFatalErrorHandler)(Some(on_fatal_error)) };
+    }
+}
+
+/// Runs `open`, and blames a crash on the library that it loads.
+pub fn while_opening<T>(library: &Path, open: impl FnOnce() -> T) -> T {
+    let name = library.display().to_string();
+    let message = [format!("irdiff: {}: ", name.escape_debug()), "; the library is probably damaged\n".to_owned()];
+    let _loading = Loading::start(&message);
+    open()
 }
 
 /// Runs `work`, which hands `source` to LLVM, on a thread of its own, and watches what that uses.

@@ -1,143 +1,94 @@
-//! Every call into LLVM: parse a module, print it, and count what it holds.
+//! The one door to LLVM. All that irdiff asks of it is to parse a module and print it.
+//!
+//! Behind the door is the [`embedded`] LLVM, a [`library`] of the user's, or their [`opt`]. The first two run
+//! [`in_process`], under a [`guard`]. [`choice`] finds the latter two in the usual [`places`].
 
-mod attached_types;
+mod api;
+mod choice;
+mod embedded;
 mod guard;
-pub mod keys;
-mod printer;
+mod in_process;
+mod library;
+mod module;
+mod opt;
+mod options;
+mod places;
+mod printed;
 
-use std::ffi::{CStr, c_int, c_void};
-use std::sync::OnceLock;
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
-use inkwell::context::Context;
-use inkwell::llvm_sys::core::{LLVMContextSetDiagnosticHandler, LLVMDisposeMessage, LLVMGetDiagInfoDescription};
-use inkwell::llvm_sys::prelude::LLVMDiagnosticInfoRef;
-use inkwell::llvm_sys::support::LLVMParseCommandLineOptions;
-use inkwell::memory_buffer::MemoryBuffer;
-use inkwell::module::Module;
-use serde::{Deserialize, Serialize};
+use anyhow::Result;
 
 use super::Source;
+pub use choice::{Hints, look_beside, name_llvm, named, newer};
+use embedded::Embedded;
 pub use guard::exit_on_crash;
+use in_process::InProcess;
+use library::Library;
+use opt::Opt;
+pub use options::{allow_incomplete_ir, allows_incomplete_ir};
+pub use printed::{Complaint, Printed, Route};
 
-/// What LLVM is told that every input is called. It would take the real name for the module's
-/// `source_filename`, if that has none.
-const BUFFER_NAME: &str = "<irdiff input>";
-
-static ALLOWS_INCOMPLETE_IR: OnceLock<bool> = OnceLock::new();
-
-/// A module as LLVM prints it.
-#[derive(Serialize, Deserialize)]
-pub struct Printed {
-    pub text: String,
-    /// The number of blocks in each function, as the C API counts them.
-    pub block_counts: Vec<usize>,
-    pub warnings: Vec<String>,
+pub struct Llvm {
+    version: [u32; 3],
+    reader: Reader,
 }
 
-/// The version of the LLVM that is linked in, such as `22.1.8`.
-pub fn version() -> String {
-    let (major, minor, patch) = inkwell::support::get_llvm_version();
-    format!("{major}.{minor}.{patch}")
+enum Reader {
+    Embedded,
+    Library(PathBuf, Box<Library>),
+    Opt(PathBuf, Opt),
 }
 
-pub fn major_version() -> u32 {
-    inkwell::support::get_llvm_version().0
-}
-
-/// How a text gets to the printer.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Route {
-    Direct,
-    /// LLVM's bitcode reader upgrades more than its parser does, such as the data layout. So text that is compared with
-    /// bitcode has to pass through it too.
-    ThroughBitcode,
-}
-
-/// Why LLVM printed nothing.
-pub enum Refusal {
-    /// LLVM's message, from after the file's name.
-    Complaint(String),
-    /// See [`keys`].
-    AmbiguousKey(Vec<u8>),
-}
-
-pub fn parse_and_print(source: &Source, route: Route) -> anyhow::Result<Result<Printed, Refusal>> {
-    configure(false);
-    let terminated = source.terminated();
-    guard::run(source, || with_module(&terminated[..terminated.len() - 1], |module| print_by(route, module)))
-}
-
-/// `content` must be followed by a NUL, unless it is bitcode.
-fn with_module(content: &[u8], print: impl FnOnce(&Module) -> Result<Printed, Refusal>) -> Result<Printed, Refusal> {
-    let mut warnings: Vec<String> = Vec::new();
-    let context = Context::create();
-    // SAFETY: the context calls the handler on this thread only, and is dropped before `warnings` is read.
-    unsafe { LLVMContextSetDiagnosticHandler(context.raw(), Some(collect_warning), (&raw mut warnings).cast()) };
-    let module = context.create_module_from_ir(MemoryBuffer::create_from_memory_range(content, BUFFER_NAME)).map_err(
-        |message| Refusal::Complaint(message.to_string_lossy().trim_start_matches(BUFFER_NAME).trim_end().to_owned()),
-    )?;
-    let printed = print(&module);
-    drop(module);
-    drop(context);
-    printed.map(|printed| Printed { warnings, ..printed })
-}
-
-fn print_by(route: Route, module: &Module) -> Result<Printed, Refusal> {
-    if let Some(key) = keys::first_ambiguous(module) {
-        return Err(Refusal::AmbiguousKey(key));
+impl Llvm {
+    pub fn embedded() -> &'static Llvm {
+        static EMBEDDED: LazyLock<Llvm> =
+            LazyLock::new(|| Llvm { version: Embedded.api().version(), reader: Reader::Embedded });
+        &EMBEDDED
     }
-    if route == Route::ThroughBitcode {
-        let bitcode = module.write_bitcode_to_memory();
-        // The reader refuses some invalid IR that the parser takes.
-        if let Ok(printed) = with_module(bitcode.as_slice(), |module| Ok(print(module))) {
-            return Ok(printed);
+
+    fn open(path: &Path, is_library: bool) -> Result<Llvm> {
+        if is_library {
+            let library = Box::new(Library::load(path)?);
+            Ok(Llvm { version: library.api().version(), reader: Reader::Library(path.to_owned(), library) })
+        } else {
+            let (opt, version) = Opt::start(path)?;
+            Ok(Llvm { version, reader: Reader::Opt(path.to_owned(), opt) })
         }
     }
-    Ok(print(module))
-}
 
-/// LLVM's own handler would print to stderr, and exit on an error.
-extern "C" fn collect_warning(diagnostic: LLVMDiagnosticInfoRef, warnings: *mut c_void) {
-    // SAFETY: `warnings` is the vector that `with_module` registered, and the description is a
-    // C string that is ours to dispose of.
-    unsafe {
-        let description = LLVMGetDiagInfoDescription(diagnostic);
-        (*warnings.cast::<Vec<String>>()).push(CStr::from_ptr(description).to_string_lossy().into_owned());
-        LLVMDisposeMessage(description);
+    pub fn major(&self) -> u32 {
+        self.version[0]
+    }
+
+    /// As in `22.1.8`.
+    pub fn version(&self) -> String {
+        self.version.map(|number| number.to_string()).join(".")
+    }
+
+    pub fn is_embedded(&self) -> bool {
+        matches!(self.reader, Reader::Embedded)
+    }
+
+    /// It fails if LLVM does, and gives a complaint if the input is to blame.
+    pub fn parse_and_print(&self, source: &Source, route: Route) -> Result<Result<Printed, Complaint>> {
+        let answer = match &self.reader {
+            Reader::Embedded => in_process::parse_and_print(&Embedded, source, route),
+            Reader::Library(_, library) => in_process::parse_and_print(&**library, source, route),
+            Reader::Opt(_, opt) => opt.parse_and_print(source, route),
+        };
+        Ok(answer?.map(|printed| Printed { spelling: self.major(), ..printed }))
     }
 }
 
-fn print(module: &Module) -> Printed {
-    if module.get_source_file_name().to_bytes() == BUFFER_NAME.as_bytes() {
-        module.set_source_file_name("");
-    }
-    let mut text = printer::text_of(module);
-    if attached_types::are_missing(&text) {
-        text = attached_types::print_with(module);
-    }
-    let block_counts = module.get_functions().map(|function| function.count_basic_blocks() as usize).collect();
-    Printed { text, block_counts, warnings: Vec::new() }
-}
-
-/// Lets IR use symbols and metadata that it does not define. LLVM's options belong to the process,
-/// so this holds for every module, and only if none has been loaded yet.
-pub fn allow_incomplete_ir() {
-    configure(true);
-}
-
-pub fn allows_incomplete_ir() -> bool {
-    configure(false)
-}
-
-fn configure(allows_incomplete_ir: bool) -> bool {
-    *ALLOWS_INCOMPLETE_IR.get_or_init(|| {
-        // The upgrade runs the verifier, which aborts on the output of a broken pass.
-        let mut arguments = vec![c"irdiff".as_ptr(), c"-disable-auto-upgrade-debug-info".as_ptr()];
-        if allows_incomplete_ir {
-            arguments.push(c"-allow-incomplete-ir".as_ptr());
+impl fmt::Display for Llvm {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "LLVM {}", self.version())?;
+        match &self.reader {
+            Reader::Embedded => Ok(()),
+            Reader::Library(path, _) | Reader::Opt(path, _) => write!(f, " ({})", path.display()),
         }
-        // SAFETY: the arguments are static C strings, and no parse starts before this returns.
-        unsafe { LLVMParseCommandLineOptions(arguments.len() as c_int, arguments.as_ptr(), c"".as_ptr()) };
-        allows_incomplete_ir
-    })
+    }
 }

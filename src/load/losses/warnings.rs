@@ -1,6 +1,5 @@
 //! Warns of what a text uses but lacks.
 
-use anyhow::Error;
 use rustc_hash::FxHashSet;
 
 use crate::load::survey::Survey;
@@ -34,10 +33,10 @@ fn undefined(survey: &Survey, sigil: u8) -> Vec<String> {
 }
 
 /// `refusal` is LLVM's error, unless it refused only the other input.
-pub fn of_unparsed(file: &str, refusal: Option<&Error>, undefined: &[String]) -> Vec<String> {
+pub fn of_unparsed(file: &str, refusal: Option<&str>, undefined: &[String]) -> Vec<String> {
     let mut warnings = Vec::new();
     if let Some(refusal) = refusal {
-        let reason = format!("{refusal:#}").lines().next().unwrap_or_default().replacen(" error:", "", 1);
+        let reason = refusal.lines().next().unwrap_or_default().replacen(" error:", "", 1);
         warnings.push(format!("{reason}; LLVM did not parse this, so the texts were compared as they are written"));
     }
     for (sigils, fate) in [(['@', '%'], "compared by name only"), (['#', '!'], "not compared")] {

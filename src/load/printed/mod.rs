@@ -2,6 +2,7 @@
 //!
 //! The printer's layout is fixed, so this finds lines and references, and parses nothing else.
 
+mod assembly;
 mod body;
 mod names;
 mod scanner;
@@ -26,6 +27,7 @@ pub fn read(text: String) -> Result<Module> {
 
 /// The module, and the names that it uses but does not define.
 pub fn read_incomplete(text: String) -> Result<(Module, Vec<String>)> {
+    let text = assembly::with_line_for_each_string(text);
     let mut reader = Reader::new(&text);
     while let Some(line) = reader.scanner.next_line() {
         reader.read_item(line)?;

@@ -64,8 +64,10 @@ impl<'s> NodeList<'s> {
             restored.extend(&survey.text[copied..extent.text.end]);
             restored.push(b'\n');
         }
-        printed.block_counts.get(position)?;
-        printed.block_counts.remove(position);
+        if let Some(counts) = &mut printed.block_counts {
+            counts.get(position)?;
+            counts.remove(position);
+        }
         Some(Printed { text: String::from_utf8(restored).ok()?, ..printed })
     }
 

@@ -75,23 +75,7 @@ impl LaidOut {
             text += &spacing::body(body);
         }
         self.items.push((kind, text));
-        if words[0].text == "module" {
-            self.split_assembly(words);
-        }
         Ok(())
-    }
-
-    /// LLVM 23 prints `module asm(options)` and then each string. Earlier versions repeat `module asm` before each.
-    fn split_assembly(&mut self, words: &[Word]) {
-        let is_code = |word: &&Word| word.depth == 0 && word.text.starts_with('"');
-        let (head, code) = words.split_at(words.len() - words.iter().rev().take_while(is_code).count());
-        self.items.pop();
-        if head.len() > ["module", "asm"].len() || code.is_empty() {
-            self.items.push((ItemKind::Setting, spacing::definition(head)));
-        }
-        for string in code {
-            self.items.push((ItemKind::Setting, format!("module asm {}", spacing::definition(&[*string]))));
-        }
     }
 
     fn find_undefined(&mut self, words: &[Word]) {

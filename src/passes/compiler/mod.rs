@@ -20,6 +20,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::log::{Log, Record};
+use crate::load;
 use crate::process::job::{Ending, Job};
 pub use driver::Driver;
 use outline::Outline;
@@ -74,6 +75,7 @@ impl Compiler {
         let program = words.first().context("the command is empty")?;
         let driver = Driver::of(program).or(driver);
         let driver = driver.with_context(|| format!("`{}` is no file, and {}", text.display(), unknown(program)))?;
+        look_for_llvm_beside(&words);
         let text = text.as_bytes().trim_ascii_end();
         let script = [text.strip_suffix(b";").unwrap_or(text), b" \"$@\""].concat();
         let command = ["sh".as_ref(), "-c".as_ref(), OsStr::from_bytes(&script), "sh".as_ref()].map(OsStr::to_owned);
@@ -92,6 +94,7 @@ impl Compiler {
         let end = words.iter().position(|word| word == "--").filter(|_| !is_wrapped).unwrap_or(words.len());
         let command = (command[..end].to_vec(), command[end..].to_vec());
         let name = words.first().cloned().unwrap_or_default();
+        look_for_llvm_beside(&words);
         Compiler {
             driver,
             name,
@@ -249,6 +252,14 @@ impl Compiler {
     /// ThinLTO optimizes several modules at once, and only an unstable option of rustc stops that.
     fn is_thin_rustc(&self) -> bool {
         self.driver == Driver::Rustc && driver::settings(&self.words, "lto").last() == Some(&"thin")
+    }
+}
+
+/// What a compiler writes is best read by its own LLVM. In a command it may come after a wrapper.
+pub fn look_for_llvm_beside(command: &[String]) {
+    let compiler = command.iter().find(|word| Driver::of(word).is_some());
+    if let Some(compiler) = compiler.and_then(shell::find_program) {
+        load::look_beside(&compiler);
     }
 }
 

@@ -16,9 +16,6 @@ const INVALIDATING: &str = "loop-deletion,loop-unroll-full,simple-loop-unswitch,
 /// A filter that no function passes.
 pub(super) const NO_FUNCTION: &str = "-filter-print-funcs=irdiff.no.function";
 
-/// With this among the names of a filter, code generation's passes on a module dump all of it.
-const WHOLE_MODULES: &str = "-filter-print-funcs=*";
-
 /// What a log is to show.
 #[derive(Clone, Copy)]
 pub struct Scope<'a> {
@@ -64,12 +61,7 @@ pub fn for_history(compiler: &Compiler, scope: Scope) -> Result<Vec<String>> {
     if filter.is_some() || scope.is_quick {
         options.push("-print-before-changed".to_owned());
     }
-    if let Some(filter) = filter {
-        options.extend(filter);
-        if scope.has_code_generation && !scope.is_quick {
-            options.push(WHOLE_MODULES.to_owned());
-        }
-    }
+    options.extend(filter.unwrap_or_default());
     // Such dumps are written a few bytes at a time, which takes seconds for a large module. There,
     // the dump before the next pass has to do.
     let is_small = scope.patterns.is_empty() || probe.modules.iter().all(|module| module.text.len() < 500_000);

@@ -14,7 +14,7 @@ use crate::mir;
 use crate::pair::{Pair, Side};
 use crate::syntax::{is_name_byte, tokens, unquote};
 use effects::{identity, uneven_effects};
-use states::{State, are_same, compare, distance, distinct_states};
+use states::{State, are_same, compare, distance, distinct_states, spell_alike};
 pub use trail::Trails;
 
 /// A function whose two trails part.
@@ -85,7 +85,8 @@ pub fn follow(
         };
         distinct_states(aligner, trails[side], functions[side].map_or(&[], |(_, stops)| stops), edit)
     });
-    let states = states.transpose()?;
+    let mut states = states.transpose()?;
+    spell_alike(states.left.iter_mut().chain(&mut states.right));
     let states = states.as_ref().map(Vec::as_slice);
 
     let function = match two_names.filter(|_| is_renamed) {

@@ -39,7 +39,8 @@ pub fn distinct_states(
         states.push(State::new(None, TextKind::Module, String::new())?);
     }
     for stop in stops {
-        let state = State::new(stop.after.clone(), stop.kind, edit(trails.text(stop)?))?;
+        let mut state = State::new(stop.after.clone(), stop.kind, edit(trails.text(stop)?))?;
+        spell_alike(states.last_mut().into_iter().chain([&mut state]));
         match states.last_mut().filter(|latest| are_same(engine, Pair::new(latest, &state))) {
             // The numbered operands of a patched text are not compared, so it must not stand for a later one.
             Some(latest) if latest.kind == TextKind::Patched => *latest = State { after: latest.after.take(), ..state },
@@ -48,6 +49,11 @@ pub fn distinct_states(
         }
     }
     Ok(states)
+}
+
+/// Has one LLVM read all of them.
+pub fn spell_alike<'s>(states: impl Iterator<Item = &'s mut State>) {
+    load::spell_alike(states.filter_map(|state| state.module.as_mut()));
 }
 
 impl State {

@@ -128,6 +128,12 @@ impl Log {
             Kind::Start | Kind::Before | Kind::After => self.read_dump()?,
             Kind::Omitted | Kind::Invalidated => None,
         };
+        // Since LLVM 23, `-print-changed` covers code generation's passes on IR, but not those on loops, whose work it
+        // would pin on the next pass. The dumps of `-print-after` are used instead.
+        let is_of_ir = dump.as_ref().is_some_and(|dump| dump.form != Form::Machine);
+        if banner.follows_change && banner.is_in_code_generation() && is_of_ir {
+            return Ok(None);
+        }
         if let Some(dump) = &mut dump {
             dump.follows_change = banner.follows_change;
         }

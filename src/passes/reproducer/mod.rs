@@ -208,7 +208,7 @@ fn options_for_llvm(compiler: &Compiler) -> Vec<String> {
 /// One of LLVM's programs: the one beside `neighbour`, or else that of irdiff's own LLVM.
 fn llvm_tool(name: &str, neighbour: impl AsRef<Path>) -> Result<PathBuf> {
     let beside = shell::find_program(neighbour).and_then(|path| Some(path.canonicalize().ok()?.with_file_name(name)));
-    let versioned = format!("{name}-{}", load::llvm_version().split('.').next().unwrap_or_default());
+    let versioned = format!("{name}-{}", load::Llvm::embedded().major());
     let mut candidates = beside.into_iter().chain([versioned.into(), name.into()]);
     candidates
         .find_map(shell::find_program)

@@ -33,6 +33,8 @@ pub fn mobilities(sieve: &Sieve, function: &Function) -> IndexVec<LocalId, Mobil
     let mobility = |instruction: &Local| {
         let text = module.str(instruction.line.span);
         match instruction.opcode {
+            Opcode::Argument | Opcode::Label => Mobility::Ordered,
+            _ if module.may_have_unknown_syntax() && module.view(instruction).is_none() => Mobility::Ordered,
             Opcode::Pure if may_read_unstable_address(module, text) => Mobility::Pinned,
             Opcode::Commutative | Opcode::Binary | Opcode::Compare | Opcode::Pure | Opcode::Phi => Mobility::Free,
             Opcode::Call => match of_pure_call(sieve, instruction) {

@@ -115,7 +115,7 @@ impl<'m> Sieve<'m> {
             let counts = |node: ItemId| {
                 self.is_compared[node] && (!self.rules.ignores_attachment(kind) || self.roles.bpf_types.contains(&node))
             };
-            if node.target.item().is_some_and(counts) {
+            if node.target.item().is_some_and(counts) && !self.roles.derived_guids.contains(&node.span) {
                 sifted.attachments.push(Attached { kind, node, span });
             } else {
                 sifted.noise.push(span);

@@ -8,11 +8,16 @@ pub fn stem_of(name: &str) -> Cow<'_, str> {
 }
 
 /// The name of an internal symbol less the numbers that a compiler gives out in order: LLVM's `.N`, `.llvm.N` and
-/// `.__uniq.N`, the `$_N` of clang's lambdas and unnamed types, and the `__anon_N` of Zig. Also less HIP's hashes.
+/// `.__uniq.N`, the `$_N` of clang's lambdas and unnamed types, and the `__anon_N` of Zig. Also less HIP's hashes,
+/// and the file's name in that of the function which runs C++'s static constructors.
 pub fn base_of(name: &str) -> Cow<'_, str> {
+    const CONSTRUCTORS: &str = "_GLOBAL__sub_I_";
     const MARKERS: [&str; 6] = ["$_", "__anon_", "__struct_", "__enum_", "__union_", "__opaque_"];
     if let Some(prefix) = hip_prefix(name) {
         return prefix.into();
+    }
+    if name.starts_with(CONSTRUCTORS) {
+        return CONSTRUCTORS.into();
     }
     let mut name = without_suffixes(name, true);
     let may_have_marker = name.as_bytes().windows(2).any(|bytes| matches!(bytes, b"$_" | b"__"));

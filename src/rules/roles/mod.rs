@@ -1,6 +1,7 @@
 //! The items that are special because of where they are used.
 
 mod bpf;
+mod guids;
 mod locations;
 pub mod metadata;
 mod reporters;
@@ -39,6 +40,8 @@ pub struct Roles {
     pub pure_intrinsics: Items,
     /// The blocks whose address is taken, each by where its name starts in the text.
     pub addressed_blocks: FxHashSet<u32>,
+    /// Where a `!guid` follows from the name of its symbol and the path of its source, if `provenance` is on.
+    pub derived_guids: FxHashSet<Span>,
     pub locations: Locations,
 }
 
@@ -64,6 +67,7 @@ impl Roles {
                 .items_of(ItemKind::BlockAddress)
                 .filter_map(|it| addressed_block(module, it))
                 .collect(),
+            derived_guids: if rules.ignores(Rule::Provenance) { guids::derived(module) } else { FxHashSet::default() },
             locations: if rules.ignores(Rule::SourceLocations) { Locations::of(module) } else { Locations::default() },
         }
     }

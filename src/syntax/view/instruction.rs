@@ -6,7 +6,7 @@ use super::metadata::{Attachment, Metadata, is_attachment_kind};
 use super::types::{Type, starts_type};
 use super::value::Operand;
 use super::{Parser, is_word};
-use crate::syntax::words::is_ordering;
+use crate::syntax::words::{is_atomic_operation, is_ordering};
 use crate::syntax::{Opcode, Span, Token, debug_info, is_cast, is_flag};
 
 /// In `%r = load volatile i32, ptr %p, align 4, !range !0`: the result, the keyword, a flag, the details (the type), an
@@ -103,7 +103,7 @@ impl<'t> Parser<'t> {
         flags.extend(self.flags(keyword.text)?);
         let (details, operands) = self.body(keyword.text, &mut flags)?;
         let mut qualifiers = self.attributes_while(|next| next == "syncscope" || is_ordering(next))?;
-        while self.accept_comma_before(is_word) {
+        while self.accept_comma_before(|next| matches!(next, "align" | "addrspace")) {
             qualifiers.push(self.attribute()?);
         }
         Some(Instruction { result, keyword, flags, details, operands, qualifiers, attachments: self.attachments()? })
@@ -132,7 +132,10 @@ impl<'t> Parser<'t> {
 
     fn flags(&mut self, keyword: &str) -> Option<Attributes<'t>> {
         self.attributes_while(|next| match keyword {
-            "load" | "store" | "alloca" | "cmpxchg" | "atomicrmw" => !starts_type(next),
+            "load" | "store" => matches!(next, "volatile" | "atomic"),
+            "alloca" => matches!(next, "inalloca" | "swifterror"),
+            "cmpxchg" => matches!(next, "volatile" | "weak"),
+            "atomicrmw" => matches!(next, "volatile" | "elementwise") || is_atomic_operation(next),
             _ => is_flag(next) || next == "inrange",
         })
     }

@@ -1,0 +1,101 @@
+//! `irdiff a.c b.c`, and `--with`.
+
+use std::path::Path;
+
+use anyhow::{Result, bail, ensure};
+use clap::Args;
+
+use super::output;
+use crate::compile::{Compilation, Language, Naming, Recipe};
+use crate::load::{Source, is_stdin};
+use crate::pair::{Pair, Side};
+use crate::review::snapshots::holds_ir;
+
+#[derive(Args)]
+pub struct Compilers {
+    /// The compiler and its flags for source files; given twice, each side's
+    #[arg(long, value_name = "COMMAND", allow_hyphen_values = true, help_heading = "What to compare")]
+    with: Vec<String>,
+}
+
+impl Compilers {
+    pub fn are_given(&self) -> bool {
+        !self.with.is_empty()
+    }
+
+    pub fn are_two(&self) -> bool {
+        self.with.len() >= 2
+    }
+
+    /// The IR of each input, compiled if the input is source code.
+    pub fn read(&self, paths: Pair<&Path>, is_for_proof: bool) -> Result<Pair<Source>> {
+        let inputs = if paths.agrees() {
+            // A pipe gives its content only once.
+            let input = Source::map(paths.left)?;
+            Pair::new(input.clone(), input)
+        } else {
+            Pair::in_parallel(|side| Source::map(paths[side])).transpose()?
+        };
+        let commands = match &self.with[..] {
+            [] => Pair::new(None, None),
+            [both] => Pair::new(Some(both), Some(both)),
+            [left, right] => Pair::new(Some(left), Some(right)),
+            _ => bail!("--with is given once for both sides, or twice, for the left and the right"),
+        };
+        let recipe = |side: Side| recipe_for(paths[side], &inputs[side], commands[side], is_for_proof);
+        let recipes = Pair::from_fn(recipe).transpose()?;
+        let is_idle = recipes.as_ref().map(Option::is_none);
+        let is_unused = if self.are_two() { is_idle.left || is_idle.right } else { is_idle.left && is_idle.right };
+        if self.are_given() && is_unused {
+            let side = if is_idle.left { Side::Left } else { Side::Right };
+            bail!("--with has nothing to compile: {} is LLVM IR already", inputs[side].name);
+        }
+
+        let are_both_compiled = !is_idle.left && !is_idle.right;
+        let naming = if are_both_compiled { Naming::shared_by(paths.left, paths.right) } else { Naming::AsItIs };
+        let compilation =
+            |file, recipe: Option<Recipe>| Some(Compilation { file, recipe: recipe?, naming: naming.clone() });
+        let compilations = Pair::new(compilation(paths.left, recipes.left), compilation(paths.right, recipes.right));
+        let is_one = paths.agrees() && commands.agrees();
+        for compilation in [&compilations.left, &compilations.right].into_iter().skip(is_one.into()).flatten() {
+            output::tell(&format!("running {}", compilation.command_line()?));
+        }
+        let name = |side: Side| match commands[side] {
+            Some(command) if self.are_two() => format!("{} ({command})", inputs[side].name),
+            _ => inputs[side].name.clone(),
+        };
+        let compile = |side: Side| compilations[side].as_ref().map(|it| it.run(&name(side))).transpose();
+        let compiled = if is_one {
+            compile(Side::Left).map(|ir| Pair::new(ir.clone(), ir))?
+        } else {
+            Pair::in_parallel(compile).transpose()?
+        };
+        ensure!(
+            compiled.as_ref().map(Option::as_ref).both().is_none_or(|both| has_code(both.left) || has_code(both.right)),
+            "there is nothing to compare: no code is emitted for templates, or for unused inline and static functions"
+        );
+        Ok(Pair::new(compiled.left.unwrap_or(inputs.left), compiled.right.unwrap_or(inputs.right)))
+    }
+}
+
+/// `None` if the input is to be compared as it is.
+fn recipe_for(path: &Path, input: &Source, command: Option<&String>, is_for_proof: bool) -> Result<Option<Recipe>> {
+    // Source code may quote IR, in a string or a comment.
+    let language = Language::of(path).filter(|_| !input.is_bitcode() && !input.content().starts_with(b"; ModuleID"));
+    let Some(command) = command else {
+        return language.map(|language| Recipe::default_for(language, is_for_proof)).transpose();
+    };
+    let is_ir = language.is_none() && holds_ir(input);
+    // Flags alone can only be meant for the other side.
+    if is_ir && command.trim_start().starts_with('-') {
+        return Ok(None);
+    }
+    let recipe = Some(Recipe::parse(command, language)?).filter(|recipe| !is_ir || recipe.is_opt());
+    ensure!(recipe.is_none() || (!is_stdin(path) && path.is_file()), "--with takes files, and {} is none", input.name);
+    Ok(recipe)
+}
+
+fn has_code(printed: &Source) -> bool {
+    let mut lines = printed.content().split(|&byte| byte == b'\n');
+    lines.any(|line| line.starts_with(b"define ") || line.starts_with(b"@") || line.starts_with(b"module asm"))
+}
