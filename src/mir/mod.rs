@@ -161,7 +161,7 @@ fn compare_function(
         None => Function::default(),
     });
     let functions = functions.as_ref();
-    let Solution { map, verdicts } = pairing::pair(functions, locals);
+    let Solution { map, verdicts, .. } = pairing::pair(functions, locals);
     if verdicts.marked() == 0 && printed.both().is_some() {
         return None;
     }

@@ -28,7 +28,9 @@ pub fn is_instruction(line: &str) -> bool {
 }
 
 pub fn is_debug_instruction(line: &str) -> bool {
+    // One that opens a bundle says where that starts.
     line.trim_start_matches("frame-setup ").trim_start_matches("frame-destroy ").starts_with("DBG_")
+        && !line.ends_with('{')
 }
 
 pub fn is_phi(opcode: &str) -> bool {
@@ -80,7 +82,8 @@ impl<'t> Cursor<'_, 't> {
     fn take_node(&mut self) -> Span {
         match (self.peek(0), self.peek(1)) {
             ("<", _) => self.take(self.through_bracket(0)),
-            (_, "(" | "{") => self.take(self.through_bracket(1)),
+            ("!", "{") => self.take(self.through_bracket(1)),
+            (node, "(") if !is_node(node) => self.take(self.through_bracket(1)),
             _ => self.take(1),
         }
     }
@@ -264,6 +267,9 @@ impl<'t> WordReader<'_, 't> {
     }
 
     fn name(&mut self, kind: &'t str, number: &'t str) -> Meaning<'t> {
+        // LLVM reads `%01` as `%1`.
+        let zeros = if is_number(number) { number.len() - number.trim_start_matches('0').len().max(1) } else { 0 };
+        let number = &number[zeros..];
         Meaning::Name(kind, self.names.add(Name { kind, number }))
     }
 }

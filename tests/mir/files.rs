@@ -193,3 +193,10 @@ fn mangled_bodies_equal_themselves() {
     let shifted = &text[text.find("\n---").unwrap()..];
     compare(&text, shifted, "--side-by-side").expect(1);
 }
+
+#[test]
+fn of_two_pairings_that_are_equally_short_equal_numbers_pair() {
+    let slots = "stack:\n  - { id: 0, size: 8 }\n  - { id: 1, size: 8 }";
+    let body = "bb.0:\n%0:gr64 = LEA64r %stack.«1|0»\nPUSH64r %0\n%1:gr64 = LEA64r %stack.0\nCALL64r %1";
+    compare_sides(&function(slots, body), "").marks(&["> %0:gr64 = LEA64r %stack.0", "< %0:gr64 = LEA64r %stack.1"]);
+}

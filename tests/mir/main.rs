@@ -5,4 +5,5 @@ mod files;
 #[path = "../common/scratch.rs"]
 mod scratch;
 mod support;
+mod syntax;
 mod targets;

@@ -2,7 +2,7 @@
 //!
 //! It does not rely on SSA form. [`blocks`] pair first. Then [`lines`] and [`names`] take turns: lines are aligned by
 //! what is known of their names, and the aligned lines vote on the names. Of several tries, the one that marks the
-//! fewest lines is kept.
+//! fewest lines is kept, and among equals the one that pairs the most names with themselves.
 
 mod blocks;
 mod lines;
@@ -20,6 +20,8 @@ use names::Traits;
 pub struct Solution {
     pub map: Map,
     pub verdicts: Verdicts,
+    /// How many names pair with one of another number.
+    renumbered: usize,
 }
 
 /// `ir_locals` are the values and blocks of the IR function that are known to correspond.
@@ -27,21 +29,42 @@ pub fn pair(functions: Pair<&Function>, ir_locals: &[Pair<&str>]) -> Solution {
     let traits = functions.map(Traits::of);
     let block_pairer = BlockPairer::new(functions);
     let known = known_names(functions, ir_locals);
-    let solve = |blocks: &[Pair<usize>]| solve(functions, traits.as_ref(), blocks, known.clone());
+    let solve =
+        |blocks: &[Pair<usize>], known: &Bijection<NameId>| solve(functions, traits.as_ref(), blocks, known.clone());
 
     let mut tried = vec![block_pairer.pair(Start::SamePosition)];
-    let mut best = solve(&tried[0]);
+    let mut best = solve(&tried[0], &known);
     for start in [Start::UniqueContent, Start::SameNumber] {
         if best.verdicts.marked() == 0 {
-            break;
+            return best;
         }
         let blocks = block_pairer.pair(start);
         if !tried.contains(&blocks) {
-            best = best.or_shorter(solve(&blocks));
+            best = best.or_better(solve(&blocks, &known));
             tried.push(blocks);
         }
     }
+    // Votes do not see the declarations of stack objects and constants, which most passes leave under their numbers.
+    let kept = declared_on_both_sides(functions);
+    if best.verdicts.marked() > 0
+        && kept.iter().any(|pair| best.map.names.pair_of(Side::Left, pair.left) != Some(*pair))
+    {
+        let mut known = known;
+        kept.into_iter().for_each(|pair| _ = known.insert(pair));
+        for blocks in &tried {
+            best = best.or_better(solve(blocks, &known));
+        }
+    }
     best
+}
+
+fn declared_on_both_sides(functions: Pair<&Function>) -> Vec<Pair<NameId>> {
+    let declared = functions.left.properties().filter_map(|line| functions.left.lines[line].defined());
+    let with_namesake = |left: NameId| {
+        let name = Some(functions.left.names.all[left]).filter(|name| name.kind != Name::REGISTER)?;
+        Some(Pair::new(left, functions.right.names.find(name)?))
+    };
+    declared.filter_map(with_namesake).collect()
 }
 
 /// Pairs the lines and names, given the blocks.
@@ -63,7 +86,8 @@ fn solve(
         let mut map = Map { names: names::vote(functions, traits, &lines, fixed.clone()), lines };
         lines::pair_properties(functions, &mut map);
         names::pair_the_rest(functions, &mut map);
-        Solution { verdicts: check(functions, &map), map }
+        let renumbered = map.names.pairs().filter(|&pair| !names::are_spelled_alike(functions, pair)).count();
+        Solution { verdicts: check(functions, &map), map, renumbered }
     };
     let mut best = round(&fixed);
     let mut assumed = best.map.names.clone();
@@ -75,7 +99,7 @@ fn solve(
         assumed = next.map.names.clone();
         // A chain of like instructions that was aligned one off would keep confirming itself.
         let doubtful = next.results_of_rewired_lines(functions);
-        best = best.or_shorter(next);
+        best = best.or_better(next);
         if doubtful.is_empty() {
             break;
         }
@@ -88,8 +112,9 @@ fn solve(
 }
 
 impl Solution {
-    fn or_shorter(self, other: Solution) -> Solution {
-        if other.verdicts.marked() < self.verdicts.marked() { other } else { self }
+    fn or_better(self, other: Solution) -> Solution {
+        let cost = |solution: &Solution| (solution.verdicts.marked(), solution.renumbered);
+        if cost(&other) < cost(&self) { other } else { self }
     }
 
     /// What those lines of the left define that differ from their partners in names alone.

@@ -1,5 +1,7 @@
 //! Pairs registers, stack objects and other names by the votes of the paired lines that have them.
 
+use std::cmp::Reverse;
+
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
 
@@ -61,9 +63,10 @@ pub fn vote(
     }
     // A definition that has no twin and did not change keeps its partner, so users that were rewired are what is marked.
     let mut ranked = tally(votes);
-    ranked.sort_by_key(|(pair, _)| {
+    ranked.sort_by_key(|&(pair, votes)| {
         let definitions = Pair::from_fn(|side| traits[side].definitions[pair[side]]);
-        !(definitions.agrees() && Side::BOTH.into_iter().all(|side| traits[side].twins[&definitions[side]] == 1))
+        let is_unique = Side::BOTH.into_iter().all(|side| traits[side].twins[&definitions[side]] == 1);
+        (!(definitions.agrees() && is_unique), Reverse(votes), !are_spelled_alike(functions, pair))
     });
     for (pair, _) in ranked {
         names.insert(pair);
@@ -88,6 +91,11 @@ fn corresponding_names(words: Pair<&[Word]>) -> Vec<Pair<NameId>> {
         false => common_subsequence(shapes.as_ref().map(Vec::as_slice)),
     };
     positions.into_iter().filter_map(|at| Pair::from_fn(|side| words[side][at[side]].name()).both()).collect()
+}
+
+/// A spare name is like no other.
+pub fn are_spelled_alike(functions: Pair<&Function>, names: Pair<NameId>) -> bool {
+    Pair::from_fn(|side| functions[side].names.all.get(names[side])).agrees()
 }
 
 fn are_of_one_kind(functions: Pair<&Function>, names: Pair<NameId>) -> bool {

@@ -4,7 +4,7 @@ use anyhow::{Result, bail, ensure};
 use rayon::prelude::*;
 
 use super::yaml::{self, Value};
-use super::{Printed, PrintedFunction};
+use super::{Printed, PrintedFunction, statements};
 use crate::rules::{Rule, Rules};
 
 /// The lists whose entries have an `id`, and how instructions refer to one.
@@ -47,7 +47,10 @@ fn split(text: &str) -> Vec<(&str, usize)> {
     let ends = memchr::memmem::find_iter(text.as_bytes(), b"\n---").map(|newline| newline + 1).chain([text.len()]);
     let (mut parts, mut start, mut lines) = (Vec::new(), 0, 0);
     for end in ends {
-        parts.push((&text[start..end], lines));
+        // A directive such as `%YAML 1.2` says nothing here, and is no document by itself.
+        if !text[start..end].lines().all(|line| line.trim_ascii().is_empty() || line.starts_with(['%', '#'])) {
+            parts.push((&text[start..end], lines));
+        }
         lines += memchr::memchr_iter(b'\n', &text.as_bytes()[start..end]).count();
         start = end;
     }
@@ -69,7 +72,9 @@ fn document(value: Value, part: &str, lines_before: usize, rules: Rules) -> Resu
     for (key, value) in fields {
         match (key.as_str(), value) {
             ("name", Value::Scalar(text)) if name.is_none() => name = Some(text),
-            ("body", Value::Scalar(text)) => function.body.push_str(&text),
+            ("body", Value::Scalar(text)) => function.body.push_str(&statements::one_to_a_line(&text)),
+            // Without this key, the registers are those of the calling convention.
+            ("calleeSavedRegisters", none) if none.is_empty() => function.properties.push(format!("{key}: []")),
             (key, value) => add_property(&mut function.properties, key, value, rules),
         }
     }

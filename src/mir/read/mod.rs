@@ -2,6 +2,7 @@
 
 mod dump;
 mod file;
+mod statements;
 mod yaml;
 
 use anyhow::Result;
@@ -23,6 +24,7 @@ pub struct PrintedFunction {
     /// One line for each property, as in `alignment: 16`. One that declares something starts with the name that
     /// instructions use for it, as in `%stack.0: { size: 4 }`.
     pub properties: Vec<String>,
+    /// One label, list or instruction to a line.
     pub body: String,
 }
 
@@ -39,15 +41,23 @@ impl Form {
         let lines = content.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_end);
         let is_dump_start = |line: &[u8]| line.starts_with(DUMP_START.as_bytes());
         let is_comment = |line: &[u8]| line.trim_ascii_start().starts_with(b"#") && !is_dump_start(line);
-        let mut lines = lines.filter(|line| !line.is_empty() && !is_comment(line));
+        // YAML allows these before the first document.
+        let is_prelude = |line: &[u8]| line == b"..." || line.starts_with(b"%YAML") || line.starts_with(b"%TAG");
+        let mut lines = lines.filter(|line| !line.is_empty() && !is_comment(line) && !is_prelude(line));
         let first = lines.next()?;
-        let is_name = |line: &[u8]| line.starts_with(b"name:");
+        let is_key = |line: &[u8], key: &[u8]| {
+            line.strip_prefix(key).is_some_and(|rest| rest.trim_ascii_start().starts_with(b":"))
+        };
         if is_dump_start(first) {
             Some(Form::Dump)
         } else if let Some(rest) = first.strip_prefix(b"---") {
-            (rest.trim_ascii_start().starts_with(b"|") || lines.any(is_name)).then_some(Form::File)
+            let is_module = rest.trim_ascii_start().starts_with(b"|");
+            (is_module || lines.any(|line| is_key(line.trim_ascii_start(), b"name"))).then_some(Form::File)
         } else {
-            is_name(first).then_some(Form::File)
+            // A lone function needs no `---`, and its keys come in any order.
+            let key = first.split(|byte| !byte.is_ascii_alphabetic()).next().unwrap_or_default();
+            let has = |key: &[u8]| is_key(first, key) || lines.clone().any(|line| is_key(line, key));
+            (is_key(first, b"name") || (is_key(first, key) && has(b"name") && has(b"body"))).then_some(Form::File)
         }
     }
 
