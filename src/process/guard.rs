@@ -26,7 +26,6 @@ pub struct TemporaryFolder {
 
 impl Guard {
     /// To be called before anything writes `path`. What is no regular file, such as `/dev/null`, is left alone.
-    #[allow(dead_code)]
     pub fn new(path: &Path) -> io::Result<Guard> {
         let path = std::path::absolute(path)?;
         let cleanup = match path.metadata() {

@@ -159,3 +159,19 @@ fn the_test_may_read_the_compilers_output() {
     bisect("--test-output").expect(0).prints(") early-cse on grows\n");
     bisect("").expect(2).says("fails with no passes");
 }
+
+#[test]
+fn a_pass_on_the_module_has_a_diff_where_passes_go_by_their_classes() {
+    let scratch = Scratch::with_sources();
+    scratch
+        .write("a.c", "static __attribute__((noinline)) int h(int x) { return x * x; }\nint f(int x) { return h(x); }");
+    let run = scratch.irdiff("bisect --save kept --test '! grep -q fastcc a.ll' -- clang-19 -O2 -S -emit-llvm a.c");
+    run.expect(0).prints("GlobalOptPass on [module]").prints(">   define internal fastcc");
+    assert!(scratch.read("kept/after.ll").contains("fastcc") && !scratch.read("kept/before.ll").contains("fastcc"));
+}
+
+#[test]
+fn where_skipping_passes_crashes_the_compiler_the_suspects_are_named() {
+    let run = Scratch::with_sources().irdiff("bisect --test ./p -- clang-22 -O2 dead_slot.c -o p");
+    assert!(!run.expect(2).says("stack-coloring on function (main)").stderr.contains("Stack dump"), "{}", run.stderr);
+}

@@ -136,3 +136,10 @@ fn pair_follows_two_functions() {
     scratch.irdiff(&format!("diverge --pair f h {clang} {clang}")).expect(1).prints("function f / h: the pipelines");
     scratch.irdiff(&format!("diverge --pair f absent {clang}")).expect(2).says("no function named `absent`");
 }
+
+#[test]
+fn each_instance_of_a_generic_function_is_followed_against_itself() {
+    let rustc = "rustc -O --crate-name b --emit llvm-ir=out.ll instances.rs --edition";
+    let run = Scratch::with_sources().irdiff(&format!("diverge '{rustc} 2018' '{rustc} 2021'")).expect(1);
+    assert!(!run.marked_lines().iter().any(|line| line.contains("= mul i32")), "{}", run.stdout);
+}

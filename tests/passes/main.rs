@@ -6,6 +6,7 @@ mod cargo;
 mod code_generation;
 mod commands;
 mod diverge;
+mod harmless;
 mod logs;
 mod lto;
 mod mangled;

@@ -73,7 +73,7 @@ pub fn run(arguments: &Arguments, output: &Output) -> Result<Status> {
         _ => {
             unmatched.retain(|pattern| right.as_ref().is_none_or(|(_, unmatched)| unmatched.contains(pattern)));
             check_all_matched(&engine.selection, &unmatched)?;
-            diverge::functions(trails)
+            diverge::functions(trails)?
         }
     };
     if trails.left.has_fragments() || trails.right.has_fragments() {

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::trial::{Trial, Verdict};
+use crate::diff::Pass;
 
 pub struct Interval {
     pub good: u64,
     pub bad: u64,
-    /// Each with the reason.
-    skipped: BTreeMap<u64, String>,
+    skipped: BTreeMap<u64, Trial>,
 }
 
 impl Interval {
@@ -29,12 +29,18 @@ impl Interval {
         match trial.verdict {
             Verdict::Good => self.good = point,
             Verdict::Bad => self.bad = point,
-            Verdict::Skip => _ = self.skipped.insert(point, trial.account),
+            Verdict::Skip => _ = self.skipped.insert(point, trial),
         }
     }
 
     /// Once there is no middle: why the two ends are no neighbours, if they are not.
     pub fn reason_for_gap(&self) -> Option<&str> {
-        self.skipped.get(&(self.good + 1)).map(String::as_str)
+        self.skipped.get(&(self.good + 1)).map(|trial| trial.account.as_str())
+    }
+
+    /// The last pass of each skipped limit between the two ends, if the compiler got that far.
+    pub fn passes_at_gap(&self) -> impl Iterator<Item = &Pass> {
+        let between = self.skipped.range(self.good + 1..self.bad);
+        between.filter_map(|(&limit, trial)| trial.last_pass.as_ref().filter(|pass| pass.number == Some(limit)))
     }
 }

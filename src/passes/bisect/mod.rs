@@ -45,6 +45,7 @@ pub type TryLimit<'a> = &'a dyn Fn(Option<u64>) -> Result<Trial>;
 
 impl Bisection<'_> {
     pub fn of_command(&self, compiler: &Compiler) -> Result<Culprit> {
+        compiler.guard_outputs()?;
         self.search(compiler, &|limit| self.judge.judge(self.judge.compile(compiler, limit)?))
     }
 
@@ -114,7 +115,13 @@ impl Bisection<'_> {
         }
         if let Some(reason) = interval.reason_for_gap() {
             let (first, last) = (interval.good + 1, interval.bad);
-            bail!("the first bad pass is one of ({first}) to ({last}), but the limits between were skipped: {reason}");
+            let suspects = interval.passes_at_gap().chain([&culprit]).map(|pass| format!("\n  {}", pass.title()));
+            // The rest is mostly a stack dump, of a crash that skipping passes has caused.
+            let reason = reason.lines().next().unwrap_or_default();
+            bail!(
+                "the first bad pass is one of ({first}) to ({last}), but the limits between were skipped: {reason}{}",
+                suspects.collect::<String>()
+            );
         }
         Ok((interval.good, culprit))
     }
@@ -137,7 +144,7 @@ impl Bisection<'_> {
     fn modules_around(&self, compiler: &Compiler, culprit: &Pass) -> Result<Pair<Option<Dump>>> {
         let mut modules = Pair::default();
         let is_wanted = |pass: &Pass, dump: &Dump| pass.number == culprit.number && dump.form == Form::Module;
-        compiler.run(&options::for_one_pass(culprit), self.judge.timeout, |record| match record {
+        compiler.run(&options::for_one_pass(compiler, culprit)?, self.judge.timeout, |record| match record {
             Record::Before(run, dump) if is_wanted(&run.pass, &dump) => modules.left = Some(dump),
             Record::After(run, dump) if is_wanted(&run.pass, &dump) => modules.right = Some(dump),
             _ => {}

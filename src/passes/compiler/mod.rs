@@ -3,16 +3,18 @@
 pub mod driver;
 pub mod options;
 pub mod outline;
+mod outputs;
 pub mod probe;
 mod read_ahead;
 pub mod shell;
 
+use std::cell::OnceCell;
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{self, Seek};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileTypeExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
@@ -21,6 +23,7 @@ use serde::{Deserialize, Serialize};
 
 use super::log::{Log, Record};
 use crate::load;
+use crate::process::guard::Guard;
 use crate::process::job::{Ending, Job};
 pub use driver::Driver;
 use outline::Outline;
@@ -40,6 +43,7 @@ pub struct Compiler {
     stages: Stages,
     /// `None` if they are irdiff's own.
     surroundings: Option<Surroundings>,
+    guards: OnceCell<Vec<Guard>>,
 }
 
 /// Which of clang's runs of LLVM get irdiff's options. Under LTO the linker has a run of its own.
@@ -104,6 +108,7 @@ impl Compiler {
             is_shell_text: false,
             input: None,
             surroundings: None,
+            guards: OnceCell::new(),
         }
     }
 
@@ -148,6 +153,24 @@ impl Compiler {
         operands(&self.command.0).chain(&self.command.1).any(|word| !is_stdin(word) && is_pipe(word))
     }
 
+    /// Has the files that it writes put back as they are now, once it is dropped. It is to run with passes turned off.
+    pub fn guard_outputs(&self) -> Result<()> {
+        let guard =
+            |file: PathBuf| Guard::new(&file).with_context(|| format!("cannot keep a copy of {}", file.display()));
+        let guards = outputs::of(self).into_iter().map(guard).collect::<Result<_>>()?;
+        _ = self.guards.set(guards);
+        Ok(())
+    }
+
+    /// Whether it optimizes just one module, and cleans up after itself if it is ended. rustc does not.
+    fn may_stop_after_first_module(&self) -> bool {
+        match self.driver {
+            Driver::Opt | Driver::Llc => true,
+            Driver::Clang => self.outline_unless_wrapped().is_some_and(|outline| !outline.runs_llvm_again()),
+            Driver::Rustc => false,
+        }
+    }
+
     fn has_limit(&self) -> bool {
         driver::has_limit(&self.words)
     }
@@ -156,6 +179,11 @@ impl Compiler {
     pub fn outline(&self) -> Option<Outline> {
         let printed = self.with_arguments(&["-###".to_owned()]).stdin(Stdio::null()).output().ok()?;
         Outline::parse(&printed.stderr).filter(|_| printed.status.success())
+    }
+
+    /// A cache such as sccache would take the question for a compile.
+    fn outline_unless_wrapped(&self) -> Option<Outline> {
+        Driver::of(self.words.first()?).and_then(|_| self.outline())
     }
 
     /// Makes LLVM's options reach the linker too, if this is a clang that links with LTO.

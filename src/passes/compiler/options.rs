@@ -48,8 +48,11 @@ pub fn for_history(compiler: &Compiler, scope: Scope) -> Result<Vec<String>> {
         options.push(limit(None));
     }
     let needs_probe = !scope.patterns.is_empty() || scope.has_code_generation || scope.is_quick;
-    let probe =
-        if needs_probe && !compiler.reads_pipe() { Probe::new(compiler, scope.is_quick)? } else { Probe::default() };
+    let probe = if needs_probe && !compiler.reads_pipe() {
+        Probe::new(compiler, scope.has_code_generation, scope.is_quick)?
+    } else {
+        Probe::default()
+    };
     if !scope.is_quick {
         options.push("-print-module-scope".to_owned());
     }
@@ -95,7 +98,7 @@ fn history_filter(modules: &[Dump], patterns: &[String]) -> Option<Vec<String>> 
 }
 
 /// For a log that stops at `pass`, with the module before and after it.
-pub fn for_one_pass(pass: &Pass) -> Vec<String> {
+pub fn for_one_pass(compiler: &Compiler, pass: &Pass) -> Result<Vec<String>> {
     let mut options = vec![limit(pass.number), "-print-module-scope".to_owned()];
     let unit = Unit::parse(&pass.unit);
     options.extend(filter(unit.functions()).unwrap_or_default());
@@ -104,12 +107,26 @@ pub fn for_one_pass(pass: &Pass) -> Vec<String> {
     if is_class {
         options.extend(["-print-changed", "-print-before-changed"].map(String::from));
         if unit == Unit::Module {
-            options.push(NO_FUNCTION.to_owned());
+            options.extend(filter_for_passes_on_modules(&Probe::new(compiler, false, false)?.modules));
         }
     }
     let names = if is_class { INVALIDATING } else { &pass.name };
     options.extend([format!("-print-before={names}"), format!("-print-after={names}")]);
-    options
+    Ok(options)
+}
+
+/// It spares the dumps of most passes on functions. A pass on a module is dumped only if the module has a function that
+/// passes the filter, so this names the smallest that no pass can delete.
+fn filter_for_passes_on_modules(modules: &[Dump]) -> Vec<String> {
+    let may_be_deleted = |function: &str| {
+        let linkages = ["private", "internal", "linkonce", "available_externally"];
+        linkages.iter().any(|linkage| function.contains(&format!("define {linkage}")))
+    };
+    let lasting = modules.iter().map(|module| {
+        let kept = module.functions().filter(|function| !may_be_deleted(function.text));
+        Some(kept.min_by_key(|function| function.text.len())?.name)
+    });
+    lasting.collect::<Option<Vec<_>>>().and_then(|names| filter(&names)).unwrap_or_default()
 }
 
 /// For a log with the dumps after `passes`, which are those of code generation, on the function of `pass`.

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::options::{NO_FUNCTION, limit};
+use super::options::NO_FUNCTION;
 use super::{Compiler, Driver};
 use crate::passes::dump::Dump;
 use crate::passes::log::Record;
@@ -26,15 +26,13 @@ pub struct Probe {
 }
 
 impl Probe {
-    /// Runs the compiler with no optional pass.
-    pub fn new(compiler: &Compiler, tries_whole_functions: bool) -> Result<Probe> {
+    /// It runs every pass. With fewer, it would leave an object that a build takes for an optimized one if the next run
+    /// were cut short, and code generation can crash where passes are skipped.
+    pub fn new(compiler: &Compiler, needs_pipelines: bool, tries_whole_functions: bool) -> Result<Probe> {
         let mut options = Vec::new();
         // It has no code generation, and refuses the option.
         if compiler.driver != Driver::Opt {
             options.push(LIST_PASSES.to_owned());
-        }
-        if !compiler.has_limit() {
-            options.push(limit(Some(0)));
         }
         match compiler.driver {
             Driver::Llc => options.push(format!("-print-before={FIRST_PASS}")),
@@ -44,13 +42,26 @@ impl Probe {
             options.push(WHOLE_FUNCTIONS.to_owned());
         }
         let mut probe = Probe { has_whole_functions: tries_whole_functions, ..Probe::default() };
-        compiler.run(&options, None, |record| match record {
-            Record::Start(module) | Record::Before(_, module) => probe.modules.push(module),
-            Record::Message(line) if line.contains(WHOLE_FUNCTIONS) => probe.has_whole_functions = false,
-            Record::Message(line) => probe.pipelines.extend(pipeline(&line)),
-            _ => {}
-        })?;
-        if tries_whole_functions && !probe.has_whole_functions { Probe::new(compiler, false) } else { Ok(probe) }
+        let (job, mut log) = compiler.start(&options, None)?;
+        while let Some(record) = log.next_record()? {
+            match record {
+                Record::Start(module) | Record::Before(_, module) => {
+                    probe.modules.push(module);
+                    // That is all there is to learn, and a later pass may well be one that hangs.
+                    if !needs_pipelines && probe.modules.len() == 1 && compiler.may_stop_after_first_module() {
+                        return Ok(probe);
+                    }
+                }
+                Record::Message(line) if line.contains(WHOLE_FUNCTIONS) => probe.has_whole_functions = false,
+                Record::Message(line) => probe.pipelines.extend(pipeline(&line)),
+                _ => {}
+            }
+        }
+        job.wait()?;
+        if tries_whole_functions && !probe.has_whole_functions {
+            return Probe::new(compiler, needs_pipelines, false);
+        }
+        Ok(probe)
     }
 
     /// The options for the dumps of code generation that `-print-changed` does not make. It shows what a pass does to

@@ -1,19 +1,19 @@
 //! Aligns the states that a function goes through in two pipelines.
 
 mod effects;
+mod partners;
 mod states;
 mod trail;
 
 use anyhow::Result;
-use rustc_hash::FxHashMap;
 
-use crate::demangle::demangle;
 use crate::diff::{Outcome, Parting, Summary};
 use crate::engine::{DifferenceEngine, Selection};
 use crate::mir;
 use crate::pair::{Pair, Side};
 use crate::syntax::{is_name_byte, tokens, unquote};
 use effects::{identity, uneven_effects};
+pub use partners::functions;
 use states::{State, are_same, compare, distance, distinct_states, spell_alike};
 pub use trail::Trails;
 
@@ -32,29 +32,6 @@ pub struct Fork {
     pub across: Outcome,
     /// What each next pass does to the shared state, if they are two different passes.
     pub own: Option<Pair<Outcome>>,
-}
-
-/// Each function of either pipeline, as its positions in [`Trails::functions`]. Those left without
-/// a partner by name pair by demangled name, since two compilers give Rust symbols different hashes.
-pub fn functions(trails: Pair<&Trails>) -> Vec<Pair<Option<usize>>> {
-    let mut pairs: Vec<_> = (0..trails.left.functions.len()).map(|left| Pair::new(Some(left), None)).collect();
-    let mut rights: Vec<usize> = (0..trails.right.functions.len()).collect();
-    for key in [|name: &str| Some(name.to_owned()), demangle] {
-        let mut open: FxHashMap<String, Vec<usize>> = FxHashMap::default();
-        for left in (0..pairs.len()).rev().filter(|&left| pairs[left].right.is_none()) {
-            if let Some(key) = key(&trails.left.functions[left].0) {
-                open.entry(key).or_default().push(left);
-            }
-        }
-        rights.retain(|&right| {
-            let left = key(&trails.right.functions[right].0).and_then(|key| open.get_mut(&key)?.pop());
-            if let Some(left) = left {
-                pairs[left].right = Some(right);
-            }
-            left.is_none()
-        });
-    }
-    pairs.into_iter().chain(rights.into_iter().map(|right| Pair::new(None, Some(right)))).collect()
 }
 
 /// Follows a function through both pipelines. `None` if it goes through the same states. With `is_renamed`, it has
