@@ -23,6 +23,9 @@ index_vec::define_index_type! {
 }
 
 /// An LLVM module, loaded and ready to compare. It holds nothing of LLVM's.
+///
+/// Each is read by the LLVM that fits it. Two that different releases read may differ in mere spelling, such as that of
+/// floats. To have one LLVM read all, name it in the environment variable `IRDIFF_LLVM`.
 #[derive(Debug, Default)]
 pub struct Module {
     pub(crate) text: String,
