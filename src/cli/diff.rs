@@ -11,7 +11,6 @@ use super::output::{self, Output};
 use super::review::{self, Accept, ReportOptions};
 use super::source_files::Compilers;
 use crate::diff::Detail;
-use crate::engine::compare;
 use crate::ir::Module;
 use crate::load::{self, Inputs, Source, is_stdin};
 use crate::pair::Pair;
@@ -21,6 +20,7 @@ use crate::review::directives;
 use crate::review::files::shown;
 use crate::review::listing::{Content, FilePair, Listing};
 use crate::review::members::{self, Opened};
+use crate::sources::compare;
 
 /// What makes no sense when whole files are copied and no report is printed.
 const NOT_WITH_ACCEPT: [&str; 13] = [

@@ -4,12 +4,12 @@
 mod check;
 mod dups;
 mod explain;
+mod losses;
 mod map;
 mod pairing;
 mod partners;
 mod proofs;
 mod selection;
-mod sources;
 
 use serde::{Deserialize, Serialize};
 
@@ -23,7 +23,6 @@ use explain::Explainer;
 use map::ModuleMap;
 use selection::Narrowed;
 pub use selection::{Callees, Hints, Rename, Selection};
-pub use sources::compare;
 pub use {map::Bijection, partners::Partners};
 
 /// Compares modules under a set of rules.
@@ -87,7 +86,7 @@ impl DifferenceEngine {
         let classes = check::classify(modules, &map.items);
         let mut findings = check::findings(modules, &map, classes.as_ref());
         let mut needed = check::unproven_bodies(modules, &map, classes.as_ref(), &findings);
-        needed.extend(sources::choice::needed_after_all(&self.selection, modules, &map, &findings));
+        needed.extend(selection::needed_after_all(&self.selection, modules, &map, &findings));
         if !needed.is_empty() {
             return Err(needed);
         }
@@ -95,7 +94,7 @@ impl DifferenceEngine {
         let Narrowed { unmatched, excluded, warning } = self.selection.narrow(modules, &map, &mut findings);
         let renames = selection::count_renames(modules, &map, renamed.as_ref().map(Vec::as_slice));
         let hidden = Hidden { symbols: excluded, renames, ..Hidden::default() };
-        let losses = sources::losses::of_modules(modules, &map, |lost| _ = self.selection.narrow(modules, &map, lost));
+        let losses = losses::of_modules(modules, &map, |lost| _ = self.selection.narrow(modules, &map, lost));
         let warnings =
             [&loaded.left.warnings[..], &loaded.right.warnings[..], &losses.warnings, warning.as_slice()].concat();
         let mut diff = self.explain(modules, &map, classes.as_ref(), &findings);

@@ -15,10 +15,11 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::diff::{Diff, InTransit};
-use crate::engine::{DifferenceEngine, EngineLayout, compare};
+use crate::engine::{DifferenceEngine, EngineLayout};
 use crate::ir::Module;
 use crate::load::{self, Source};
 use crate::pair::Pair;
+use crate::sources::compare;
 
 /// The hidden command that makes this executable call [`serve`].
 pub const COMMAND: &str = "internal-worker";

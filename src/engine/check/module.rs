@@ -33,6 +33,11 @@ impl Finding {
         Finding::new(Pair::oriented(side, Some(item), None), true)
     }
 
+    /// Stands for a difference that was not seen, to ask a selection whether it would want it.
+    pub fn supposed(items: Pair<Option<ItemId>>) -> Finding {
+        Finding::new(items, true)
+    }
+
     /// About how many lines a report marks for it.
     pub fn marked(&self) -> usize {
         let definitions = usize::from(self.items.left.is_some()) + usize::from(self.items.right.is_some());

@@ -15,7 +15,7 @@ use super::DifferenceEngine;
 use super::check::Finding;
 use super::selection::Selection;
 use crate::diff::{Diff, Duplicates};
-use crate::engine::sources::losses;
+use crate::engine::losses;
 use crate::ir::{ItemId, ItemKind, Module};
 use crate::pair::{Pair, Side};
 use crate::rules::{NormalModule, Purpose};

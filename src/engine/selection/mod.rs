@@ -4,6 +4,7 @@ mod hints;
 mod narrow;
 mod rename;
 mod scope;
+mod unloaded;
 
 use regex::Regex;
 use serde::{Deserialize, Serialize};
@@ -14,6 +15,7 @@ pub use hints::Hints;
 pub(super) use narrow::Narrowed;
 pub use rename::Rename;
 pub(super) use rename::count_renames;
+pub(super) use unloaded::needed_after_all;
 
 /// The symbols to compare. By default, whole modules are.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

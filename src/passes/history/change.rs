@@ -5,7 +5,6 @@ use std::rc::Rc;
 use anyhow::Result;
 
 use crate::diff::{Diff, Outcome, Section, SectionKind};
-use crate::engine::compare;
 use crate::engine::{DifferenceEngine, Selection};
 use crate::load::{Source, read_unparsed};
 use crate::mir;
@@ -14,6 +13,7 @@ use crate::passes::dump::{Dump, SymbolKind, instruction_count, printed_name};
 use crate::passes::log::Run;
 use crate::passes::numbering::{TextComparison, has_group_or_node, numbers_defined};
 use crate::rules::{Rule, Rules};
+use crate::sources::compare;
 
 pub struct Change {
     pub run: Run,

@@ -19,12 +19,13 @@ use super::log::Record;
 use super::numbering::is_renumbered;
 use super::unit::Unit;
 use crate::diff::Pass;
-use crate::engine::{DifferenceEngine, Selection, compare};
+use crate::engine::{DifferenceEngine, Selection};
 use crate::load::{self, Source};
 use crate::pair::Pair;
 use crate::process::guard::TemporaryFolder;
 use crate::process::job::Ending;
 use crate::rules::Rules;
+use crate::sources::compare;
 use crate::syntax::tokens;
 use pipelines::is_same_pass;
 

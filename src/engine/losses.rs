@@ -26,7 +26,7 @@ pub fn of_modules(modules: Pair<&NormalModule>, map: &ModuleMap, narrow: impl Fn
     }
     let mut all: Vec<_> = owners(modules, map).map(|owner| (owner.items, mismatches(modules, map, &owner))).collect();
     all.retain(|(_, mismatches)| !mismatches.is_empty());
-    let mut findings = all.iter().map(|&(items, _)| super::finding_about(items)).collect();
+    let mut findings = all.iter().map(|&(items, _)| Finding::supposed(items)).collect();
     narrow(&mut findings);
     let wanted: BTreeSet<_> = findings.iter().map(|finding| finding.items).collect();
     report(all.into_iter().filter(|(items, _)| wanted.contains(items)).flat_map(|(_, mismatches)| mismatches))

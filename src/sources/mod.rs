@@ -1,18 +1,13 @@
 //! Compares two inputs at once, which lets the loader leave out the function bodies that they share.
 
-pub(super) mod choice;
-pub(super) mod losses;
-
 use anyhow::Result;
 
 use crate::diff::Diff;
-use crate::engine::DifferenceEngine;
-use crate::engine::check::Finding;
-use crate::ir::ItemId;
-use crate::load::{Choice, Inputs, Leniency, Source};
+use crate::engine::{Callees, DifferenceEngine, Selection};
+use crate::load::{Choice, Inputs, Leniency, Source, Wanted};
 use crate::mir;
 use crate::pair::Pair;
-use crate::rules::{self, NameChange, Rule};
+use crate::rules::{self, Rule};
 
 /// How often the plan is corrected before the whole texts are loaded instead.
 const MOST_TRIES: usize = 2;
@@ -53,7 +48,7 @@ fn compare_abridged(engine: &DifferenceEngine, inputs: &Inputs) -> Option<Diff> 
         name_keys: [rules::base_of, rules::stem_of],
         tbaa_type_name: rules::tbaa_type_name,
     };
-    let choice = Choice { picks: &|names| choice::picks(selection, names), callees: choice::callees(selection) };
+    let choice = Choice { picks: &|names| picks(selection, names), callees: callees(selection) };
     // Any body may hold the evidence that a variable is a source location.
     let skips_unchosen = !selection.is_empty() && !engine.rules.ignores(Rule::SourceLocations);
     let mut plan = inputs.plan(leniency, skips_unchosen.then_some(&choice))?;
@@ -74,9 +69,23 @@ fn compare_abridged(engine: &DifferenceEngine, inputs: &Inputs) -> Option<Diff> 
     None
 }
 
-/// Stands for a difference that was not seen, to ask a selection whether it would want it.
-fn finding_about(items: Pair<Option<ItemId>>) -> Finding {
-    Finding { items, name_change: NameChange::None, line_differs: true, moved: false, verdicts: None }
+/// Which of `names` are chosen.
+fn picks(selection: &Selection, names: &[&str]) -> Vec<bool> {
+    let by_name = selection.names.iter().map(|name| Selection::pick_exactly(name, names));
+    let by_pattern = selection.functions.iter().map(|pattern| Selection::pick(pattern, names));
+    let mut is_chosen = vec![false; names.len()];
+    for picks in by_name.chain(by_pattern) {
+        is_chosen.iter_mut().zip(picks).for_each(|(is_chosen, is_picked)| *is_chosen |= is_picked);
+    }
+    is_chosen
+}
+
+fn callees(selection: &Selection) -> Wanted {
+    match selection.callees {
+        Callees::Ignore => Wanted::Never,
+        Callees::Mention => Wanted::IfUnchanged,
+        Callees::Compare => Wanted::Always,
+    }
 }
 
 #[cfg(test)]

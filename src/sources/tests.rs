@@ -7,10 +7,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::*;
-use crate::engine::selection::{Callees, Selection};
 use crate::load::{check_cases, mangled};
 
-const VARIED: &str = include_str!("../../../testdata/loader/varied.ll");
+const VARIED: &str = include_str!("../../testdata/loader/varied.ll");
 
 /// Short texts are always loaded whole, so each gets a long function that both sides share.
 fn padded(text: impl AsRef<[u8]>) -> Source {
