@@ -2,12 +2,8 @@
 
 use index_vec::IndexVec;
 
-use super::{ItemId, Line};
+use super::{ItemId, Line, LocalId};
 use crate::syntax::{Opcode, Span};
-
-index_vec::define_index_type! {
-    pub struct LocalId = u32;
-}
 
 #[derive(Debug, Default)]
 pub struct Function {

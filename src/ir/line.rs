@@ -1,7 +1,11 @@
 //! A printed line and the references in it.
 
-use super::{ItemId, LocalId};
+use super::ItemId;
 use crate::syntax::Span;
+
+index_vec::define_index_type! {
+    pub struct LocalId = u32;
+}
 
 /// One instruction or definition. LLVM prints a few of them, such as `switch`, with line breaks.
 #[derive(Clone, Copy, Debug, Default)]

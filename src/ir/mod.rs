@@ -14,8 +14,8 @@ use index_vec::IndexVec;
 
 use crate::syntax::{Definition, Instruction, Layout, NEWEST_KNOWN_LLVM, Token, is_name_byte, tokens};
 pub use crate::syntax::{Opcode, Span};
-pub use function::{Function, Local, LocalId, SharedUse, Stub};
-pub use line::{Line, Ref, Slot};
+pub use function::{Function, Local, SharedUse, Stub};
+pub use line::{Line, LocalId, Ref, Slot};
 pub use loss::{Loss, LossKind, Losses};
 
 index_vec::define_index_type! {

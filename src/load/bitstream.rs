@@ -34,6 +34,10 @@ pub enum Entry {
     Record(Vec<u64>),
 }
 
+pub fn is_bitcode(bytes: &[u8]) -> bool {
+    bytes.starts_with(MAGIC) || bytes.starts_with(WRAPPER_MAGIC)
+}
+
 /// The bitcode inside the wrapper, if there is one.
 pub fn unwrapped(bytes: &[u8]) -> Option<&[u8]> {
     if !bytes.starts_with(WRAPPER_MAGIC) {

@@ -8,12 +8,11 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use object::archive::{AIX_BIG_MAGIC, Header, MAGIC, THIN_MAGIC};
 use object::read::archive::{ArchiveFile, ArchiveOffset};
-use object::{Object, ObjectSection};
 
-use super::Source;
-use super::bitstream::{self, Block};
+use super::bitstream::{self, Block, is_bitcode};
 use super::limits::check_size;
-use super::machine_code::{BITCODE_SECTIONS, Uncovered};
+use super::machine_code::Uncovered;
+use super::source::{Source, embedded_bitcode};
 
 #[derive(Default)]
 pub struct Unpacked {
@@ -103,23 +102,6 @@ fn is_machine_code(source: &Source) -> bool {
 
 fn is_archive(bytes: &[u8]) -> bool {
     [MAGIC, THIN_MAGIC, AIX_BIG_MAGIC].iter().any(|magic| bytes.starts_with(magic))
-}
-
-pub(super) fn is_bitcode(bytes: &[u8]) -> bool {
-    bytes.starts_with(bitstream::MAGIC) || bytes.starts_with(bitstream::WRAPPER_MAGIC)
-}
-
-/// The bitcode in an object file or a program: that of each section in turn, as a linker would join them.
-pub(super) fn embedded_bitcode(bytes: &[u8]) -> Option<Vec<u8>> {
-    let object = object::File::parse(bytes).ok()?;
-    let named = |name: &'static str| object.sections().filter(move |section| section.name() == Ok(name));
-    // `-fembed-bitcode=marker` makes the section, but leaves it empty.
-    let sections = BITCODE_SECTIONS.into_iter().flat_map(named).filter_map(|section| section.data().ok());
-    match sections.filter(|data| is_bitcode(data)).collect::<Vec<_>>().as_slice() {
-        [] => None,
-        [only] => Some(only.to_vec()),
-        several => Some(several.iter().flat_map(|data| bitstream::unwrapped(data).unwrap_or(data)).copied().collect()),
-    }
 }
 
 struct Unpacker<'s> {

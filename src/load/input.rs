@@ -1,62 +1,13 @@
-//! Loads one input.
+//! One input: what is known of it before LLVM sees it, and the module that is made of LLVM's answer.
 
 use anyhow::{Context, Result, anyhow, ensure};
-use serde::{Deserialize, Serialize};
 
-use super::diagnosis::{self, Refusal};
-use super::llvm::{self, Printed, Route};
-use super::reader::{self, Answer, Reader};
+use super::llvm::Printed;
 use super::survey::Survey;
 use super::unparsed::LaidOut;
 use super::writer::Writer;
 use super::{Source, limits, losses, printed};
 use crate::ir::{ItemKind, Module};
-
-/// What came of handing an input to LLVM, unless that is trouble.
-#[derive(Serialize, Deserialize)]
-pub enum Printout {
-    Printed(Printed),
-    /// LLVM does not take it, for this reason, and it is to be read as it is written.
-    Refused(String),
-}
-
-pub fn load(source: &Source) -> Result<Module> {
-    let input = Input::new(source);
-    match input.print_alone()? {
-        Printout::Printed(printed) => input.read(printed),
-        Printout::Refused(reason) => input.read_unparsed_alone(&reason),
-    }
-}
-
-/// The half of [`load`] that runs LLVM, and so can crash.
-pub fn print(source: &Source) -> Result<Printout> {
-    Input::new(source).print_alone()
-}
-
-/// The other half of [`load`].
-pub fn read(source: &Source, printout: Printout) -> Result<Module> {
-    match printout {
-        Printout::Printed(printed) => read_printed(&source.name, printed),
-        Printout::Refused(reason) => Input::new(source).read_unparsed_alone(&reason),
-    }
-}
-
-/// If some modules that were loaded one by one needed a newer LLVM, this has it read the others too. One that it
-/// refuses stays as it is, which at worst shows its spelling as a difference.
-pub fn spell_alike<'m>(modules: impl IntoIterator<Item = &'m mut Module>) {
-    let parsed: Vec<&mut Module> = modules.into_iter().filter(|module| !module.is_unparsed).collect();
-    let newest = parsed.iter().map(|module| module.spelling).max();
-    for module in parsed.into_iter().filter(|module| Some(module.spelling) < newest) {
-        let source = Source::verbatim("a module", module.text.clone().into_bytes());
-        if let Ok(newer) = llvm::newer()
-            && let Ok(Ok(printed)) = newer.parse_and_print(&source, Route::ThroughBitcode)
-            && let Ok(respelled) = read_printed(&source.name, printed)
-        {
-            let Module { text, slots, items, spelling, .. } = respelled;
-            *module = Module { text, slots, items, spelling, ..std::mem::take(module) };
-        }
-    }
-}
 
 pub(super) fn read_printed(name: &str, Printed { text, block_counts, warnings, spelling }: Printed) -> Result<Module> {
     let module = read_checked(text, block_counts)
@@ -96,25 +47,6 @@ impl<'s> Input<'s> {
         Input { source, writer: Writer::of_text(&survey), survey }
     }
 
-    fn print_alone(&self) -> Result<Printout> {
-        let (reader, mut answers) = reader::print_all(&[self])?;
-        self.judge(reader, answers.remove(0))
-    }
-
-    /// Says whether a refusal is trouble.
-    pub fn judge(&self, reader: Reader, answer: Answer) -> Result<Printout> {
-        let refusal = match answer {
-            Ok(printed) => return Ok(Printout::Printed(printed)),
-            Err(refusal) => refusal,
-        };
-        let error = diagnosis::explain(self.source, self.writer, reader.llvm, &refusal);
-        // The LLVM at hand may be a build of the same branch that is a few days older.
-        let may_be_newer = self.writer.is_some_and(|it| it.is_snapshot && it.major >= reader.llvm.major());
-        let is_expected = llvm::allows_incomplete_ir() || may_be_newer || matches!(refusal, Refusal::TooNew);
-        let is_text = !self.source.is_bitcode() && memchr::memchr(0, self.source.content()).is_none();
-        if is_expected && is_text { Ok(Printout::Refused(format!("{error:#}"))) } else { Err(error) }
-    }
-
     pub fn read(&self, printed: Printed) -> Result<Module> {
         read_printed(&self.source.name, printed).map(|module| self.with_losses(module))
     }
@@ -123,7 +55,7 @@ impl<'s> Input<'s> {
         Module { losses: losses::find(&self.source.name, &self.survey, &module), ..module }
     }
 
-    fn read_unparsed_alone(&self, refusal: &str) -> Result<Module> {
+    pub fn read_unparsed_alone(&self, refusal: &str) -> Result<Module> {
         let text =
             LaidOut::new(self.source.content()).map_err(|cause| self.cannot_go_unparsed(Some(refusal), &cause))?;
         self.read_unparsed(&text, &text, Some(refusal))

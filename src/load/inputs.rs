@@ -3,9 +3,9 @@
 use anyhow::Result;
 
 use super::Source;
-use super::input::{Input, Printout, read_printed};
+use super::input::{Input, read_printed};
 use super::llvm::{Printed, Route};
-use super::reader::{self, Reader};
+use super::reader::{self, Printout, Reader};
 use super::shared::{AbridgedBitcode, Choice, Leniency, Plan};
 use super::unparsed::LaidOut;
 use crate::ir::Module;
@@ -21,7 +21,7 @@ impl<'s> Inputs<'s> {
     /// Both modules, with all their bodies.
     pub fn load_whole(&self) -> Result<Pair<Module>> {
         let (reader, mut answers) = reader::print_all(&self.both())?;
-        let printouts = Pair::from_fn(|side| self.0[side].judge(reader, answers.remove(0))).transpose()?;
+        let printouts = Pair::from_fn(|side| reader.judge(&self.0[side], answers.remove(0))).transpose()?;
         let mut printed = match printouts {
             Pair { left: Printout::Printed(left), right: Printout::Printed(right) } => Pair::new(left, right),
             printouts => return self.load_unparsed(&printouts),

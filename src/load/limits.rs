@@ -5,7 +5,6 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use nix::sys::resource::{RLIM_INFINITY, Resource, getrlimit};
 
-use super::Source;
 use super::survey::Survey;
 
 pub const MOST_BYTES: u64 = 1 << 30;
@@ -43,11 +42,6 @@ pub struct Budget {
 }
 
 impl Budget {
-    pub fn for_loading(source: &Source) -> Budget {
-        // Bitcode is several times denser than text.
-        Budget::for_bytes(source.content().len() as u64 * if source.is_bitcode() { 8 } else { 1 })
-    }
-
     /// For text of this size.
     pub fn for_bytes(weight: u64) -> Budget {
         let most_stack = address_space().map_or(u64::MAX, |bytes| bytes / 16).min(1 << 30);
@@ -59,12 +53,11 @@ impl Budget {
     }
 }
 
-pub fn check_nesting(source: &Source, survey: &Survey) -> Result<()> {
+pub fn check_nesting(file: &str, survey: &Survey) -> Result<()> {
     let (depth, position) = survey.deepest;
     ensure!(
         depth <= MOST_NESTING,
-        "{}:{}: brackets nest {depth} deep here, and irdiff's limit is {MOST_NESTING}",
-        source.name,
+        "{file}:{}: brackets nest {depth} deep here, and irdiff's limit is {MOST_NESTING}",
         survey.line_at(position)
     );
     Ok(())

@@ -3,6 +3,7 @@
 //! A [`Source`] is an input's bytes. The [`llvm`] that [`reader`] picks parses and prints it, and [`printed`] reads what
 //! that printed. [`Inputs`] does so for two at once, which lets it leave out what they share.
 
+mod alone;
 mod bitstream;
 mod containers;
 mod diagnosis;
@@ -24,10 +25,10 @@ mod unparsed;
 mod words;
 mod writer;
 
+pub use alone::{load, print, read, spell_alike};
 pub use containers::{Member, NoBitcode, Unpacked, all_members, unpack};
 #[cfg(test)]
 pub use fuzz::{check_cases, mangled};
-pub use input::{load, print, read, spell_alike};
 pub use inputs::Inputs;
 pub use llvm::{Hints, Llvm, allow_incomplete_ir, exit_on_crash, look_beside, name_llvm};
 pub use reader::{note_other_llvm, other_llvm};

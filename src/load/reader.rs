@@ -5,8 +5,9 @@ use std::sync::OnceLock;
 
 use anyhow::{Result, anyhow};
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
-use super::diagnosis::Refusal;
+use super::diagnosis::{self, Refusal};
 use super::input::Input;
 use super::llvm::{self, Llvm, Printed, Route};
 use super::{Source, keys, limits, losses};
@@ -23,6 +24,14 @@ pub fn note_other_llvm(description: String) {
 }
 
 pub type Answer = Result<Printed, Refusal>;
+
+/// What came of handing an input to LLVM, unless that is trouble.
+#[derive(Serialize, Deserialize)]
+pub enum Printout {
+    Printed(Printed),
+    /// LLVM does not take it, for this reason, and it is to be read as it is written.
+    Refused(String),
+}
 
 #[derive(Clone, Copy)]
 pub struct Reader {
@@ -56,7 +65,7 @@ impl Reader {
     /// `abridged` is the input, perhaps less some parts.
     pub fn print(self, input: &Input, abridged: &Source) -> Result<Answer> {
         let (Input { source, survey, writer }, name) = (input, &input.source.name);
-        limits::check_nesting(source, survey)?;
+        limits::check_nesting(name, survey)?;
         // An older reader drops parts of bitcode in silence. Of text it takes all or nothing, so a named one may try.
         let is_newer = writer.is_some_and(|writer| writer.major > self.llvm.major());
         if is_newer && (source.is_bitcode() || !self.is_named) {
@@ -79,6 +88,20 @@ impl Reader {
         let mut warnings = losses::warnings::of_parsed(name, survey, llvm::allows_incomplete_ir());
         warnings.extend(printed.warnings.iter().map(|warning| format!("{name}: {warning}")));
         Ok(Ok(Printed { warnings, ..printed }))
+    }
+
+    /// Says whether a refusal is trouble.
+    pub fn judge(self, input: &Input, answer: Answer) -> Result<Printout> {
+        let refusal = match answer {
+            Ok(printed) => return Ok(Printout::Printed(printed)),
+            Err(refusal) => refusal,
+        };
+        let error = diagnosis::explain(input.source, input.writer, self.llvm, &refusal);
+        // The LLVM at hand may be a build of the same branch that is a few days older.
+        let may_be_newer = input.writer.is_some_and(|it| it.is_snapshot && it.major >= self.llvm.major());
+        let is_expected = llvm::allows_incomplete_ir() || may_be_newer || matches!(refusal, Refusal::TooNew);
+        let is_text = !input.source.is_bitcode() && memchr::memchr(0, input.source.content()).is_none();
+        if is_expected && is_text { Ok(Printout::Refused(format!("{error:#}"))) } else { Err(error) }
     }
 
     pub fn note_use(self) {

@@ -10,10 +10,11 @@ use anyhow::{Context, Result};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 use memmap2::Mmap;
+use object::{Object, ObjectSection};
 
-use super::containers;
-use super::limits::{MOST_BYTES, check_size};
-use super::machine_code::Uncovered;
+use super::bitstream::{self, is_bitcode};
+use super::limits::{Budget, MOST_BYTES, check_size};
+use super::machine_code::{BITCODE_SECTIONS, Uncovered};
 
 pub fn is_stdin(path: &Path) -> bool {
     path == Path::new("-")
@@ -78,7 +79,7 @@ impl Source {
         } else if infer::archive::is_zst(&content) {
             content = read_all(zstd::Decoder::new(&content[..])?, 0).context("it does not unpack as zstd")?;
         }
-        if let Some(bitcode) = containers::embedded_bitcode(&content) {
+        if let Some(bitcode) = embedded_bitcode(&content) {
             return Ok(Source { uncovered: Uncovered::of(&content, &bitcode), ..Source::verbatim(name, bitcode) });
         }
         // Only a byte-order mark makes the decoder do anything, and none is ASCII.
@@ -112,7 +113,26 @@ impl Source {
     }
 
     pub fn is_bitcode(&self) -> bool {
-        containers::is_bitcode(self.content())
+        is_bitcode(self.content())
+    }
+
+    /// What LLVM may spend on it.
+    pub(super) fn budget(&self) -> Budget {
+        // Bitcode is several times denser than text.
+        Budget::for_bytes(self.content().len() as u64 * if self.is_bitcode() { 8 } else { 1 })
+    }
+}
+
+/// The bitcode in an object file or a program: that of each section in turn, as a linker would join them.
+pub(super) fn embedded_bitcode(bytes: &[u8]) -> Option<Vec<u8>> {
+    let object = object::File::parse(bytes).ok()?;
+    let named = |name: &'static str| object.sections().filter(move |section| section.name() == Ok(name));
+    // `-fembed-bitcode=marker` makes the section, but leaves it empty.
+    let sections = BITCODE_SECTIONS.into_iter().flat_map(named).filter_map(|section| section.data().ok());
+    match sections.filter(|data| is_bitcode(data)).collect::<Vec<_>>().as_slice() {
+        [] => None,
+        [only] => Some(only.to_vec()),
+        several => Some(several.iter().flat_map(|data| bitstream::unwrapped(data).unwrap_or(data)).copied().collect()),
     }
 }
 

@@ -2,7 +2,8 @@
 
 use index_vec::{IndexVec, index_vec};
 
-use super::function::{Function, Line, LineId, Meaning, NameId, Word};
+use super::function::{Function, LineId};
+use super::line::{Line, Meaning, NameId, Word};
 use crate::engine::Bijection;
 use crate::lists::longest_increasing;
 use crate::pair::{Pair, Side};

@@ -3,7 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::check::{Map, Verdict, Verdicts};
-use super::function::{Function, Line, LineId, Location, Meaning, Name, Role, Word};
+use super::function::{Function, LineId};
+use super::line::{Line, Location, Meaning, Name, Role, Word};
 use super::module::Surroundings;
 use crate::diff::excerpt::{WIDTH, around_difference};
 use crate::diff::{self, Action, Block, Detail, Edit, LocalName, NodeChange, Note, Row, RowKind, Section, SectionKind};

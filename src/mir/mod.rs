@@ -8,6 +8,7 @@ mod check;
 mod choice;
 mod explain;
 mod function;
+mod line;
 mod module;
 mod pairing;
 mod read;

@@ -1,6 +1,6 @@
 //! Splits a line of Machine IR into the words that are compared, and leaves out what the rules call noise.
 
-use super::function::{Line, Location, Meaning, Name, Names, Role, Word};
+use super::line::{Line, Location, Meaning, Name, Names, Role, Word};
 use super::module::{Surroundings, is_node, is_number};
 use crate::rules::Rule;
 use crate::syntax::{Span, Token, is_flag, tokens};

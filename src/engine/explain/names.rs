@@ -1,7 +1,7 @@
 //! Notes on what is behind the names in two lines, where the names themselves do not tell.
 
 use super::lines::{Spot, local_name};
-use super::row::{Body, RowExplainer};
+use super::row::{Body, MOST_EXPLAINED, RowExplainer};
 use super::words::{Hunk, Word};
 use crate::diff::excerpt::{WIDTH, around_difference};
 use crate::diff::{LocalName, Note, Operand, OperandRole, Origin};
@@ -10,9 +10,6 @@ use crate::lists::zip;
 use crate::pair::{Pair, Side};
 use crate::rules::{LineOf, Purpose};
 use crate::syntax::{Definition, Opcode, Span};
-
-/// No more than this many hunks of a line, or words of a hunk, get a note.
-pub const MOST_EXPLAINED: usize = 12;
 
 impl RowExplainer<'_> {
     /// `is_only_clue` says that the lines differ in nothing but local names.

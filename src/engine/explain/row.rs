@@ -2,7 +2,6 @@
 
 use super::lines::Spot;
 use super::lookups::Lookups;
-use super::names::MOST_EXPLAINED;
 use super::words::{self, Hunk, Word};
 use crate::diff::{Action, Edit, Note, Row, RowKind};
 use crate::engine::check::{Classes, Equality};
@@ -11,6 +10,9 @@ use crate::ir::{Function, ItemId, ItemKind};
 use crate::pair::{Pair, Side};
 use crate::rules::{LineOf, NormalModule};
 use crate::syntax::{Opcode, Span};
+
+/// No more than this many hunks of a line, or words of a hunk, get a note.
+pub const MOST_EXPLAINED: usize = 12;
 
 #[derive(Clone, Copy)]
 pub struct Body<'a> {

@@ -63,7 +63,7 @@ pub fn run<T: Send>(source: &Source, work: impl Fn() -> T + Sync) -> Result<T> {
         let _loading = Loading::start(&message);
         work()
     };
-    let (budget, start) = (Budget::for_loading(source), Usage::now());
+    let (budget, start) = (source.budget(), Usage::now());
     let (sender, receiver) = mpsc::channel();
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(budget.stack_bytes);

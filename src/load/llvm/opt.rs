@@ -47,7 +47,7 @@ impl Opt {
     }
 
     fn read(&self, source: &Source, route: Route) -> Result<Result<Printed, Complaint>> {
-        let budget = Budget::for_loading(source);
+        let budget = source.budget();
         let convert = |content: &[u8], form: &str| {
             let arguments = [&options::for_llvm()[..], &["-disable-verify", form, INPUT_NAME, "-o", "-"]].concat();
             self.run(&arguments, content, &budget)

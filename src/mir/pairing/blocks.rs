@@ -5,7 +5,8 @@ use std::collections::BinaryHeap;
 
 use crate::hash::{hash, hash_in_order};
 use crate::lists::{Features, tally, unique_matches, zip};
-use crate::mir::function::{Function, Role};
+use crate::mir::function::Function;
+use crate::mir::line::Role;
 use crate::pair::{Pair, Side};
 
 /// What the first pairs go by.

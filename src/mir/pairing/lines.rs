@@ -5,7 +5,8 @@ use crate::engine::Bijection;
 use crate::hash::hash;
 use crate::lists::{common_subsequence, matches_in_order, unique_matches};
 use crate::mir::check::Map;
-use crate::mir::function::{Function, Line, LineId, NameId, Role};
+use crate::mir::function::{Function, LineId};
+use crate::mir::line::{Line, NameId, Role};
 use crate::pair::{Pair, Side};
 
 /// Some lines of each side, in their order.

@@ -9,7 +9,8 @@ mod lines;
 mod names;
 
 use super::check::{Map, Verdict, Verdicts, check};
-use super::function::{Function, Name, NameId};
+use super::function::Function;
+use super::line::{Name, NameId};
 use super::words::IR_LOCALS;
 use crate::engine::Bijection;
 use crate::pair::{Pair, Side};

@@ -9,7 +9,8 @@ use crate::engine::Bijection;
 use crate::hash::hash;
 use crate::lists::{common_subsequence, matches_in_order, tally, unique_matches, zip};
 use crate::mir::check::Map;
-use crate::mir::function::{Function, Line, LineId, NameId, Word};
+use crate::mir::function::{Function, LineId};
+use crate::mir::line::{Line, NameId, Word};
 use crate::pair::{Pair, Side};
 
 /// Hashes that tell names apart before any is paired.

@@ -13,9 +13,6 @@ use crate::passes::unit::Unit;
 const INVALIDATING: &str = "loop-deletion,loop-unroll-full,simple-loop-unswitch,loop-simplifycfg,loop-flatten,\
                             loop-unroll-and-jam,inline,coro-split";
 
-/// A filter that no function passes.
-pub(super) const NO_FUNCTION: &str = "-filter-print-funcs=irdiff.no.function";
-
 /// What a log is to show.
 #[derive(Clone, Copy)]
 pub struct Scope<'a> {

@@ -2,10 +2,12 @@
 
 use anyhow::Result;
 
-use super::options::NO_FUNCTION;
 use super::{Compiler, Driver};
 use crate::passes::dump::Dump;
 use crate::passes::log::Record;
+
+/// A filter that no function passes.
+const NO_FUNCTION: &str = "-filter-print-funcs=irdiff.no.function";
 
 /// Since LLVM 20, it has a loop pass dump its whole function.
 pub const WHOLE_FUNCTIONS: &str = "-print-loop-func-scope";
