@@ -37,6 +37,7 @@ mod prove;
 mod render;
 mod review;
 mod rules;
+mod rust_library;
 mod sources;
 mod syntax;
 mod text_diff;

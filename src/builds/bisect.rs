@@ -6,15 +6,16 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::build::{Build, Built, remove_output};
+use super::build::{Build, Built};
 use super::clang::without_output;
 use super::compilation::{Compilation, Kind};
-use super::exchange::{Exchange, Record, State, Task};
+use super::exchange::{Record, State, Task};
 use crate::pair::Pair;
 use crate::passes::bisect::trial::{Compiled, Trial, Verdict};
 use crate::passes::bisect::{Bisection, Culprit, Interval};
 use crate::passes::compiler::{options, shell};
 use crate::process::cleanup::Cleanup;
+use crate::process::guard::remove_file;
 
 /// Where in a build the first bad pass is.
 pub struct Location {
@@ -38,8 +39,7 @@ pub struct BuildBisection<'a> {
 impl<'a> BuildBisection<'a> {
     pub fn new(bisection: &'a Bisection, command: &'a [OsString]) -> Result<Self> {
         let build = Build::new()?;
-        let exchange = build.exchange.clone();
-        let removal = Cleanup::new(move || remove_half_optimized(&exchange))?;
+        let removal = removal_of(&build, |record| record.limit.is_some() || record.state != State::Succeeded)?;
         Ok(BuildBisection { bisection, command, here: std::env::current_dir()?, _removal: removal, build })
     }
 
@@ -57,6 +57,8 @@ impl<'a> BuildBisection<'a> {
         built.unseen.iter().for_each(|part| tell(&format!("not bisected: {part}")));
         self.bisection.check_is_bad_with_all(&self.judge(built, None)?)?;
 
+        // From here on, any program may have been linked of half-optimized objects.
+        let removal = removal_of(&self.build, |record| matches!(record.compilation.kind, Kind::Link))?;
         let found = self.find_compilation(&compilations).and_then(|location| {
             let compilation = &location.compilation;
             let culprit = self.bisection.search(&compilation.compiler(), &|limit| {
@@ -67,8 +69,9 @@ impl<'a> BuildBisection<'a> {
             Ok((culprit, location))
         });
         (self.bisection.on_trial)("the whole build again".to_owned());
-        if let Err(error) = self.run(Limits::new()).and_then(|built| built.check_succeeded()) {
-            tell(&format!("removed the half-optimized files, but could not make them anew: {error:#}"));
+        match self.run(Limits::new()).and_then(|built| built.check_succeeded()) {
+            Ok(()) => removal.call_off(),
+            Err(error) => tell(&format!("removed the half-optimized files, but could not make them anew: {error:#}")),
         }
         found
     }
@@ -116,7 +119,7 @@ impl<'a> BuildBisection<'a> {
         let is_stale = |record: &Record| record.limit != limits.get(&record.compilation.id()).copied();
         for record in self.build.exchange.records()? {
             if is_stale(&record) || record.state != State::Succeeded {
-                remove_output(&record.compilation.resolve(&record.compilation.target));
+                remove_file(&record.compilation.resolve(&record.compilation.target));
             }
         }
         let (command, timeout) = (self.build.command(self.command)?, self.bisection.judge.timeout);
@@ -162,16 +165,15 @@ fn at_zero(compilations: &[Compilation]) -> Limits {
     compilations.iter().map(|compilation| (compilation.id(), 0)).collect()
 }
 
-/// A later build must not take for up to date what was made under a limit, nor what may have been linked from that.
-fn remove_half_optimized(exchange: &Exchange) {
-    let records = exchange.records().unwrap_or_default();
-    let is_suspect = |record: &Record| record.limit.is_some() || record.state != State::Succeeded;
-    let is_any_suspect = records.iter().any(is_suspect);
-    for record in &records {
-        if is_suspect(record) || (is_any_suspect && matches!(record.compilation.kind, Kind::Link)) {
-            remove_output(&record.compilation.resolve(&record.compilation.target));
+/// Removes the targets that a later build must not take for up to date. That build then also makes anew what other
+/// tools, such as `ar`, have made of them.
+fn removal_of(build: &Build, is_suspect: fn(&Record) -> bool) -> std::io::Result<Cleanup> {
+    let exchange = build.exchange.clone();
+    Cleanup::new(move || {
+        for Record { compilation, .. } in exchange.records().unwrap_or_default().into_iter().filter(is_suspect) {
+            remove_file(&compilation.resolve(&compilation.target));
         }
-    }
+    })
 }
 
 impl Location {

@@ -1,7 +1,8 @@
 //! Runs the user's build, any number of times, with irdiff in place of its compilers.
 
+use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
-use std::fs::{self, File};
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, SystemTime};
@@ -12,6 +13,7 @@ use super::exchange::{Exchange, Plan, Record, Task, VARIABLE};
 use super::stand_ins::{LAUNCHER, StandIns};
 use crate::passes::bisect::trial::{LastLines, temporary_file};
 use crate::passes::compiler::Driver;
+use crate::process::cleanup::Cleanup;
 use crate::process::guard::TemporaryFolder;
 use crate::process::job::{Ending, Job};
 
@@ -19,7 +21,10 @@ use crate::process::job::{Ending, Job};
 pub struct Build {
     pub(super) exchange: Exchange,
     stand_ins: StandIns,
-    start: SystemTime,
+    /// A file that is older was not written by the build.
+    pub(super) start: SystemTime,
+    /// It needs the folder, so it must be dropped first.
+    _removal_of_strays: Cleanup,
     _folder: TemporaryFolder,
 }
 
@@ -32,7 +37,7 @@ pub struct Built {
     /// The latest of each compilation, from this run or an earlier one.
     pub records: Vec<Record>,
     /// The parts of the program that were compiled out of irdiff's sight.
-    pub unseen: Vec<String>,
+    pub unseen: BTreeSet<String>,
 }
 
 impl Build {
@@ -44,7 +49,14 @@ impl Build {
         // It is compared with the times of files, whose clock is coarser than the system's.
         let start = launcher.symlink_metadata()?.modified()?;
         let stand_ins = StandIns::install(&folder.path().join("stand-ins"))?;
-        Ok(Build { exchange, stand_ins, start, _folder: folder })
+        let swept = exchange.clone();
+        let removal = Cleanup::new(move || swept.remove_strays())?;
+        Ok(Build { exchange, stand_ins, start, _removal_of_strays: removal, _folder: folder })
+    }
+
+    /// The compilers and wrappers that irdiff stands in for.
+    pub fn programs(&self) -> impl Iterator<Item = &Path> {
+        self.stand_ins.programs.iter().map(PathBuf::as_path)
     }
 
     /// A place for temporary files.
@@ -70,6 +82,10 @@ impl Build {
             (VARIABLE, self.exchange.0.clone().into()),
             // A cache would answer in the compiler's place, and keep half-optimized objects.
             ("CCACHE_DISABLE", "1".into()),
+            // An sccache that is named by its path runs the stand-ins. It must not answer in their place, nor keep what
+            // they make under a key that another build looks up.
+            ("SCCACHE_RECACHE", "1".into()),
+            ("SCCACHE_EXTRAFILES", self.path("plan").into()),
             ("CARGO_INCREMENTAL", "0".into()),
             // There cargo compiles every crate anew, and leaves those of the user's own builds alone.
             ("CARGO_BUILD_BUILD_DIR", self.path("cargo").into()),
@@ -86,7 +102,13 @@ impl Build {
         let job = Job::start(command, timeout, false).with_context(|| format!("cannot run {}", program.display()))?;
         let ending = job.wait()?;
         let said = LastLines::of(stdout.try_clone()?)?.text() + &LastLines::of(stderr)?.text();
-        Ok(Built { ending, stdout, said, records: self.exchange.records()?, unseen: self.exchange.unseen()? })
+        Ok(Built {
+            ending,
+            stdout,
+            said,
+            records: self.exchange.records()?,
+            unseen: BTreeSet::from_iter(self.exchange.take_notes("unseen")?),
+        })
     }
 }
 
@@ -109,7 +131,7 @@ impl Built {
              \n  If it only checks, or does not optimize, use its release build."
                 .to_owned()
         } else {
-            format!("\n  irdiff cannot follow {}.", self.unseen.join(", nor "))
+            format!("\n  irdiff cannot follow {}.", Vec::from_iter(self.unseen.iter().cloned()).join(", nor "))
         };
         let said = if self.said.is_empty() { String::new() } else { format!("\nThe build said:{}", self.said) };
         anyhow!("the build compiled nothing through irdiff.{reasons}{said}")
@@ -119,11 +141,4 @@ impl Built {
 /// The words that run shell text.
 pub fn in_shell(text: &OsStr) -> Vec<OsString> {
     vec!["sh".into(), "-c".into(), text.to_owned()]
-}
-
-/// Removes a file that a compilation wrote, but no device such as `/dev/null`.
-pub fn remove_output(path: &Path) {
-    if path.is_file() {
-        _ = fs::remove_file(path);
-    }
 }

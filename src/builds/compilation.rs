@@ -95,11 +95,8 @@ impl Compilation {
         format!("{noun} {}", self.name(base))
     }
 
-    /// Whether `--crate wanted` means it. cargo's names may have `-` where rustc's have `_`.
     pub fn is_crate(&self, wanted: &str) -> bool {
-        let Kind::Crate { name, .. } = &self.kind else { return false };
-        let wanted = wanted.replace('-', "_");
-        *name == wanted || name.split(' ').next() == Some(&wanted)
+        matches!(&self.kind, Kind::Crate { name, .. } if is_crate(name, wanted))
     }
 
     pub fn compiler(&self) -> Compiler {
@@ -110,4 +107,10 @@ impl Compilation {
         };
         Compiler::of_build(&self.command, driver, stages, self.surroundings.clone())
     }
+}
+
+/// Whether `--crate wanted` means the crate of this name. cargo's names may have `-` where rustc's have `_`.
+pub fn is_crate(name: &str, wanted: &str) -> bool {
+    let wanted = wanted.replace('-', "_");
+    name == wanted || name.split(' ').next() == Some(&wanted)
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs;
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -10,16 +11,36 @@ use anyhow::{Context, Result};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::compare::Scope;
+use super::compare::bounds::Bounds;
 use super::compilation::Compilation;
 use crate::diff::Pass;
-use crate::hash::hash;
 use crate::passes::bisect::trial::PassCount;
+use crate::process::guard::remove_folder;
 
 /// Holds the folder's path while irdiff runs a build.
 pub const VARIABLE: &str = "IRDIFF_BUILD";
 
 #[derive(Clone)]
 pub struct Exchange(pub PathBuf);
+
+/// A path that JSON can hold even if it is not UTF-8.
+#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct AnyPath(OsString);
+
+impl<Given: AsRef<Path>> From<Given> for AnyPath {
+    fn from(path: Given) -> AnyPath {
+        AnyPath(path.as_ref().into())
+    }
+}
+
+impl Deref for AnyPath {
+    type Target = Path;
+
+    fn deref(&self) -> &Path {
+        self.0.as_ref()
+    }
+}
 
 #[derive(Serialize, Deserialize)]
 pub struct Plan {
@@ -34,8 +55,8 @@ pub struct Plan {
 pub enum Task {
     /// Count each compilation's passes, with an `-opt-bisect-limit` for those whose ids are here.
     Limit(BTreeMap<String, u64>),
-    /// Keep the IR of each source file, and of the named crates or else those below `root`.
-    KeepIr { root: OsString, crates: Vec<String> },
+    /// Record the steps of a build in a copy.
+    Record { bounds: Bounds, scope: Scope },
     /// Only note each compilation.
     Watch,
 }
@@ -78,10 +99,18 @@ impl Passes {
 }
 
 impl Exchange {
+    /// That of the build which this process is a part of.
+    pub fn of_this_build() -> Option<Exchange> {
+        std::env::var_os(VARIABLE).map(|folder| Exchange(folder.into()))
+    }
+
     /// A path in one of its folders, which is made if need be.
     pub fn path(&self, folder: &str, name: &str) -> Result<PathBuf> {
         let folder = self.0.join(folder);
-        fs::create_dir_all(&folder).with_context(|| format!("cannot make {}", folder.display()))?;
+        // The exchange folder itself is not made again once it has been cleared away.
+        fs::create_dir(&folder)
+            .or_else(|error| if folder.is_dir() { Ok(()) } else { Err(error) })
+            .with_context(|| format!("cannot make {}", folder.display()))?;
         Ok(folder.join(name))
     }
 
@@ -101,24 +130,29 @@ impl Exchange {
         write(&self.path("records", &record.compilation.id())?, record)
     }
 
-    pub fn forget(&self, compilation: &Compilation) -> Result<()> {
-        Ok(fs::remove_file(self.path("records", &compilation.id())?)?)
+    /// Adds to a list, which has no order.
+    pub fn note(&self, list: &str, value: &impl Serialize) -> Result<()> {
+        let name = format!("{}-{}", std::process::id(), SystemTime::UNIX_EPOCH.elapsed()?.as_nanos());
+        write(&self.path(list, &name)?, value)
     }
 
-    /// The parts of the program that were compiled out of irdiff's sight.
-    pub fn unseen(&self) -> Result<Vec<String>> {
-        let mut parts: Vec<String> = self.read_all("unseen")?;
-        parts.sort();
-        Ok(parts)
+    /// Empties a list.
+    pub fn take_notes<T: DeserializeOwned>(&self, list: &str) -> Result<Vec<T>> {
+        let values = self.read_all(list)?;
+        fs::remove_dir_all(self.0.join(list))?;
+        Ok(values)
     }
 
-    pub fn note_unseen(&self, part: &str) -> Result<()> {
-        write(&self.path("unseen", &hash(part).to_string())?, &part)
+    /// Notes an output that must not outlast this run of the build. `path` has no link in it.
+    pub fn note_stray(&self, path: &Path) -> Result<()> {
+        self.note("strays", &AnyPath::from(path))
     }
 
-    /// Where the IR of a compilation is kept.
-    pub fn ir(&self, compilation: &Compilation) -> Result<PathBuf> {
-        self.path("ir", &format!("{}.ll", compilation.id()))
+    /// A folder is removed only if it is within this one.
+    pub fn remove_strays(&self) {
+        for path in self.take_notes::<AnyPath>("strays").unwrap_or_default() {
+            _ = if path.is_dir() && path.starts_with(&self.0) { remove_folder(&path) } else { fs::remove_file(&*path) };
+        }
     }
 
     fn read_all<T: DeserializeOwned>(&self, folder: &str) -> Result<Vec<T>> {
@@ -138,9 +172,13 @@ pub fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
     Ok(serde_json::from_slice(&bytes)?)
 }
 
-/// Other processes see all of the value or nothing of it.
 pub fn write(path: &Path, value: &impl Serialize) -> Result<()> {
+    write_bytes(path, &serde_json::to_vec(value)?)
+}
+
+/// Other processes see all of the content or nothing of it.
+pub fn write_bytes(path: &Path, content: &[u8]) -> Result<()> {
     let draft = path.with_extension(std::process::id().to_string());
-    let written = fs::write(&draft, serde_json::to_vec(value)?).and_then(|()| fs::rename(&draft, path));
+    let written = fs::write(&draft, content).and_then(|()| fs::rename(&draft, path));
     written.with_context(|| format!("cannot write {}", path.display()))
 }

@@ -9,6 +9,7 @@ use std::process::{Command, ExitStatus};
 
 use anyhow::{Context, Result};
 
+use super::compare::record::Recorder;
 use super::compilation::{Call, Compilation, Kind};
 use super::exchange::{Exchange, Passes, Plan, Record, State, Task, VARIABLE};
 use super::objects::Slot;
@@ -20,15 +21,18 @@ use crate::passes::log::{self, Log};
 
 /// Returns how the compiler ended. Outside a build of irdiff's, the process simply becomes the compiler.
 pub fn launch(command: &[OsString]) -> Result<ExitStatus> {
-    let folder = env::var_os(VARIABLE);
-    let command = if folder.is_some() { without_sccache(command) } else { command };
+    let exchange = Exchange::of_this_build();
+    let command = if exchange.is_some() { without_sccache(command) } else { command };
     let (program, arguments) = command.split_first().context("--launch needs a compiler's command")?;
     let mut untouched = Command::new(program);
     untouched.args(arguments);
-    if let Some(folder) = folder {
-        let exchange = Exchange(folder.into());
+    if let Some(exchange) = exchange {
         let plan = exchange.plan()?;
         let surroundings = without_stand_ins(&plan)?;
+        if let Task::Record { bounds, scope } = &plan.task {
+            let (exchange, surroundings) = (&exchange, &surroundings);
+            return Recorder { exchange, bounds, scope, start: plan.start, surroundings }.run(command);
+        }
         let call = if rustc::is_rustc(command) {
             rustc::recognize(command, &surroundings)
         } else {
@@ -36,7 +40,7 @@ pub fn launch(command: &[OsString]) -> Result<ExitStatus> {
         };
         match call {
             Call::Compilations(all) if !all.is_empty() => return Launcher { exchange, plan }.run_all(all),
-            Call::Unseen(part) => exchange.note_unseen(&part)?,
+            Call::Unseen(part) => exchange.note("unseen", &part)?,
             Call::Compilations(_) | Call::Other => {}
         }
         untouched.env_clear().envs(surroundings.variables);
@@ -84,17 +88,18 @@ impl Launcher {
     fn run(&self, compilation: Compilation) -> Result<ExitStatus> {
         let limit = match &self.plan.task {
             Task::Limit(limits) => limits.get(&compilation.id()).copied(),
-            Task::KeepIr { .. } | Task::Watch => None,
+            Task::Record { .. } | Task::Watch => None,
         };
         let mut record = Record { compilation, limit, state: State::Started, passes: Passes::default() };
         self.exchange.record(&record)?;
         let compilation = &record.compilation;
         let status = match &self.plan.task {
             Task::Limit(_) if is_optimized(compilation) => self.count_passes(&mut record)?,
-            Task::KeepIr { root, crates } if is_wanted(compilation, root.as_ref(), crates) => {
-                self.keep_ir(compilation)?
+            _ => {
+                let compiler = compilation.compiler();
+                let status = compiler.with_arguments(&[] as &[OsString]).status();
+                status.with_context(|| format!("cannot run {}", compiler.name()))?
             }
-            _ => run_with(compilation, &[])?,
         };
         record.state = if status.success() { State::Succeeded } else { State::Failed };
         self.exchange.record(&record)?;
@@ -129,35 +134,6 @@ impl Launcher {
         }
         Ok(status)
     }
-
-    fn keep_ir(&self, compilation: &Compilation) -> Result<ExitStatus> {
-        let ir = self.exchange.ir(compilation)?;
-        let status = if matches!(compilation.kind, Kind::Crate { .. }) {
-            let mut emit = OsString::from("--emit=llvm-ir=");
-            emit.push(ir);
-            if !compilation.has_lto {
-                return run_with(compilation, &["-Ccodegen-units=1".into(), emit]);
-            }
-            // After LTO the IR would be that of the whole program, and in several files.
-            let alone = Compilation { command: rustc::without_outputs(&compilation.command), ..compilation.clone() };
-            let arguments = ["-Ccodegen-units=1".into(), "-Clto=off".into(), emit];
-            let ran = alone.compiler().with_arguments(&arguments).output()?;
-            if !ran.status.success() {
-                io::stderr().write_all(&ran.stderr)?;
-            }
-            ran.status
-        } else {
-            // clang writes IR or an object, but not both. It is to warn only once.
-            let arguments = ["-w", "-Qunused-arguments", "-S", "-emit-llvm", "-o"].map(OsString::from);
-            run_with(compilation, &[&arguments[..], &[ir.into()]].concat())?
-        };
-        if status.success() { run_with(compilation, &[]) } else { Ok(status) }
-    }
-}
-
-fn run_with(compilation: &Compilation, arguments: &[OsString]) -> Result<ExitStatus> {
-    let compiler = compilation.compiler();
-    compiler.with_arguments(arguments).status().with_context(|| format!("cannot run {}", compiler.name()))
 }
 
 /// In a release build too, cargo does not optimize the crates that only build scripts and macros use.
@@ -168,14 +144,5 @@ fn is_optimized(compilation: &Compilation) -> bool {
             is_on(compilation.compiler().words(), "opt-level") || compilation.command.iter().any(|word| word == "-O")
         }
         Kind::Link => compilation.has_lto,
-    }
-}
-
-fn is_wanted(compilation: &Compilation, root: &Path, crates: &[String]) -> bool {
-    match compilation.kind {
-        Kind::Link => false,
-        _ if !crates.is_empty() => crates.iter().any(|name| compilation.is_crate(name)),
-        Kind::Crate { .. } => compilation.source().is_some_and(|source| source.starts_with(root)),
-        Kind::Source { .. } => true,
     }
 }

@@ -24,6 +24,8 @@ pub struct StandIns {
     pub on_path: PathBuf,
     /// What leads a build to them.
     pub variables: Vec<(&'static str, OsString)>,
+    /// What they stand in for.
+    pub programs: Vec<PathBuf>,
 }
 
 /// Each script's name, and the words that it stands for.
@@ -40,9 +42,12 @@ impl StandIns {
 
     fn install_in(home: &Path) -> Result<StandIns> {
         let folders: Vec<PathBuf> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
-        let on_path = write_all(home, &compilers_in(&folders))?;
+        let compilers = compilers_in(&folders);
+        let on_path = write_all(home, &compilers)?;
+        let mut programs: Vec<PathBuf> = compilers.into_values().flatten().map(PathBuf::from).collect();
         let mut variables = vec![("PATH", env::join_paths([&on_path].into_iter().chain(&folders))?)];
-        let write_one = |name: &OsStr, words: Vec<OsString>| -> Result<OsString> {
+        let mut write_one = |name: &OsStr, words: Vec<OsString>| -> Result<OsString> {
+            programs.extend(words.iter().map(PathBuf::from));
             Ok(write_all(home, &Scripts::from([(name.to_owned(), words)]))?.join(name).into())
         };
         for variable in ["CC", "CXX"] {
@@ -56,7 +61,7 @@ impl StandIns {
             }
         }
         variables.push(("RUSTC_WRAPPER", write_one("rustc-wrapper".as_ref(), Vec::from_iter(own_rustc_wrapper()))?));
-        Ok(StandIns { on_path, variables })
+        Ok(StandIns { on_path, variables, programs })
     }
 }
 
@@ -84,13 +89,24 @@ fn own_rustc_wrapper() -> Option<OsString> {
     }
     let here = env::current_dir().ok()?;
     let home = env::var_os("CARGO_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cargo")));
-    here.ancestors().map(|folder| folder.join(".cargo")).chain(home).find_map(|folder| {
-        let text =
-            fs::read_to_string(folder.join("config")).or_else(|_| fs::read_to_string(folder.join("config.toml")));
-        let settings: toml::Table = text.ok()?.parse().ok()?;
-        let wrapper = settings.get("build")?.get("rustc-wrapper")?.as_str().filter(|wrapper| !wrapper.is_empty())?;
-        Some(if wrapper.contains('/') { folder.parent()?.join(wrapper).into() } else { wrapper.into() })
-    })
+    let mut folders = here.ancestors().map(|folder| folder.join(".cargo")).chain(home);
+    let wrapper = folders.find_map(|folder| {
+        let file = ["config", "config.toml"].map(|name| folder.join(name)).into_iter().find(|file| file.is_file())?;
+        configured_wrapper(&file, &mut Vec::new())
+    });
+    wrapper.filter(|wrapper| !wrapper.is_empty())
+}
+
+/// A file's own key wins over those of the files that it includes, and of these a later one wins.
+fn configured_wrapper(file: &Path, seen: &mut Vec<PathBuf>) -> Option<OsString> {
+    seen.push(file.canonicalize().ok().filter(|file| !seen.contains(file))?);
+    let (folder, settings) = (file.parent()?, fs::read_to_string(file).ok()?.parse::<toml::Table>().ok()?);
+    if let Some(wrapper) = settings.get("build").and_then(|build| build.get("rustc-wrapper")?.as_str()) {
+        return Some(if wrapper.contains('/') { folder.parent()?.join(wrapper).into() } else { wrapper.into() });
+    }
+    let included = settings.get("include")?.as_array()?.iter().rev();
+    let mut paths = included.filter_map(|include| include.get("path").unwrap_or(include).as_str());
+    paths.find_map(|path| configured_wrapper(&folder.join(path), seen))
 }
 
 /// Returns their folder. It is named for its content, so a script never changes once it is there.

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
 
 use anyhow::{Result, bail};
 use clap::{Args, Subcommand};
@@ -9,11 +10,12 @@ use clap::{Args, Subcommand};
 use super::output::{self, Output};
 use super::review::ReportOptions;
 use super::{Status, progress};
-use crate::builds::collect::{Version, collect};
+use crate::builds::compare::{Scope, Version, collect};
 use crate::builds::{in_shell, launcher};
 use crate::pair::Pair;
 use crate::render::terminal::printable;
-use crate::review::directories;
+use crate::review::listing::{Listing, PassedOver};
+use crate::rules::Rule;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -22,6 +24,9 @@ Examples:
   irdiff build 'make CC=clang-19' 'make CC=clang-22' --  two commands on the working tree
 
 Exit status: 0 the same, 1 different, 2 trouble.";
+
+const WITHOUT_IR: &str = "comparing machine code, since no clang or rustc ran through irdiff; if the build names one by an \
+                          absolute path, put `irdiff --launch` before that";
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -69,15 +74,24 @@ fn compare_builds(arguments: &Arguments, output: &Output) -> Result<Status> {
     let settings = options.settings.load(&[], options.format.detail())?;
     let progress = progress::spinner();
     let on_start = |name: &str| progress.set_message(format!("building {}", printable(name)));
-    let collected = collect(&versions, &arguments.crates, on_start)?;
+    let rules = settings.for_file(Pair::from_fn(|_| Path::new(""))).engine.rules;
+    let scope =
+        Scope { crates: arguments.crates.clone(), ignores_source_locations: rules.ignores(Rule::SourceLocations) };
+    let collected = collect(&versions, &scope, on_start)?;
     drop(progress);
 
-    for part in &collected.unseen {
-        output::warn(&format!("not compared: {part}"));
+    if !collected.has_ir {
+        output::tell(WITHOUT_IR);
     }
     let settings = settings.below(&[&collected.root]);
-    let folders = collected.folders.as_ref().map(|folder| folder.as_path());
-    let listing = directories::list(folders, &|path| settings.passes_over(path));
+    let mut listing = Listing { omits_unchanged_ir: true, ..Listing::default() };
+    for file in collected.files {
+        match settings.passes_over(&file.paths.right) {
+            Some(PassedOver::Excluded) if file.are_identical_files() => {}
+            Some(PassedOver::Excluded) => listing.passed_over.push((PassedOver::Excluded, file.paths.right)),
+            _ => listing.files.push(file),
+        }
+    }
     options.run(listing, &settings, versions.map(|version| version.name), output)
 }
 

@@ -73,6 +73,11 @@ impl Drop for Cleanup {
     }
 }
 
+/// Never returns once a signal has come. For long work that would go on making what the cleanup is removing.
+pub fn halt_if_ending() {
+    drop(pending());
+}
+
 fn watch_signals() -> io::Result<()> {
     let hangup = (!ignores_hangup()).then_some(SIGHUP);
     let mut signals = Signals::new([SIGINT, SIGQUIT, SIGTERM, SIGXFSZ].into_iter().chain(hangup))?;

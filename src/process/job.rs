@@ -69,7 +69,8 @@ impl Drop for Job {
 
 /// Asks first, since compilers then delete their half-written output. Returns whether anything ran.
 fn end(group: Pid) -> bool {
-    let was_running = killpg(group, Signal::SIGTERM).is_ok();
+    // To `killpg`, 0 is this process's own group, and 1 is every process.
+    let was_running = group.as_raw() > 1 && killpg(group, Signal::SIGTERM).is_ok();
     if was_running {
         thread::sleep(Duration::from_millis(100));
         _ = killpg(group, Signal::SIGKILL);

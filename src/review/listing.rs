@@ -52,7 +52,6 @@ pub enum Holds {
     /// An object of machine code, less its noise; or any other file, as it is.
     Bytes,
     /// Lines of text, with what the report calls them, such as `link arguments`.
-    #[allow(dead_code, reason = "builds are about to use it")]
     Text(&'static str),
     /// No file, but the order of the members of two archives.
     Order(Vec<Contest>),

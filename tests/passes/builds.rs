@@ -57,6 +57,35 @@ fn through_a_compiler_cache() {
 }
 
 #[test]
+fn sccache_is_passed_by() {
+    let scratch = project();
+    // Like the real one, it keeps what any command leaves, even one with `-###`, and does not look at `-mllvm`.
+    let cache = r#"for word; do case $word in *.o) object=$word;; -c) kept=kept;; esac; done
+        [ "$kept" ] || exec "$@"
+        [ -e "$object.kept" ] || { "$@"; cp "$object" "$object.kept"; }
+        cp "$object.kept" "$object""#;
+    scratch.shell("mkdir bin").expect(0);
+    scratch.write_script("bin/sccache", cache);
+    let shell = |script: &str| scratch.shell(&format!("PATH=$PWD/bin:$PATH; {script}"));
+    let make = "make -B 'CC=sccache clang-22'";
+    for bisect in [
+        format!("$IRDIFF bisect --test ./program -- {make}"),
+        "CC='sccache clang-22' $IRDIFF bisect --test ./program -- make -B".to_owned(),
+    ] {
+        assert_finds_grows(&shell(&bisect), "-O2");
+        shell(&format!("! ./program && {make} && test -e grows.o.kept && ! ./program")).expect(0);
+    }
+}
+
+#[test]
+fn a_command_with_several_jobs_or_an_end_of_options() {
+    for rest in ["-save-temps main.c grows.c twice.c", "-MD -MF /dev/null -- main.c grows.c twice.c"] {
+        let ran = project().irdiff(&format!("bisect --test ./p -- sh -c 'clang-22 -O2 -o p {rest}'"));
+        ran.expect(0).prints("early-cse on grows\nin file grows.c");
+    }
+}
+
+#[test]
 fn through_cmake_with_ninja_and_the_launcher() {
     let scratch = project();
     scratch.shell("cmake -G Ninja -B plain -DCMAKE_C_COMPILER=clang-22").expect(0);
@@ -142,4 +171,16 @@ fn an_interrupt_leaves_no_half_optimized_file() {
     scratch.shell(&format!("$IRDIFF bisect --test '{test}' -- make CC=clang-22; echo status $?")).prints("status 130");
     assert!(["grows.o", "program"].iter().all(|file| !scratch.path(file).exists()));
     scratch.assert_no_temporary_file();
+}
+
+#[test]
+fn after_an_interrupt_the_next_build_makes_its_archives_anew() {
+    let scratch = project();
+    scratch.write(
+        "Makefile",
+        "CFLAGS = -O2\nprogram: main.o lib.a\n\t$(CC) $^ -o $@\nlib.a: grows.o twice.o\n\tar rc $@ $^\n",
+    );
+    let test = "./program && kill -HUP $PPID && sleep 60";
+    scratch.shell(&format!("$IRDIFF bisect --test '{test}' -- make CC=clang-22; echo status $?")).prints("status 129");
+    scratch.shell("! test -e program && make CC=clang-22 && ! ./program").expect(0);
 }

@@ -67,3 +67,12 @@ fn a_test_that_runs_cargo_sees_the_build_under_test() {
     let ran = workspace().irdiff(&format!("bisect --test 'cargo run --release --offline' -- {BUILD}"));
     ran.expect(0).prints("\nin crate grows\n");
 }
+
+#[test]
+fn after_an_interrupt_cargo_puts_its_own_program_back() {
+    let scratch = workspace();
+    scratch.shell(BUILD).expect(0);
+    let test = "target/release/program && kill -INT $PPID && sleep 60";
+    scratch.shell(&format!("$IRDIFF bisect --test '{test}' -- {BUILD}; echo status $?")).prints("status 130");
+    scratch.shell(&format!("{BUILD} && ! target/release/program")).expect(0);
+}

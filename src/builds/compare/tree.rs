@@ -2,12 +2,17 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io::{self, Seek, Write};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+
+use crate::builds::binary::Binary;
+use crate::process::cleanup::{Cleanup, halt_if_ending};
 
 /// What a hook inherits. They would lead a git that runs in a submodule or in a copy back to the user's repository.
 pub const GIT_VARIABLES: [&str; 4] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"];
@@ -24,11 +29,13 @@ impl Repository {
 
     /// The id of a revision's tree.
     pub fn resolve(&self, revision: &OsStr) -> Result<OsString> {
-        let mut tree = revision.to_owned();
-        tree.push("^{tree}");
-        let id = output(git(&self.root).args(["rev-parse", "--verify", "--quiet", "--end-of-options"]).arg(tree));
-        let id = id.ok().with_context(|| format!("git knows no revision `{}`", revision.display()))?;
-        Ok(OsString::from_vec(id.trim_ascii_end().to_vec()))
+        let id_of = |name: &OsStr| {
+            let id = output(git(&self.root).args(["rev-parse", "--verify", "--quiet", "--end-of-options"]).arg(name));
+            Some(OsString::from_vec(id.ok()?.trim_ascii_end().to_vec()))
+        };
+        // After `:/text`, the suffix would be a part of the pattern.
+        let tree = id_of(revision).and_then(|id| id_of(&OsString::from_iter([id, "^{tree}".into()])));
+        tree.with_context(|| format!("git knows no revision `{}`", revision.display()))
     }
 
     /// Writes a revision into `copy`, through an index of its own. So do its submodules, if they are checked out.
@@ -71,7 +78,31 @@ impl Repository {
                     .with_context(|| format!("cannot copy {}", path.display()))?,
             }
         }
+        self.copy_outside_sparse_checkout(copy)
+    }
+
+    /// To git, such a file is as the index has it.
+    fn copy_outside_sparse_checkout(&self, copy: &Path) -> Result<()> {
+        let tagged = self.files(&["--cached", "-t"])?;
+        let skipped = tagged.iter().filter_map(|path| path.as_os_str().as_bytes().strip_prefix(b"S "));
+        let mut list = tempfile::tempfile()?;
+        for path in skipped.filter(|path| copy.join(OsStr::from_bytes(path)).symlink_metadata().is_err()) {
+            list.write_all(&[path, b"\0"].concat())?;
+        }
+        if list.stream_position()? > 0 {
+            list.rewind()?;
+            let mut command = git(&self.root);
+            command.args(["checkout-index", "--ignore-skip-worktree-bits", "-z", "--stdin", "--prefix"]);
+            output(command.arg(copy.join("")).stdin(list))?;
+        }
         Ok(())
+    }
+
+    /// The outermost folders in which git ignores everything.
+    pub fn ignored_folders(&self) -> Result<Vec<PathBuf>> {
+        let mut ignored = self.files(&["--others", "--ignored", "--exclude-standard", "--directory"])?;
+        ignored.retain(|path| self.root.join(path).is_dir());
+        Ok(ignored)
     }
 
     /// Gives a copy the `Cargo.lock` files that it lacks, so that both sides are built with the same dependencies.
@@ -98,17 +129,14 @@ impl Repository {
     /// An object would pass for up to date in the copy, and a configured build folder would lead back to the user's.
     fn is_build_output(&self, path: &Path) -> bool {
         const MARKERS: [&str; 3] = ["CACHEDIR.TAG", "CMakeCache.txt", "meson-private"];
-        // ELF, Mach-O, an archive, bitcode and WebAssembly.
-        const MAGIC: [&[u8; 4]; 5] = [b"\x7FELF", b"\xCF\xFA\xED\xFE", b"!<ar", b"BC\xC0\xDE", b"\0asm"];
         let is_build_folder = |folder: &Path| MARKERS.iter().any(|name| self.root.join(folder).join(name).exists());
-        let (file, mut start) = (self.root.join(path), [0; 4]);
-        let is_read = file.is_file() && File::open(file).and_then(|mut file| file.read_exact(&mut start)).is_ok();
-        path.ancestors().skip(1).any(is_build_folder) || (is_read && MAGIC.contains(&&start))
+        path.ancestors().skip(1).any(is_build_folder) || Binary::at(&self.root.join(path)).is_some()
     }
 }
 
 /// Does nothing if `from` has been deleted or `to` is there. The copy is as new as a file that git checks out.
-fn copy_file(from: &Path, to: &Path) -> io::Result<()> {
+pub fn copy_file(from: &Path, to: &Path) -> io::Result<()> {
+    halt_if_ending();
     let Ok(original) = from.symlink_metadata() else { return Ok(()) };
     if to.symlink_metadata().is_ok() {
         return Ok(());
@@ -133,7 +161,12 @@ fn git(folder: &Path) -> Command {
 }
 
 fn output(git: &mut Command) -> Result<Vec<u8>> {
-    let ran = git.output().context("cannot run git")?;
+    let child = git.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().context("cannot run git")?;
+    // It is no job, since a filter may ask for a password. But it must not go on filling a copy that is being removed.
+    let process = Pid::from_raw(child.id().cast_signed());
+    let ending = Cleanup::new(move || _ = kill(process, Signal::SIGKILL))?;
+    let ran = child.wait_with_output()?;
+    ending.call_off();
     ensure!(ran.status.success(), "git: {}", String::from_utf8_lossy(&ran.stderr).trim_end());
     Ok(ran.stdout)
 }
