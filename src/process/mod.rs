@@ -2,6 +2,7 @@
 //! cleared away however irdiff ends.
 
 pub mod cleanup;
+pub mod git;
 pub mod guard;
 pub mod job;
 pub mod pool;

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
+use super::blob::Blob;
 use super::files::{have_same_bytes, shown};
-use super::git::revisions::Blob;
 use super::order::Contest;
 use super::snapshots::{Beginning, beginning};
 use crate::diff::Subject;

@@ -2,6 +2,7 @@
 //! [`comparison`] turns into the entries of a report, and which [`accept`] brings up to date.
 
 pub mod accept;
+mod blob;
 pub mod comparison;
 pub mod directives;
 pub mod directories;

@@ -22,12 +22,13 @@ use serde::{Deserialize, Serialize};
 use super::build::{Build, Built};
 use super::exchange::Task;
 use crate::pair::Pair;
+use crate::process::git::GIT_VARIABLES;
 use crate::process::guard::remove_folder;
 use crate::review::listing::FilePair;
 use account::{Exhibit, Matter};
 use bounds::Bounds;
 use step::{Step, Store};
-use tree::{GIT_VARIABLES, Repository};
+use tree::Repository;
 
 /// What to build for one side.
 pub struct Version {

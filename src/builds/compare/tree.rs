@@ -3,19 +3,14 @@
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io::{self, Seek, Write};
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result, ensure};
-use nix::sys::signal::{Signal, kill};
-use nix::unistd::Pid;
+use anyhow::{Context, Result};
 
 use crate::builds::binary::Binary;
-use crate::process::cleanup::{Cleanup, halt_if_ending};
-
-/// What a hook inherits. They would lead a git that runs in a submodule or in a copy back to the user's repository.
-pub const GIT_VARIABLES: [&str; 4] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"];
+use crate::process::cleanup::halt_if_ending;
+use crate::process::git::{as_path, fields, git_in, run, run_writing};
 
 pub struct Repository {
     pub root: PathBuf,
@@ -23,15 +18,15 @@ pub struct Repository {
 
 impl Repository {
     pub fn around(folder: &Path) -> Result<Repository> {
-        let root = output(git(folder).args(["rev-parse", "--show-toplevel"]))?;
-        Ok(Repository { root: Path::new(OsStr::from_bytes(root.trim_ascii_end())).canonicalize()? })
+        let root = run(git_in(folder).args(["rev-parse", "--show-toplevel"]))?;
+        Ok(Repository { root: as_path(root).canonicalize()? })
     }
 
     /// The id of a revision's tree.
     pub fn resolve(&self, revision: &OsStr) -> Result<OsString> {
         let id_of = |name: &OsStr| {
-            let id = output(git(&self.root).args(["rev-parse", "--verify", "--quiet", "--end-of-options"]).arg(name));
-            Some(OsString::from_vec(id.ok()?.trim_ascii_end().to_vec()))
+            let id = run(git_in(&self.root).args(["rev-parse", "--verify", "--quiet", "--end-of-options"]).arg(name));
+            Some(as_path(id.ok()?).into_os_string())
         };
         // After `:/text`, the suffix would be a part of the pattern.
         let tree = id_of(revision).and_then(|id| id_of(&OsString::from_iter([id, "^{tree}".into()])));
@@ -43,14 +38,14 @@ impl Repository {
         fs::create_dir_all(copy)?;
         let index = copy.with_added_extension("irdiff-index");
         let with_index = |arguments: &[&str]| {
-            let mut command = git(&self.root);
+            let mut command = git_in(&self.root);
             command.args(["-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", "--work-tree"]).arg(copy);
             command.env("GIT_INDEX_FILE", &index).args(arguments);
             command
         };
-        output(with_index(&["read-tree", "--no-recurse-submodules"]).arg(revision))?;
-        output(&mut with_index(&["checkout-index", "--all"]))?;
-        let entries = output(&mut with_index(&["ls-files", "--stage", "-z"]))?;
+        run_writing(with_index(&["read-tree", "--no-recurse-submodules"]).arg(revision))?;
+        run_writing(&mut with_index(&["checkout-index", "--all"]))?;
+        let entries = run_writing(&mut with_index(&["ls-files", "--stage", "-z"]))?;
         fs::remove_file(&index)?;
 
         // A submodule is listed as `160000 COMMIT 0<tab>PATH`.
@@ -91,9 +86,9 @@ impl Repository {
         }
         if list.stream_position()? > 0 {
             list.rewind()?;
-            let mut command = git(&self.root);
+            let mut command = git_in(&self.root);
             command.args(["checkout-index", "--ignore-skip-worktree-bits", "-z", "--stdin", "--prefix"]);
-            output(command.arg(copy.join("")).stdin(list))?;
+            run_writing(command.arg(copy.join("")).stdin(list))?;
         }
         Ok(())
     }
@@ -116,9 +111,8 @@ impl Repository {
     }
 
     fn files(&self, which: &[&str]) -> Result<Vec<PathBuf>> {
-        let listed = output(git(&self.root).args(["ls-files", "-z"]).args(which))?;
-        let paths = listed.split(|&byte| byte == 0).filter(|path| !path.is_empty());
-        Ok(paths.map(|path| OsStr::from_bytes(path).into()).collect())
+        let listed = run(git_in(&self.root).args(["ls-files", "-z"]).args(which))?;
+        Ok(fields(&listed).map(Path::to_owned).collect())
     }
 
     fn submodule(&self, path: &Path) -> Option<Repository> {
@@ -149,24 +143,4 @@ pub fn copy_file(from: &Path, to: &Path) -> io::Result<()> {
         fs::set_permissions(to, original.permissions())?;
     }
     Ok(())
-}
-
-fn git(folder: &Path) -> Command {
-    let mut command = Command::new("git");
-    command.current_dir(folder).stdin(Stdio::null());
-    for variable in GIT_VARIABLES {
-        command.env_remove(variable);
-    }
-    command
-}
-
-fn output(git: &mut Command) -> Result<Vec<u8>> {
-    let child = git.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().context("cannot run git")?;
-    // It is no job, since a filter may ask for a password. But it must not go on filling a copy that is being removed.
-    let process = Pid::from_raw(child.id().cast_signed());
-    let ending = Cleanup::new(move || _ = kill(process, Signal::SIGKILL))?;
-    let ran = child.wait_with_output()?;
-    ending.call_off();
-    ensure!(ran.status.success(), "git: {}", String::from_utf8_lossy(&ran.stderr).trim_end());
-    Ok(ran.stdout)
 }

@@ -3,7 +3,6 @@
 use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use anyhow::{Context, Result};
 use clap::{Args, ColorChoice, Parser};
@@ -13,6 +12,7 @@ use crate::cli::output::{self, Output};
 use crate::cli::settings::SettingOptions;
 use crate::diff::{Diff, Entry, Outcome, Subject};
 use crate::pair::{Pair, Side};
+use crate::process::git::{self, git};
 use crate::process::worker::Worker;
 use crate::render::terminal::Role;
 use crate::review::git::change::Change;
@@ -52,11 +52,10 @@ pub fn run(arguments: &Arguments, output: &Output) -> Result<()> {
 fn color_of_git(has_color: bool) -> ColorChoice {
     let is_paged = env::var_os("GIT_PAGER_IN_USE").is_some_and(|value| value == "true" || value == "1");
     let is_wanted = has_color || (is_paged && env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()));
-    let mut query = Command::new("git");
-    query.args(["config", "--get-colorbool", "color.diff", &is_wanted.to_string()]);
+    let mut query = git(&["config", "--get-colorbool", "color.diff", &is_wanted.to_string()]);
     // Only the setting is asked for; where the output goes is settled above.
-    let answer = query.env_remove("GIT_PAGER_IN_USE").env("TERM", "ansi").output();
-    let is_on = answer.map_or(is_wanted, |answer| answer.stdout.starts_with(b"true"));
+    let answer = git::run(query.env_remove("GIT_PAGER_IN_USE").env("TERM", "ansi"));
+    let is_on = answer.map_or(is_wanted, |answer| answer.starts_with(b"true"));
     if is_on { ColorChoice::Always } else { ColorChoice::Never }
 }
 

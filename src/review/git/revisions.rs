@@ -1,15 +1,14 @@
 //! Lists the files that `git diff` would.
 
 use std::ffi::{OsStr, OsString};
-use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
 
 use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
 
-use super::{as_path, fields, git, run};
 use crate::pair::{Pair, Side};
+use crate::process::git::{as_path, fields, git, run};
+use crate::review::blob::Blob;
 use crate::review::files::{may_hold_no_ir, shown};
 use crate::review::listing::{Content, FilePair, Filter, Holds, Listing, PassedOver};
 
@@ -18,38 +17,6 @@ pub struct Query<'a> {
     pub revisions: &'a [OsString],
     pub is_staged: bool,
     pub pathspecs: &'a [OsString],
-}
-
-/// A version of a file in git's object store.
-#[derive(Clone)]
-pub struct Blob {
-    /// What messages call it.
-    pub name: String,
-    id: String,
-    top: PathBuf,
-    path: PathBuf,
-}
-
-impl Blob {
-    /// As it would be checked out, so that a file in Git LFS is itself and not its pointer.
-    pub fn read(&self) -> Result<Vec<u8>> {
-        let mut path = OsString::from("--path=");
-        path.push(&self.path);
-        run(git(&["cat-file", "--filters"]).arg(path).arg(&self.id).current_dir(&self.top))
-            .with_context(|| format!("cannot read {}", self.name))
-    }
-
-    /// At most `length` bytes, as they are stored: a filter might fetch the whole file.
-    pub fn read_start(&self, length: u64) -> Result<Vec<u8>> {
-        let mut command = git(&["cat-file", "blob", &self.id]);
-        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().context("cannot run git")?;
-        let mut start = Vec::new();
-        let read = child.stdout.take().map(|output| output.take(length).read_to_end(&mut start));
-        // The closed pipe ends it.
-        child.wait()?;
-        read.transpose()?;
-        Ok(start)
-    }
 }
 
 /// The top of the working tree, or the current directory in a bare repository. It fails outside of a

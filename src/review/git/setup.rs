@@ -8,7 +8,7 @@ use std::{env, fs, io};
 
 use anyhow::{Context, Result};
 
-use super::{as_path, ask, fields, git, run};
+use crate::process::git::{as_path, ask, fields, git, run};
 use crate::review::files::{replace, shown};
 
 const PATTERNS: [&str; 4] = ["*.ll", "*.bc", "*.mir", "*.snap"];
