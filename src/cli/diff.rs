@@ -10,16 +10,17 @@ use super::Status;
 use super::output::{self, Output};
 use super::review::{self, Accept, ReportOptions};
 use super::source_files::Compilers;
+use crate::compile::Code;
 use crate::diff::Detail;
 use crate::ir::Module;
-use crate::load::{self, Inputs, Source, is_stdin};
+use crate::load::{self, Inputs, is_stdin};
 use crate::pair::Pair;
 use crate::process::threads;
 use crate::process::worker::Worker;
-use crate::review::directives;
 use crate::review::files::shown;
 use crate::review::listing::{Content, FilePair, Listing};
 use crate::review::members::{self, Opened};
+use crate::review::{directives, not_ir};
 use crate::sources::compare;
 
 /// What makes no sense when whole files are copied and no report is printed.
@@ -77,7 +78,7 @@ impl Arguments {
         self.left.iter().chain(&self.right).all(|path| is_stdin(path) || path.exists())
     }
 
-    fn read(&self, paths: Pair<&Path>) -> Result<Pair<Source>> {
+    fn read(&self, paths: Pair<&Path>) -> Result<Pair<Code>> {
         self.compilers.read(paths, self.options.settings.comparison.proving.0.is_some())
     }
 }
@@ -115,7 +116,8 @@ fn accept(arguments: &Arguments, paths: Pair<&Path>, output: &Output) -> Result<
 fn compare_files(arguments: &Arguments, paths: Pair<&Path>, output: &Output) -> Result<Status> {
     let options = &arguments.options;
     let settings = options.settings.load(&arguments.names, options.format.detail())?.for_inputs(paths);
-    let sources = arguments.read(paths)?;
+    let Pair { left, right } = arguments.read(paths)?;
+    let (sources, mir) = (Pair::new(left.ir, right.ir), Pair::new(left.mir, right.mir));
     let names = sources.as_ref().map(|source| source.name.clone());
     let sources = match members::open(sources.map(Some))? {
         Opened::Modules(sources) => sources.both().context("an input has no module")?,
@@ -129,7 +131,11 @@ fn compare_files(arguments: &Arguments, paths: Pair<&Path>, output: &Output) -> 
     let engine = &settings.engine;
     // Proofs can take minutes, after which the files may have changed.
     let has_other_directives = engine.selection.is_empty() && directives::were_edited(sources.as_ref());
-    let mut diff = settings.judge_modules(sources.as_ref(), |engine| compare(engine, sources.as_ref()))?;
+    let mut diff = settings.judge_modules(sources.as_ref(), |engine| {
+        let mut diff = compare(engine, sources.as_ref())?;
+        not_ir::add_generic_code(engine, mir.as_ref(), &mut diff);
+        Ok(diff)
+    })?;
     if has_other_directives {
         diff.warnings.push("the lit and FileCheck directives differ, and were not compared".to_owned());
     }
@@ -154,7 +160,7 @@ fn compare_functions(
     for path in [paths.left, paths.right] {
         ensure!(!is_directory(path), "{} is a directory, and --pair takes files", shown(path));
     }
-    let sources = arguments.read(paths)?.map(members::only_module).transpose()?;
+    let sources = arguments.read(paths)?.map(|code| members::only_module(code.ir)).transpose()?;
     let names = sources.as_ref().map(|source| source.name.clone());
     let compare = |modules: Pair<&Module>| settings.judge(|engine| engine.diff_functions(modules, functions));
     let diff = if paths.agrees() && !arguments.compilers.are_two() {

@@ -6,7 +6,7 @@ use anyhow::{Result, bail, ensure};
 use clap::Args;
 
 use super::output;
-use crate::compile::{Compilation, Language, Naming, Recipe};
+use crate::compile::{Code, Compilation, Language, Naming, Recipe};
 use crate::load::{Source, is_stdin};
 use crate::pair::{Pair, Side};
 use crate::review::snapshots::holds_ir;
@@ -27,8 +27,8 @@ impl Compilers {
         self.with.len() >= 2
     }
 
-    /// The IR of each input, compiled if the input is source code.
-    pub fn read(&self, paths: Pair<&Path>, is_for_proof: bool) -> Result<Pair<Source>> {
+    /// The code of each input, compiled if the input is source code.
+    pub fn read(&self, paths: Pair<&Path>, is_for_proof: bool) -> Result<Pair<Code>> {
         let inputs = if paths.agrees() {
             // A pipe gives its content only once.
             let input = Source::map(paths.left)?;
@@ -51,10 +51,11 @@ impl Compilers {
             bail!("--with has nothing to compile: {} is LLVM IR already", inputs[side].name);
         }
 
-        let are_both_compiled = !is_idle.left && !is_idle.right;
-        let naming = if are_both_compiled { Naming::shared_by(paths.left, paths.right) } else { Naming::AsItIs };
-        let compilation =
-            |file, recipe: Option<Recipe>| Some(Compilation { file, recipe: recipe?, naming: naming.clone() });
+        let has_twin = !is_idle.left && !is_idle.right;
+        let naming = if has_twin { Naming::shared_by(paths.left, paths.right) } else { Naming::AsItIs };
+        let compilation = |file, recipe: Option<Recipe>| {
+            Some(Compilation { file, recipe: recipe?, naming: naming.clone(), has_twin })
+        };
         let compilations = Pair::new(compilation(paths.left, recipes.left), compilation(paths.right, recipes.right));
         let is_one = paths.agrees() && commands.agrees();
         for compilation in [&compilations.left, &compilations.right].into_iter().skip(is_one.into()).flatten() {
@@ -71,10 +72,14 @@ impl Compilers {
             Pair::in_parallel(compile).transpose()?
         };
         ensure!(
-            compiled.as_ref().map(Option::as_ref).both().is_none_or(|both| has_code(both.left) || has_code(both.right)),
-            "there is nothing to compare: no code is emitted for templates, or for unused inline and static functions"
+            compiled
+                .as_ref()
+                .map(Option::as_ref)
+                .both()
+                .is_none_or(|both| !both.left.is_empty() || !both.right.is_empty()),
+            "there is nothing to compare: no code is emitted for templates, or for unused inline and private functions"
         );
-        Ok(Pair::new(compiled.left.unwrap_or(inputs.left), compiled.right.unwrap_or(inputs.right)))
+        Ok(Pair::new(compiled.left.unwrap_or(Code::of(inputs.left)), compiled.right.unwrap_or(Code::of(inputs.right))))
     }
 }
 
@@ -93,9 +98,4 @@ fn recipe_for(path: &Path, input: &Source, command: Option<&String>, is_for_proo
     let recipe = Some(Recipe::parse(command, language)?).filter(|recipe| !is_ir || recipe.is_opt());
     ensure!(recipe.is_none() || (!is_stdin(path) && path.is_file()), "--with takes files, and {} is none", input.name);
     Ok(recipe)
-}
-
-fn has_code(printed: &Source) -> bool {
-    let mut lines = printed.content().split(|&byte| byte == b'\n');
-    lines.any(|line| line.starts_with(b"define ") || line.starts_with(b"@") || line.starts_with(b"module asm"))
 }

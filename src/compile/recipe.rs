@@ -7,7 +7,9 @@ use std::process::Command;
 use anyhow::{Context, Result};
 
 use super::Language;
+use crate::passes::compiler::driver::values;
 use crate::passes::compiler::{Driver, look_for_llvm_beside};
+use crate::rust_library::with_path;
 
 /// A compiler and its flags.
 pub struct Recipe {
@@ -66,23 +68,33 @@ impl Recipe {
         self.driver == Driver::Opt
     }
 
-    pub fn command(&self, file: &Path, naming: &Naming, output: &Path) -> Command {
+    /// Whether other crates are to use what it makes. Any other kind of crate has all its code in its IR.
+    pub fn makes_rust_library(&self) -> bool {
+        let mut kinds = values(&self.words, "--crate-type").flat_map(|kinds| kinds.split(','));
+        let has_library = !self.has("--crate-type") || kinds.any(|kind| matches!(kind, "lib" | "rlib" | "dylib"));
+        self.driver == Driver::Rustc && has_library && !self.has("--test")
+    }
+
+    /// Without an `output` for the IR, the caller says what to emit.
+    pub fn command(&self, file: &Path, naming: &Naming, output: Option<&Path>) -> Command {
         // It must not pass for an option, or for a file of options.
         let is_misleading = file.as_os_str().as_encoded_bytes().first().is_some_and(|first| b"-@".contains(first));
         let file = if is_misleading { Path::new(".").join(file) } else { file.to_owned() };
         let mut command = Command::new(self.program());
         command.args(&self.words[1..]);
         match self.driver {
-            Driver::Opt | Driver::Llc => command.arg("-S").arg(file).arg("-o").arg(output),
-            Driver::Clang => {
-                command.args(prefix_maps("-ffile-prefix-map=", &file, naming));
-                command.args(["-S", "-emit-llvm"]).arg(file).arg("-o").arg(output)
-            }
+            Driver::Opt | Driver::Llc => command.arg("-S"),
+            Driver::Clang => command.args(prefix_maps("-ffile-prefix-map=", &file, naming)).args(["-S", "-emit-llvm"]),
             Driver::Rustc => {
-                command.args(self.defaults_of_rustc(naming)).args(prefix_maps("--remap-path-prefix=", &file, naming));
-                command.arg(joined(&["--emit=llvm-ir=".as_ref(), output.as_ref()])).arg(file)
+                command.args(self.defaults_of_rustc(naming)).args(prefix_maps("--remap-path-prefix=", &file, naming))
             }
         };
+        command.arg(file);
+        match output {
+            Some(output) if self.driver == Driver::Rustc => _ = command.arg(with_path("--emit=llvm-ir=", output)),
+            Some(output) => _ = command.arg("-o").arg(output),
+            None => {}
+        }
         command
     }
 
@@ -98,8 +110,8 @@ impl Recipe {
     }
 
     fn defaults_of_rustc(&self, naming: &Naming) -> Vec<&'static str> {
-        // Otherwise rustc leaves small and `#[inline]` functions to their callers, and writes a file for each unit.
-        let mut arguments = vec!["-Clink-dead-code", "-Ccodegen-units=1"];
+        // Otherwise rustc writes a file for each unit.
+        let mut arguments = vec!["-Ccodegen-units=1"];
         if !self.has("--edition") {
             arguments.push("--edition=2021");
         }

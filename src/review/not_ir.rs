@@ -1,11 +1,14 @@
 //! Compares what was asked about but is no IR: objects of machine code, and texts.
 
+use rustc_hash::FxHashSet;
+
 use crate::diff::{Detail, Diff, Section};
 use crate::engine::DifferenceEngine;
 use crate::load::Source;
 use crate::load::machine_code::{self, Defined, Part, Purpose};
 use crate::pair::Pair;
 use crate::rules::Rule;
+use crate::rust_library::{self, Mir};
 use crate::text_diff::not_ir;
 
 /// Two files, of which a missing one is empty.
@@ -30,6 +33,22 @@ pub fn compare_uncovered(engine: &DifferenceEngine, sources: Pair<&Source>) -> D
 /// `what` is what the report calls the two texts. They have no symbols to be chosen by.
 pub fn compare_text(engine: &DifferenceEngine, what: &str, contents: Pair<&[u8]>) -> Diff {
     if_chosen(engine, Pair::default(), || compare_lines(what, contents, engine.detail))
+}
+
+/// Adds what differs in the generic functions and constants of two Rust libraries, which are chosen by their paths.
+pub fn add_generic_code(engine: &DifferenceEngine, mir: Pair<&Mir>, diff: &mut Diff) {
+    if mir.left.is_empty() && mir.right.is_empty() {
+        return;
+    }
+    let paths: Vec<(&str, bool)> = mir.left.keys().chain(mir.right.keys()).map(|path| (path.as_str(), true)).collect();
+    let choices = paths.iter().zip(engine.selection.wants_among(&paths));
+    let wanted: FxHashSet<&str> = choices.filter_map(|(&(path, _), is_wanted)| is_wanted.then_some(path)).collect();
+    for (path, texts) in rust_library::changes(mir).filter(|(path, _)| wanted.contains(path)) {
+        let texts = texts.map(|text| text.unwrap_or_default().as_bytes());
+        diff.sections.extend(compare_lines(&format!("rustc's MIR of {path}"), texts, engine.detail));
+    }
+    let unmatched = engine.selection.unmatched_among(&paths);
+    diff.unmatched.retain(|wanted| unmatched.contains(wanted));
 }
 
 /// With a selection, two files count only if one has a chosen symbol among those that it `defines`.

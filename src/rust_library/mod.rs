@@ -75,6 +75,8 @@ fn choose(crate_name: &str, built: &str, all: &str, mir: &str, sources: &[PathBu
     // A closure or a function can leave a crate as an `impl Trait`.
     let leaking: Vec<&Item> = with_ir.iter().copied().filter(|item| item.result.contains('{')).collect();
     let mut mentioned: FxHashSet<&str> = leaking.iter().flat_map(|item| words(&item.result)).collect();
+    // A single source file is compiled as a library even if it is a program.
+    mentioned.insert("main");
     let offered = reach(without_ir, is_public, &mut mentioned);
 
     let plain: FxHashSet<&str> = with_ir.iter().map(|item| item.name.as_str()).collect();

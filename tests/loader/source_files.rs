@@ -31,6 +31,23 @@ fn each_public_function_of_rust_is_compared() {
 }
 
 #[test]
+fn generic_code_of_rust_is_compared_though_it_has_no_ir() {
+    let edit = "pub fn pick<T: Ord>(a: T, b: T) -> T { a.«max|min»(b) }\npub fn other() {}";
+    compare_sources("rs", "", edit).expect(1).prints("MIR of pick").prints("min");
+    compare_sources("rs", "--function pick", edit).expect(1);
+    compare_sources("rs", "--exclude pick", edit).expect(0);
+    compare_sources("rs", "", "«|// Moved.\n»pub fn pick<T: Ord>(«a|x»: T, b: T) -> T { «a|x».max(b) }").expect(0);
+}
+
+#[test]
+fn a_private_helper_of_rust_shows_only_in_its_callers() {
+    let extracted = "pub fn f(v: &[u32]) -> Option<u32> { v.first().map(|&x| «x ^ 5|h(x)») }\n\
+                     «|fn h(x: u32) -> u32 { x ^ 5 }»";
+    compare_sources("rs", "", extracted).expect(0);
+    compare_sources("rs", "", "fn unused() -> u8 { «1|2» }").expect(2).says("nothing to compare");
+}
+
+#[test]
 fn the_names_of_the_files_make_no_difference() {
     let scratch = Scratch::new();
     let cpp = "#include <cassert>\n#include \"h.h\"\nint g(); int x = g();\n\

@@ -78,6 +78,13 @@ pub fn settings<'w>(words: &'w [String], option: &str) -> Vec<&'w str> {
     split.filter(|(name, _)| name.replace('_', "-") == option).map(|(_, value)| value).collect()
 }
 
+/// The values of an option, given as `-option value` or `-option=value`.
+pub fn values<'w>(words: &'w [String], option: &'w str) -> impl Iterator<Item = &'w str> {
+    words.windows(2).filter_map(move |pair| {
+        if pair[0] == option { Some(pair[1].as_str()) } else { pair[1].strip_prefix(option)?.strip_prefix('=') }
+    })
+}
+
 /// Whether one of rustc's `-C` options is given, and not turned off.
 pub fn is_on(words: &[String], option: &str) -> bool {
     settings(words, option).last().is_some_and(|value| !matches!(*value, "n" | "no" | "off" | "false" | "0"))

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
+use super::driver::{settings, values};
 use super::outline::Outline;
 use super::{Compiler, Driver};
 
@@ -53,7 +54,7 @@ fn of_rustc(compiler: &Compiler, is_named: bool) -> Vec<PathBuf> {
     let query = compiler.with_arguments(&["--print=crate-name", "--print=file-names"]).stdin(Stdio::null()).output();
     let printed = query.map(|printed| String::from_utf8_lossy(&printed.stdout).into_owned()).unwrap_or_default();
     let mut lines = printed.lines();
-    let extra = super::driver::settings(words, "extra-filename").last().copied().unwrap_or_default();
+    let extra = settings(words, "extra-filename").last().copied().unwrap_or_default();
     let stem = format!("{}{extra}", lines.next().unwrap_or_default());
     let folder = Path::new(values(words, "--out-dir").last().unwrap_or_default());
 
@@ -72,11 +73,4 @@ fn of_rustc(compiler: &Compiler, is_named: bool) -> Vec<PathBuf> {
         files.push(folder.join(format!("{stem}.{extension}")));
     }
     files
-}
-
-/// The values of an option, given as `-option value` or `-option=value`.
-fn values<'w>(words: &'w [String], option: &'w str) -> impl Iterator<Item = &'w str> {
-    words.windows(2).filter_map(move |pair| {
-        if pair[0] == option { Some(pair[1].as_str()) } else { pair[1].strip_prefix(option)?.strip_prefix('=') }
-    })
 }
