@@ -15,6 +15,7 @@ mod prover;
 mod refinement;
 mod run;
 mod solver;
+mod solver_path;
 mod subject;
 mod terms;
 #[cfg(test)]

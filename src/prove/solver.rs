@@ -119,7 +119,7 @@ fn parse_value(line: &str) -> Option<u128> {
 impl Process {
     fn start(command: &[String]) -> io::Result<Process> {
         let (program, arguments) = command.split_first().ok_or(io::ErrorKind::NotFound)?;
-        let mut command = Command::new(program);
+        let mut command = Command::new(super::solver_path::of(program));
         // These make a solver read its standard input, and answer as it goes.
         match Path::new(program).file_name().and_then(|name| name.to_str()) {
             _ if !arguments.is_empty() => command.args(arguments),

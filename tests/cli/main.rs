@@ -6,6 +6,7 @@ mod compilers;
 mod dups;
 mod errors;
 mod inputs;
+mod installed;
 mod manuals;
 mod output;
 mod rules;
