@@ -12,7 +12,9 @@ fn module_asm_of_llvm_23_does_not_end_a_dump() {
     };
     let log = dump("At Start", "  %y = add i8 %x, 0\n  ret i8 %y\n") + &dump("After P on f", "  ret i8 %x\n");
     let ran = Scratch::with_sources().write("log", log).irdiff("passes log").expect(0);
-    assert_eq!(ran.says("irdiff read them itself").prints("<   %y = add i8 %x, 0").passes(), ["P on f"]);
+    // Which of the two depends on what is installed.
+    assert!(["irdiff read them itself", "read with LLVM"].iter().any(|how| ran.stderr.contains(how)), "{}", ran.stderr);
+    assert_eq!(ran.prints("<   %y = add i8 %x, 0").passes(), ["P on f"]);
 }
 
 #[test]
