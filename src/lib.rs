@@ -23,6 +23,7 @@ mod compile;
 mod decode;
 mod demangle;
 mod diff;
+mod effects;
 mod engine;
 mod hash;
 mod ir;

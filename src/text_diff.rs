@@ -27,6 +27,7 @@ pub fn text_diff<K: Eq + std::hash::Hash>(lines: Pair<&[&str]>, keys: Pair<&[K]>
         rows,
         blocks: Vec::new(),
         proof: None,
+        effects: Default::default(),
     };
     let sections = if section.rows.iter().any(Row::is_marked) { vec![section] } else { Vec::new() };
     Diff { sections, ..Diff::default() }

@@ -11,7 +11,7 @@ use super::output::{self, Output};
 use super::review::{self, Accept, ReportOptions};
 use super::source_files::Compilers;
 use crate::compile::Code;
-use crate::diff::Detail;
+use crate::diff::Needs;
 use crate::ir::Module;
 use crate::load::{self, Inputs, is_stdin};
 use crate::pair::Pair;
@@ -24,7 +24,7 @@ use crate::review::{directives, not_ir};
 use crate::sources::compare;
 
 /// What makes no sense when whole files are copied and no report is printed.
-const NOT_WITH_ACCEPT: [&str; 13] = [
+const NOT_WITH_ACCEPT: [&str; 14] = [
     "with",
     "names",
     "functions",
@@ -38,6 +38,7 @@ const NOT_WITH_ACCEPT: [&str; 13] = [
     "side_by_side",
     "stat",
     "group",
+    "effects",
 ];
 
 #[derive(Args)]
@@ -105,7 +106,7 @@ pub fn run(arguments: &Arguments, output: &Output) -> Result<Status> {
 }
 
 fn accept(arguments: &Arguments, paths: Pair<&Path>, output: &Output) -> Result<Status> {
-    let settings = arguments.options.settings.load(&[], Detail::Changes)?;
+    let settings = arguments.options.settings.load(&[], Needs::default())?;
     let accept =
         Accept { settings, deletes: arguments.delete, output: Some(output).filter(|_| !arguments.options.quiet) };
     // The first snapshots have no place yet.

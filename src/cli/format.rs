@@ -6,9 +6,10 @@ use anyhow::Result;
 use clap::{Args, ValueEnum};
 
 use super::output::{self, Output, Reader};
-use crate::diff::{Detail, Entry, Hidden, Outcome, Subject, Totals};
+use crate::diff::{Detail, Entry, Hidden, Needs, Outcome, Subject, Totals};
 use crate::pair::Pair;
 use crate::render::brief::{Brief, Condensed};
+use crate::render::effects::EffectsReport;
 use crate::render::groups::Grouped;
 use crate::render::hunks::Hunks;
 use crate::render::json::Json;
@@ -39,7 +40,10 @@ pub struct FormatOptions {
     /// Each distinct edit once, with its count and an example
     #[arg(long)]
     group: bool,
-    /// One set of names, short symbols, and one line for a move or a replaced value
+    /// What got better or worse: size, vectorizing, inlining, checks, copies
+    #[arg(long)]
+    pub effects: bool,
+    /// One set of names, short symbols, and one line for each move
     #[arg(long)]
     pub brief: bool,
     /// With --prove, leave out what is proved
@@ -60,17 +64,18 @@ pub enum Format {
 
 impl FormatOptions {
     /// How much the diffs must hold for this format.
-    pub fn detail(&self) -> Detail {
+    pub fn detail(&self) -> Needs {
         let needs_context = self.asks_for_context() || matches!(self.format, Format::Markdown | Format::Html);
-        if needs_context { Detail::Context } else { Detail::Changes }
+        let detail = if needs_context { Detail::Context } else { Detail::Changes };
+        Needs { detail, effects: self.effects || self.format == Format::Html }
     }
 
     /// `title` says what is compared, in formats that have one.
     pub fn printer<'o>(&'o self, output: &'o Output, title: String) -> Printer<'o> {
         let document = match self.format {
             Format::Text => Document::Streamed(self.text_reports()),
-            Format::Json => Document::Streamed(vec![Box::new(Json::new(self.group, self.unproved))]),
-            Format::Markdown => Document::Streamed(vec![Box::new(Markdown::new(title, self.context()))]),
+            Format::Json => Document::Streamed(vec![Box::new(Json::new(self.group, self.effects, self.unproved))]),
+            Format::Markdown => Document::Streamed(vec![Box::new(Markdown::new(title, self.context(), self.effects))]),
             Format::Html => Document::Page { title, entries: Vec::new() },
         };
         Printer { output, options: self, document, brief: Brief::default(), totals: Totals::default() }
@@ -78,12 +83,12 @@ impl FormatOptions {
 
     /// The same options, for a diff of lines that are not IR. Those need their context.
     pub fn for_plain_text(&self) -> FormatOptions {
-        FormatOptions { unified: true, stat: false, group: false, ..self.clone() }
+        FormatOptions { unified: true, stat: false, group: false, effects: false, ..self.clone() }
     }
 
     /// The same options without `--stat`, unless that leaves no report that was asked for.
     pub fn besides_stat(&self) -> Option<FormatOptions> {
-        (self.group || self.asks_for_context()).then(|| FormatOptions { stat: false, ..self.clone() })
+        (self.group || self.effects || self.asks_for_context()).then(|| FormatOptions { stat: false, ..self.clone() })
     }
 
     fn asks_for_context(&self) -> bool {
@@ -101,13 +106,16 @@ impl FormatOptions {
             reports.push(Box::new(SideBySide { context, width: output::width() }));
         } else if self.asks_for_context() {
             reports.push(Box::new(Unified { context }));
-        } else if !self.stat && !self.group {
+        } else if !self.stat && !self.group && !self.effects {
             reports.push(Box::new(Hunks { is_brief: self.brief }));
         }
         if self.brief
             && let Some(lines) = reports.pop()
         {
             reports.push(Box::new(Condensed { report: lines, is_terse: !self.asks_for_context() }));
+        }
+        if self.effects {
+            reports.push(Box::<EffectsReport>::default());
         }
         if self.stat {
             reports.push(Box::<Stat>::default());
@@ -201,7 +209,7 @@ impl Printer<'_> {
                     }
                     report.finish(out, &self.totals)?;
                 }
-                let advice = self.totals.advice().filter(|_| io::stdout().is_terminal());
+                let advice = self.totals.advice().filter(|_| !self.options.effects && io::stdout().is_terminal());
                 let remarks = self.totals.hidden.describe().into_iter().chain(advice);
                 let mut remarks = remarks.filter(|_| self.options.format == Format::Text);
                 remarks.try_for_each(|remark| out.write_line(Role::Comment, &remark))

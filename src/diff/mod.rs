@@ -4,6 +4,7 @@ mod conclusion;
 mod counts;
 mod duplicates;
 mod edit;
+mod effect;
 mod entry;
 pub mod excerpt;
 mod groups;
@@ -22,11 +23,12 @@ pub use conclusion::{Conclusion, Promise};
 pub use counts::{Counts, Totals, VerdictCounts};
 pub use duplicates::{Duplicates, Member, Parameter};
 pub use edit::{Action, Edit, EditKey};
+pub use effect::{Check, Effect, Effects, Measure, Operation};
 pub use entry::{Entry, Outcome, Pass, Subject};
 pub use groups::{Group, Groups};
 pub use hidden::Hidden;
 pub use note::{LocalName, NodeChange, Note, Operand, OperandRole, Origin, SourceLocation};
-pub use parting::{Effect, Parting, Summary};
+pub use parting::{Parting, PassWork, Summary};
 pub use proof::{Proof, Verdict, Witness};
 
 /// How two modules differ. Its [`Display`](std::fmt::Display) is the default report.
@@ -85,6 +87,19 @@ pub enum Detail {
     Context,
 }
 
+/// What a report needs its diffs to hold.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Needs {
+    pub detail: Detail,
+    pub effects: bool,
+}
+
+impl From<Detail> for Needs {
+    fn from(detail: Detail) -> Needs {
+        Needs { detail, effects: false }
+    }
+}
+
 /// The differences in one symbol or type, or in the module's own settings.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Section {
@@ -98,6 +113,8 @@ pub struct Section {
     pub blocks: Vec<Block>,
     /// Under `--prove`, for a function that both sides define.
     pub proof: Option<Proof>,
+    /// Empty unless the engine was asked for them.
+    pub effects: Effects,
 }
 
 /// What a section is about.

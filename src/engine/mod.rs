@@ -3,6 +3,7 @@
 
 mod check;
 mod dups;
+mod effects;
 mod explain;
 mod losses;
 mod map;
@@ -31,6 +32,7 @@ pub struct DifferenceEngine {
     pub(crate) rules: Rules,
     pub(crate) selection: Selection,
     pub(crate) detail: Detail,
+    pub(crate) finds_effects: bool,
     pub(crate) prover: Option<Prover>,
 }
 
@@ -42,6 +44,7 @@ pub struct EngineLayout {
     rules: Rules,
     selection: Selection,
     detail: Detail,
+    finds_effects: bool,
     prover: Option<Prover>,
 }
 
@@ -58,7 +61,7 @@ impl DifferenceEngine {
 
     /// Whether the loader must leave no function's body out.
     pub(crate) fn needs_whole_modules(&self) -> bool {
-        self.prover.is_some()
+        self.prover.is_some() || self.finds_effects
     }
 
     fn explain(
@@ -71,6 +74,9 @@ impl DifferenceEngine {
         let mut diff = Explainer { modules, map, classes, detail: self.detail }.explain(findings);
         if let Some(prover) = &self.prover {
             proofs::add(prover, modules, classes, findings, &mut diff);
+        }
+        if self.finds_effects {
+            effects::add(modules.map(|normal| normal.module), findings, &mut diff);
         }
         diff
     }

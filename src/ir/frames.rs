@@ -1,6 +1,7 @@
 //! Where in the source program a line comes from, by its debug location.
 
 use super::{ItemId, Line, Module, Span};
+use crate::hash::{hash, hash_in_order};
 use crate::syntax::unquote;
 
 /// A place in one function. An instruction has one more for each time that it was inlined.
@@ -11,25 +12,24 @@ pub struct Frame<'m> {
 }
 
 impl Module {
-    /// The innermost first.
-    pub(crate) fn frames(&self, line: Line) -> impl Iterator<Item = Frame<'_>> {
-        /// In broken IR they can form a cycle.
-        const MOST_FRAMES: usize = 256;
+    /// The innermost frame of a line, if it has a debug location.
+    pub(crate) fn frame_of(&self, line: Line) -> Option<Frame<'_>> {
         // Each case of a switch asks, so only the references that follow its last block are searched.
         let count = self.slots(line).iter().rev().take_while(|slot| slot.target.item().is_some()).count();
         let line = Line { slots: Span { start: line.slots.end - count as u32, ..line.slots }, ..line };
-        let first = self.attachments(line).find(|(kind, _)| *kind == "!dbg").and_then(|(_, slot)| slot.target.item());
-        let locations = std::iter::successors(first, |&location| self.linked(location, "inlinedAt"));
-        locations.take(MOST_FRAMES).map(|location| Frame { module: self, location })
+        self.frame(self.attachments(line).find(|(kind, _)| *kind == "!dbg")?.1.target.item()?)
     }
 
-    /// As in `eval.rs:85`: the place in the user's own code, and not in a library's function that was inlined there.
-    pub(crate) fn source_of(&self, line: Line) -> Option<String> {
-        let mut frames = self.frames(line).peekable();
-        let innermost = *frames.peek()?;
-        let own =
-            frames.min_by_key(|frame| frame.remoteness()).filter(|frame| frame.line().is_some()).unwrap_or(innermost);
-        Some(format!("{}:{}", own.file("filename")?, own.line()?))
+    /// `None` unless the node is a place in the source.
+    pub(crate) fn frame(&self, location: ItemId) -> Option<Frame<'_>> {
+        let text = self.str(self.definition(location)).trim_start_matches("distinct ");
+        (text.starts_with("!DILocation(") || text.starts_with("!DISubprogram("))
+            .then_some(Frame { module: self, location })
+    }
+
+    /// The innermost first.
+    pub(crate) fn frames(&self, line: Line) -> impl Iterator<Item = Frame<'_>> {
+        self.frame_of(line).into_iter().flat_map(Frame::outwards)
     }
 
     /// The text of a field of a node, such as `line`.
@@ -45,11 +45,51 @@ impl Module {
 }
 
 impl<'m> Frame<'m> {
+    /// The call that was inlined, if its function was.
+    pub fn caller(self) -> Option<Frame<'m>> {
+        Some(Frame { location: self.module.linked(self.location, "inlinedAt")?, ..self })
+    }
+
+    pub fn id(self) -> ItemId {
+        self.location
+    }
+
+    /// As in `eval.rs:85`: the place in the user's own code, and not in a library's function that was inlined there.
+    pub fn source(self) -> Option<String> {
+        let nearest = self.outwards().map(Frame::remoteness).min()?;
+        let mut frames = self.outwards().filter(|frame| frame.remoteness() == nearest && frame.line().is_some());
+        // In a library's function, its own line says more than that of a helper.
+        let own = if nearest == 0 { frames.next()? } else { frames.last()? };
+        Some(format!("{}:{}", own.file("filename")?, own.line()?))
+    }
+
     /// The name of its function in the source, and the mangled one if there is one.
     pub fn names(self) -> impl Iterator<Item = &'m str> {
-        let module = self.module;
-        let function = self.scopes().find(|&scope| module.str(module.definition(scope)).contains("!DISubprogram("));
+        let (module, function) = (self.module, self.function());
         ["name", "linkageName"].into_iter().filter_map(move |name| Some(module.field(function?, name)?.0))
+    }
+
+    /// A hash of where it and its callers are within their functions. It means the same in every module.
+    pub fn position(self) -> u64 {
+        let line_of = |node| self.module.field(node, "line")?.0.parse::<i64>().ok();
+        let offset = |frame: Frame| line_of(frame.location)?.checked_sub(line_of(frame.function()?)?);
+        hash_in_order(self.columns(), self.outwards().map(|frame| hash(offset(frame))))
+    }
+
+    /// The same without the lines, which an edit further up changes.
+    pub fn columns(self) -> u64 {
+        let column = |frame: Frame| self.module.field(frame.location, "column").map(|(column, _)| column);
+        hash_in_order(0, self.outwards().map(|frame| hash((frame.names().next(), column(frame)))))
+    }
+
+    fn outwards(self) -> impl Iterator<Item = Frame<'m>> {
+        /// In broken IR they can form a cycle.
+        const MOST_FRAMES: usize = 256;
+        std::iter::successors(Some(self), |frame| frame.caller()).take(MOST_FRAMES)
+    }
+
+    fn function(self) -> Option<ItemId> {
+        self.scopes().find(|&scope| self.module.str(self.module.definition(scope)).contains("!DISubprogram("))
     }
 
     fn scopes(self) -> impl Iterator<Item = ItemId> {

@@ -3,10 +3,12 @@
 //! A line's text is its whole identity, so a flag that a later LLVM adds is compared without
 //! anyone having heard of it.
 
+mod flow;
 mod frames;
 mod function;
 mod line;
 mod loss;
+mod nest;
 
 use std::collections::BTreeSet;
 
@@ -14,9 +16,12 @@ use index_vec::IndexVec;
 
 use crate::syntax::{Definition, Instruction, Layout, NEWEST_KNOWN_LLVM, Token, is_name_byte, tokens};
 pub use crate::syntax::{Opcode, Span};
+pub use flow::Flow;
+pub use frames::Frame;
 pub use function::{Function, Local, SharedUse, Stub};
 pub use line::{Line, LocalId, Ref, Slot};
 pub use loss::{Loss, LossKind, Losses};
+pub use nest::{Cycle, Nest};
 
 index_vec::define_index_type! {
     pub struct ItemId = u32;

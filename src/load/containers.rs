@@ -10,6 +10,7 @@ use object::archive::{AIX_BIG_MAGIC, Header, MAGIC, THIN_MAGIC};
 use object::read::archive::{ArchiveFile, ArchiveOffset};
 
 use super::bitstream::{self, Block, is_bitcode};
+use super::code_sizes::CodeSizes;
 use super::limits::check_size;
 use super::machine_code::Uncovered;
 use super::source::{Source, embedded_bitcode};
@@ -87,7 +88,7 @@ fn contained(source: &Source) -> Result<Option<Vec<Member>>> {
     } else if is_archive(source.content()) {
         unpacker.add_archive()
     } else if source.is_bitcode() && modules(source.content()).len() > 1 {
-        unpacker.add_bitcode("", source.content(), source.uncovered.clone())
+        unpacker.add_bitcode("", source.content(), source.uncovered.clone(), &source.code_sizes)
     } else {
         return Ok(None);
     };
@@ -132,7 +133,12 @@ impl Unpacker<'_> {
             for &(_, offset) in references {
                 match offset {
                     None if file.is_bitcode() => {
-                        self.add_bitcode(&String::from_utf8_lossy(name), file.content(), file.uncovered.clone())?;
+                        self.add_bitcode(
+                            &String::from_utf8_lossy(name),
+                            file.content(),
+                            file.uncovered.clone(),
+                            &file.code_sizes,
+                        )?;
                     }
                     None => self.add_member(name, file.content())?,
                     Some(offset) => {
@@ -148,8 +154,10 @@ impl Unpacker<'_> {
     fn add_member(&mut self, name: &[u8], data: &[u8]) -> Result<()> {
         let name = String::from_utf8_lossy(name);
         match embedded_bitcode(data) {
-            Some(bitcode) => self.add_bitcode(&name, &bitcode, Uncovered::of(data, &bitcode)),
-            None if is_bitcode(data) => self.add_bitcode(&name, data, None),
+            Some(bitcode) => {
+                self.add_bitcode(&name, &bitcode, Uncovered::of(data, &bitcode), &CodeSizes::of(data).into())
+            }
+            None if is_bitcode(data) => self.add_bitcode(&name, data, None, &Arc::default()),
             // An rlib's own metadata is no code.
             None if name.starts_with("lib.rmeta") => Ok(()),
             None => self.add(name.into_owned(), &[data], false),
@@ -157,7 +165,13 @@ impl Unpacker<'_> {
     }
 
     /// What the bitcode leaves `uncovered` goes with its first module.
-    fn add_bitcode(&mut self, name: &str, bitcode: &[u8], uncovered: Option<Arc<Uncovered>>) -> Result<()> {
+    fn add_bitcode(
+        &mut self,
+        name: &str,
+        bitcode: &[u8],
+        uncovered: Option<Arc<Uncovered>>,
+        code_sizes: &Arc<CodeSizes>,
+    ) -> Result<()> {
         let (modules, first) = (modules(bitcode), self.members.len());
         if modules.len() <= 1 {
             self.add(name.to_owned(), &[bitcode], true)?;
@@ -166,6 +180,7 @@ impl Unpacker<'_> {
                 self.add(if name.is_empty() { format!("{number}") } else { format!("{name}/{number}") }, parts, true)?;
             }
         }
+        self.members[first..].iter_mut().for_each(|member| member.source.code_sizes = code_sizes.clone());
         self.members[first].source.uncovered = uncovered;
         Ok(())
     }

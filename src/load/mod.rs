@@ -5,6 +5,7 @@
 
 mod alone;
 mod bitstream;
+mod code_sizes;
 mod containers;
 mod diagnosis;
 #[cfg(test)]
@@ -26,6 +27,7 @@ mod words;
 mod writer;
 
 pub use alone::{load, print, read, spell_alike};
+pub use code_sizes::CodeSizes;
 pub use containers::{Member, NoBitcode, Unpacked, all_members, unpack};
 #[cfg(test)]
 pub use fuzz::{check_cases, mangled};

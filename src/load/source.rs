@@ -13,6 +13,7 @@ use memmap2::Mmap;
 use object::{Object, ObjectSection};
 
 use super::bitstream::{self, is_bitcode};
+use super::code_sizes::CodeSizes;
 use super::limits::{Budget, MOST_BYTES, check_size};
 use super::machine_code::{BITCODE_SECTIONS, Uncovered};
 
@@ -29,6 +30,8 @@ pub struct Source {
     pub(super) folder: Option<PathBuf>,
     /// The object that the bitcode is from, if that holds other code too.
     pub uncovered: Option<Arc<Uncovered>>,
+    /// Those in the object that the bitcode is from.
+    pub code_sizes: Arc<CodeSizes>,
     bytes: Bytes,
 }
 
@@ -61,6 +64,7 @@ impl Source {
                 name: path.display().to_string(),
                 folder: path.parent().map(Path::to_owned),
                 uncovered: None,
+                code_sizes: Arc::default(),
                 bytes: Bytes::Mapped(Arc::new(text)),
             }),
             None => Source::read(path),
@@ -80,7 +84,8 @@ impl Source {
             content = read_all(zstd::Decoder::new(&content[..])?, 0).context("it does not unpack as zstd")?;
         }
         if let Some(bitcode) = embedded_bitcode(&content) {
-            return Ok(Source { uncovered: Uncovered::of(&content, &bitcode), ..Source::verbatim(name, bitcode) });
+            let (uncovered, code_sizes) = (Uncovered::of(&content, &bitcode), CodeSizes::of(&content).into());
+            return Ok(Source { uncovered, code_sizes, ..Source::verbatim(name, bitcode) });
         }
         // Only a byte-order mark makes the decoder do anything, and none is ASCII.
         if content.first().is_some_and(|byte| !byte.is_ascii()) {
@@ -94,7 +99,13 @@ impl Source {
     /// Content that needs no decoding.
     pub(super) fn verbatim(name: &str, mut content: Vec<u8>) -> Source {
         content.push(0);
-        Source { name: name.to_owned(), folder: None, uncovered: None, bytes: Bytes::Terminated(content) }
+        Source {
+            name: name.to_owned(),
+            folder: None,
+            uncovered: None,
+            code_sizes: Arc::default(),
+            bytes: Bytes::Terminated(content),
+        }
     }
 
     pub fn content(&self) -> &[u8] {

@@ -32,6 +32,7 @@ impl<'a> Explainer<'a> {
             rows: Vec::new(),
             blocks: Vec::new(),
             proof: None,
+            effects: Default::default(),
         };
         let Some((side, name)) = names.only() else {
             section.rows = self.rows(self.functions.map(|function| function.properties().collect()), false);

@@ -17,13 +17,14 @@ const VERSION: u32 = 1;
 pub struct Json {
     /// Whether to leave out the sections that are proved. The statuses and the counts still have them.
     only_unproved: bool,
+    with_effects: bool,
     has_started: bool,
     groups: Option<Groups>,
 }
 
 impl Json {
-    pub fn new(with_groups: bool, only_unproved: bool) -> Json {
-        Json { only_unproved, has_started: false, groups: with_groups.then(Groups::default) }
+    pub fn new(with_groups: bool, with_effects: bool, only_unproved: bool) -> Json {
+        Json { only_unproved, with_effects, has_started: false, groups: with_groups.then(Groups::default) }
     }
 
     /// Opens the document, or ends the entry before with `separator`.
@@ -38,7 +39,8 @@ impl Report for Json {
         self.groups.iter_mut().for_each(|groups| groups.add(entry));
         self.go_on(out, ",")?;
         let shown = entry.sections().iter().filter(|section| !(self.only_unproved && section.is_proved()));
-        write_after(out, "", &Entry::new(entry, list(shown)))
+        let section = |it| Section { effects: self.with_effects.then(|| Effects::from(it)), ..Section::from(it) };
+        write_after(out, "", &Entry::new(entry, shown.map(section).collect()))
     }
 
     fn finish(mut self: Box<Self>, out: &mut Terminal, totals: &Totals) -> fmt::Result {
@@ -217,6 +219,8 @@ struct Section<'a> {
     blocks: Vec<Block<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     proof: Option<Proof<'a>>,
+    #[serde(flatten)]
+    effects: Option<Effects<'a>>,
 }
 
 impl<'a> From<&'a diff::Section> for Section<'a> {
@@ -231,7 +235,41 @@ impl<'a> From<&'a diff::Section> for Section<'a> {
             rows: list(&section.rows),
             blocks: section.blocks.iter().map(block).collect(),
             proof: section.proof.as_ref().map(Proof::from),
+            effects: None,
         }
+    }
+}
+
+#[derive(Serialize)]
+struct Effects<'a> {
+    instructions: Pair<usize>,
+    bytes: Option<Pair<usize>>,
+    effects: Vec<Effect<'a>>,
+}
+
+#[derive(Serialize)]
+struct Effect<'a> {
+    kind: &'static str,
+    #[serde(flatten)]
+    counts: Pair<usize>,
+    worse: bool,
+    description: String,
+    source: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pass: Option<&'a str>,
+}
+
+impl<'a> From<&'a diff::Section> for Effects<'a> {
+    fn from(section: &'a diff::Section) -> Self {
+        let effects = section.effects.list.iter().map(|effect| Effect {
+            kind: effect.kind(),
+            counts: effect.counts,
+            worse: effect.is_worse(),
+            description: effect.describe(|name| format!("`{name}`")),
+            source: effect.source.as_deref(),
+            pass: effect.pass.as_ref().map(|(_, pass)| pass.as_str()),
+        });
+        Effects { instructions: section.size, bytes: section.effects.bytes, effects: effects.collect() }
     }
 }
 

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::fmt;
 
 use super::Report;
+use super::effects::{Ranking, details, name_in};
 use super::stat::FileStat;
 use super::terminal::{Role, Terminal, printable};
 use super::unified::Unified;
@@ -16,6 +17,8 @@ const EDITS_SHARE: usize = 8_000;
 const SIZES_SHARE: usize = 8_000;
 const REMARKS_SHARE: usize = 6_000;
 const HUNKS_SHARE: usize = 36_000;
+/// It is taken from that of the hunks.
+const EFFECTS_SHARE: usize = 16_000;
 
 const MOST_EDITS: usize = 20;
 const MOST_SIZES: usize = 50;
@@ -25,6 +28,8 @@ pub struct Markdown {
     title: String,
     unified: Unified,
     groups: Groups,
+    /// Only with `--effects`.
+    ranking: Option<Ranking<String>>,
     /// The largest sections so far, each with its row of the table.
     sizes: Vec<(Counts, String)>,
     section_count: usize,
@@ -35,15 +40,16 @@ pub struct Markdown {
 }
 
 impl Markdown {
-    pub fn new(title: String, context: usize) -> Markdown {
+    pub fn new(title: String, context: usize, with_effects: bool) -> Markdown {
         Markdown {
             title,
             unified: Unified { context },
             groups: Groups::keeping(0),
+            ranking: with_effects.then(Ranking::default),
             sizes: Vec::new(),
             section_count: 0,
             remarks: Limited::new(REMARKS_SHARE),
-            hunks: Limited::new(HUNKS_SHARE),
+            hunks: Limited::new(if with_effects { HUNKS_SHARE - EFFECTS_SHARE } else { HUNKS_SHARE }),
             last_heading: None,
         }
     }
@@ -109,6 +115,7 @@ impl Markdown {
             |summary: &str, body: String| format!("<details><summary>{summary}</summary>\n\n{body}\n</details>\n");
         let fence = fence_for(&self.hunks.text);
         let paragraphs = [
+            self.ranking.and_then(effects),
             edits.between("| Edit | How often |\n|---|---|\n", "", "edits"),
             self.remarks.between("", "", "remarks"),
             sizes
@@ -125,6 +132,9 @@ impl Markdown {
 impl Report for Markdown {
     fn add(&mut self, _: &mut Terminal, entry: &Entry) -> fmt::Result {
         self.groups.add(entry);
+        if let Some(ranking) = &mut self.ranking {
+            entry.sections().iter().for_each(|section| ranking.add(section, || name_in(entry, section)));
+        }
         self.add_remarks(entry);
         FileStat::of(entry).into_iter().for_each(|file| self.add_sizes(file));
         self.add_hunks(entry)
@@ -144,6 +154,27 @@ impl Report for Markdown {
         paragraphs.extend(self.details(totals));
         paragraphs.join("\n").lines().try_for_each(|line| out.write_line(Role::Plain, line))
     }
+}
+
+fn effects(ranking: Ranking<String>) -> Option<String> {
+    let ranking = ranking.sorted();
+    let kinds = ranking.describe_kinds().map(|kinds| format!(" Effects: {kinds}.")).unwrap_or_default();
+    let mut rows = Limited::new(EFFECTS_SHARE);
+    for function in ranking.listed() {
+        let lines = function.effects().into_iter().map(|(effect, times)| {
+            let source = effect.source.as_ref().map(|source| format!(" at {}", code(source))).unwrap_or_default();
+            format!(
+                "**{}:** {}{}{source}",
+                effect.direction(),
+                effect.describe(code),
+                entities(&details(effect, times))
+            )
+        });
+        let lines = lines.collect::<Vec<_>>().join("<br>");
+        rows.push(&format!("| {} | {} | {lines} |\n", code(&function.place), function.sizes()));
+    }
+    let table = rows.between("\n| Function | Size | Effects |\n|---|---|---|\n", "", "functions").unwrap_or_default();
+    Some(format!("{}.{kinds}\n{table}", ranking.describe()?))
 }
 
 /// Text that takes whole pieces while they fit, and counts the others.
@@ -192,7 +223,12 @@ fn code(text: &str) -> String {
     if !text.is_empty() && !text.contains(['`', '|', '<']) {
         return format!("`{text}`");
     }
+    format!("<code>{}</code>", entities(&text))
+}
+
+/// Text in which nothing can be markup.
+fn entities(text: &str) -> String {
     let escape =
         |letter: char| if letter.is_ascii_punctuation() { format!("&#{};", u32::from(letter)) } else { letter.into() };
-    format!("<code>{}</code>", text.chars().map(escape).collect::<String>())
+    text.chars().map(escape).collect()
 }

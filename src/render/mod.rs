@@ -4,6 +4,7 @@ mod abridge;
 pub mod brief;
 mod context;
 pub mod duplicates;
+pub mod effects;
 pub mod groups;
 pub mod html;
 pub mod hunks;

@@ -40,16 +40,18 @@ pub fn write_ending(out: &mut Terminal, Summary { function, sizes, lines, .. }: 
 }
 
 /// The passes that do more to a function on one side, with how many lines they change on each.
-pub fn write_effects(out: &mut Terminal, Summary { effects, .. }: &Summary) -> fmt::Result {
+pub fn write_uneven(out: &mut Terminal, Summary { uneven, .. }: &Summary) -> fmt::Result {
     const MOST_ROWS: usize = 8;
-    out.write_line(Role::Label, "   left    right  lines changed by")?;
-    for effect in effects.iter().take(MOST_ROWS) {
-        for side in Side::BOTH {
-            write_cell(out, Role::Line(side), Some(effect.lines[side]))?;
-        }
-        out.write_line(Role::Plain, &effect.pass)?;
+    if !uneven.is_empty() {
+        out.write_line(Role::Label, "   left    right  lines changed by")?;
     }
-    match effects.len().saturating_sub(MOST_ROWS) {
+    for work in uneven.iter().take(MOST_ROWS) {
+        for side in Side::BOTH {
+            write_cell(out, Role::Line(side), Some(work.lines[side]))?;
+        }
+        out.write_line(Role::Plain, &work.pass)?;
+    }
+    match uneven.len().saturating_sub(MOST_ROWS) {
         0 => Ok(()),
         more => out.write_line(Role::Comment, &format!("{:18}and {more} more, with less effect", "")),
     }
@@ -62,11 +64,24 @@ pub fn write_parting(out: &mut Terminal, parting: &Parting, is_text_diff: bool) 
     out.end_with_comment(demangle(&parting.function).as_deref())?;
     if let Some(shared) = &parting.shared {
         write_sides(out, "last shared state", shared, "after pass", "the start")?;
-        write_sides(out, "next", &parting.next, "pass", "no further change")?;
+        write_sides(
+            out,
+            "next",
+            &parting.next,
+            "pass",
+            if parting.set_aside.is_empty() { "no further change" } else { "no such pass" },
+        )?;
     }
     match &parting.meeting {
         Some(meeting) => write_sides(out, "they meet again", meeting, "after pass", "the start"),
-        None => out.write_line(Role::Label, "  they never meet again"),
+        None if parting.set_aside.is_empty() => out.write_line(Role::Label, "  they never meet again"),
+        None => {
+            let rules = parting.set_aside.join(",");
+            out.write_line(
+                Role::Label,
+                &format!("  they are followed further as with --ignore {rules}, which hides this"),
+            )
+        }
     }
 }
 

@@ -90,7 +90,7 @@ fn reports_with_context_fold_the_same_functions() {
     let reports: [Box<dyn Report>; 3] = [
         Box::new(Unified { context: 3 }),
         Box::new(SideBySide { context: 3, width: 200 }),
-        Box::new(Markdown::new("a and b".to_owned(), 3)),
+        Box::new(Markdown::new("a and b".to_owned(), 3, false)),
     ];
     for report in reports {
         let text = print(report, Detail::Context);
@@ -108,7 +108,7 @@ fn summaries_lead_with_the_count_of_each_verdict() {
     const COUNTS: &str = "2 equivalent, 1 refines, 1 differs, 1 unknown";
     let stat = print(Box::<Stat>::default(), Detail::Changes);
     assert!(stat.starts_with(COUNTS) && stat.contains("function d: differs\n"), "{stat}");
-    let markdown = print(Box::new(Markdown::new("a and b".to_owned(), 3)), Detail::Context);
+    let markdown = print(Box::new(Markdown::new("a and b".to_owned(), 3, false)), Detail::Context);
     assert_eq!(markdown.lines().nth(2).unwrap(), format!("**{COUNTS}**"));
 }
 
@@ -118,7 +118,7 @@ fn json_has_the_proofs_and_keeps_same_structural() {
     let all = document(Json::default());
     assert_eq!(all["entries"][0]["sections"][2]["proof"]["witness"]["outcomes"]["right"], "returns i8 0");
     assert_eq!((&all["summary"]["same"], &all["summary"]["proofs"]["equivalent"]), (&false.into(), &2.into()));
-    assert_eq!(document(Json::new(false, true))["entries"][0]["sections"].as_array().unwrap().len(), 3);
+    assert_eq!(document(Json::new(false, false, true))["entries"][0]["sections"].as_array().unwrap().len(), 3);
 }
 
 #[test]

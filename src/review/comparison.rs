@@ -1,5 +1,6 @@
 //! Compares the pairs of files of a listing, each in a worker process and under its own settings.
 
+use std::fs;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::Mutex;
@@ -13,10 +14,11 @@ use super::snapshots::holds_ir;
 use super::{directives, not_ir, order};
 use crate::diff::{Diff, EditKey, Entry, Outcome, Subject};
 use crate::engine::{DifferenceEngine, Hints, Selection};
-use crate::load::{self, Source};
+use crate::load::{self, CodeSizes, Source};
 use crate::pair::{Pair, Side};
 use crate::process::pool;
 use crate::process::worker::{self, Worker};
+use crate::syntax::{unescape, unquote};
 
 /// How one file is compared.
 #[derive(Clone)]
@@ -49,6 +51,9 @@ impl FileSettings {
     ) -> Result<Diff> {
         self.judge(|engine| {
             let (mut diff, rest) = (compare(engine)?, not_ir::compare_uncovered(engine, sources));
+            if engine.finds_effects {
+                add_code_sizes(&mut diff, sources.map(|source| &*source.code_sizes));
+            }
             diff.sections.extend(rest.sections);
             diff.unmatched.retain(|wanted| rest.unmatched.contains(wanted));
             Ok(diff)
@@ -133,7 +138,12 @@ impl Review<'_> {
             strike_off(&mut unmatched, &examined);
             if examined.is_unparsed && !unmatched.is_empty() {
                 let right = Pair::new(None, file.contents.right.clone());
-                unparsed.push(FilePair { paths: file.paths.clone(), contents: right, holds: file.holds.clone() });
+                unparsed.push(FilePair {
+                    paths: file.paths.clone(),
+                    contents: right,
+                    holds: file.holds.clone(),
+                    objects: None,
+                });
             }
             has_found_ir |= !examined.entries.is_empty() || !examined.matched.is_empty();
             passed_over.extend(examined.passed_over);
@@ -218,10 +228,17 @@ impl Examiner<'_, '_> {
             Opened::Modules(Pair { left, right }) if !must_hold_ir && !left.iter().chain(&right).any(holds_ir) => {
                 pass_over(PassedOver::NoIr)
             }
-            Opened::Modules(sources) => self.modules(&sources),
+            Opened::Modules(mut sources) => {
+                for side in Side::BOTH.into_iter().filter(|_| self.settings.engine.finds_effects) {
+                    if let (Some(source), Some(objects)) = (&mut sources[side], &file.objects) {
+                        source.code_sizes = CodeSizes::of(&fs::read(&objects[side])?).into();
+                    }
+                }
+                self.modules(&sources)
+            }
             Opened::Objects(sources) => {
                 let contents = sources.map(|source| source.map(Content::Loaded));
-                self.other(&FilePair { paths: file.paths.clone(), contents, holds: Holds::Bytes })
+                self.other(&FilePair { paths: file.paths.clone(), contents, holds: Holds::Bytes, objects: None })
             }
             Opened::Members(_) if file.only_in().is_some() && self.review.selection.is_empty() => {
                 Ok(file.only_in().map(Outcome::OnlyIn))
@@ -279,6 +296,17 @@ impl Examiner<'_, '_> {
     fn identical(&mut self) -> Outcome {
         self.examined.is_unparsed = true;
         Outcome::Compared(Diff::default())
+    }
+}
+
+/// A function that one object lacks has no code there.
+fn add_code_sizes(diff: &mut Diff, sizes: Pair<&CodeSizes>) {
+    if sizes.left.0.is_empty() || sizes.right.0.is_empty() {
+        return;
+    }
+    for section in diff.sections.iter_mut().filter(|section| section.size != Pair::default()) {
+        let size = |side: Side| sizes[side].0.get(&*unescape(unquote(section.name[side].as_ref()?))).copied();
+        section.effects.bytes = Some(Pair::from_fn(|side| size(side).unwrap_or(0))).filter(|it| *it != Pair::default());
     }
 }
 

@@ -42,6 +42,8 @@ pub struct FilePair {
     pub paths: Pair<PathBuf>,
     pub contents: Pair<Option<Content>>,
     pub holds: Holds,
+    /// The machine code that was made from the two, if it is in other files.
+    pub objects: Option<Pair<PathBuf>>,
 }
 
 /// What a pair of files is compared as.
@@ -75,7 +77,7 @@ pub enum Content {
 
 impl FilePair {
     pub fn new(path: PathBuf, contents: Pair<Option<Content>>) -> FilePair {
-        FilePair { paths: Pair::new(path.clone(), path), contents, holds: Holds::Ir }
+        FilePair { paths: Pair::new(path.clone(), path), contents, holds: Holds::Ir, objects: None }
     }
 
     /// The side that has the file, if the other does not.

@@ -54,6 +54,7 @@ in_both_browsers! {
     a_chosen_edit_counts_each_line_once
     a_link_to_what_is_missing_says_so
     the_theme_outlasts_a_reload
+    the_overview_leads_with_the_effects
     a_narrow_window_has_the_title_and_the_sidebar
     a_narrow_window_names_the_pass
 }
@@ -293,7 +294,7 @@ fn the_headline_leaves_out_what_is_ticked(page: &mut AnyPage) {
         assert_eq!(page.shown("#overview h2"), [headline]);
     }
     (0..3).for_each(|_| _ = page.click(".edit input:not(:checked)", ""));
-    assert_eq!(page.shown("#overview h2"), ["No differences but the ticked edits"]);
+    assert_eq!(page.shown("#overview h2"), ["Only the ticked edits differ"]);
 }
 
 fn a_report_on_passes_offers_no_settings(page: &mut AnyPage) {
@@ -392,4 +393,18 @@ fn the_theme_outlasts_a_reload(page: &mut AnyPage) {
     page.evaluate("null");
     page.browser.reload();
     assert_ne!(page.evaluate(background), before);
+}
+
+fn the_overview_leads_with_the_effects(page: &mut AnyPage) {
+    page.load(&change(|is_changed| {
+        let others: String = (0..20).map(|number| stores(&format!("f{number}"), 41, is_changed)).collect();
+        let body = if is_changed { "%r = call i8 @\"<b>\"(i8 %a)" } else { "%r = mul i8 %a, 3" };
+        format!(
+            "{others}define i8 @\"<b>\"(i8 %a) {{ %r = mul i8 %a, 3  ret i8 %r }}\ndefine i8 @last(i8 %a) {{ {body}  ret i8 %r }}"
+        )
+    }));
+    assert_eq!(page.in_view("#overview h3")[0], "Effects inlined 1 worse");
+    assert_eq!(page.in_view("#effects p"), ["worse <b> is no longer inlined"]);
+    page.click("#effects a", "last");
+    assert_eq!(page.in_view(SYMBOLS)[0], "function last");
 }

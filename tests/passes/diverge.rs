@@ -143,3 +143,51 @@ fn each_instance_of_a_generic_function_is_followed_against_itself() {
     let run = Scratch::with_sources().irdiff(&format!("diverge '{rustc} 2018' '{rustc} 2021'")).expect(1);
     assert!(!run.marked_lines().iter().any(|line| line.contains("= mul i32")), "{}", run.stdout);
 }
+
+#[test]
+fn a_trifle_is_named_once_and_the_pipelines_are_followed_past_it() {
+    let scratch = Scratch::with_sources();
+    let function = |name| format!("define i8 @{name}(i8 %a) #0 {{\n  %r = mul i8 %a, 2\n  ret i8 %r\n}}\n");
+    let code = function("f") + "define void @g() #0 {\n  ret void\n}\n";
+    scratch.write("a.ll", format!("{code}attributes #0 = {{ \"target-features\"=\"+sse\" }}"));
+    scratch.write("b.ll", format!("{code}attributes #0 = {{ \"target-features\"=\"+cmov,+sse\" }}"));
+    let ran = scratch.irdiff("diverge 'opt-22 -passes=adce a.ll' 'opt-22 -passes=instcombine b.ll'").expect(1);
+    ran.prints("as with --ignore target").prints(">   %r = shl i8 %a, 1").prints("differs in 1 more function");
+    assert_eq!(ran.stdout.matches("+cmov").count(), 1, "{}", ran.stdout);
+    scratch.irdiff("diverge 'opt-22 -passes=adce a.ll' 'opt-22 -passes=adce b.ll'").expect(1).prints("+cmov");
+}
+
+#[test]
+fn each_effect_has_its_pass() {
+    let scratch = Scratch::with_sources();
+    let source = "int small(int x) { return x * 3; }\nint large(int x) { return x * x * 5 + x / 7 + (x >> 3) * 9; }\n\
+                  int both(int x) { return small(x) + large(x); }\n\
+                  void fill(int *a, int *d, int n) { for (int i = 0; i < n; i++) a[i] = i ^ *d; }";
+    scratch.write("f.c", source);
+    let sides = |flags: &str| format!("'clang-22 -O2 -S -emit-llvm f.c' 'clang-22 -O2 -S -emit-llvm {flags} f.c'");
+    let lower = sides("-mllvm -inline-threshold=-10");
+    let ran = scratch.irdiff(&format!("diverge --function both {lower}")).expect(1);
+    let lines: Vec<&str> = ran.stdout.lines().collect();
+    assert_eq!(lines[1], "  worse:  `large` is no longer inlined [inline, on the left]", "{}", ran.stdout);
+    assert!(lines[4].ends_with("  inline"), "{}", ran.stdout);
+
+    let scalar = sides("-fno-vectorize");
+    let ran = scratch.irdiff(&format!("diverge --effects --function fill {scalar}")).expect(1);
+    ran.prints("a loop is no longer vectorized (width 4) [loop-vectorize, on the left]");
+    assert!(!ran.stdout.contains("the pipelines"), "{}", ran.stdout);
+    scratch.irdiff(&format!("diverge --effects --format json --function both {lower}")).prints(r#""pass":"inline""#);
+}
+
+#[test]
+fn a_pass_with_an_effect_is_ranked_although_both_sides_run_it() {
+    let scratch = Scratch::with_sources();
+    let source = "static int large(int x) { return x * x * 5 + x / 7 + (x >> 3) * 9; }\n\
+                  ATTRIBUTE static int small(int x) { return x * 3; }\nint both(int x) { return small(x) + large(x); }";
+    scratch
+        .write("a.c", source.replace("ATTRIBUTE", ""))
+        .write("b.c", source.replace("ATTRIBUTE", "[[gnu::noinline]]"));
+    let ran =
+        scratch.irdiff("diverge --function both 'clang-22 -O2 -S -emit-llvm a.c' 'clang-22 -O2 -S -emit-llvm b.c'");
+    let lines: Vec<&str> = ran.stdout.lines().collect();
+    assert!(lines[1].contains("`small` is no longer inlined") && lines[3].ends_with("  inline"), "{}", ran.stdout);
+}

@@ -5,6 +5,7 @@ mod containers;
 mod directives;
 mod directories;
 mod documents;
+mod effects;
 mod function_pairs;
 mod git;
 mod git_setup;

@@ -39,6 +39,8 @@ pub enum Matter {
 pub struct Ir {
     pub ir: Digest,
     pub object: Option<Digest>,
+    /// The object, library or program that has its machine code.
+    pub code: Option<Digest>,
     pub mir: Mir,
     pub link: Linked,
 }
@@ -186,7 +188,7 @@ impl<'a> Account<'a> {
         let (digest, content) = (file.content.clone(), fs::read(self.store.path(&file.content))?);
         let matter = match (Binary::of(&content), str::from_utf8(&content)) {
             (Some(Binary::Bitcode), _) => {
-                Matter::Ir(Ir { ir: digest, object: None, mir: BTreeMap::new(), link: Linked::default() })
+                Matter::Ir(Ir { ir: digest, object: None, code: None, mir: BTreeMap::new(), link: Linked::default() })
             }
             (Some(Binary::Archive), _) if let Ok(members) = members(&content) => {
                 Matter::Text("members", self.add_members(&file.name, &members)?)
@@ -220,11 +222,14 @@ impl<'a> Account<'a> {
 
     fn exhibit(&mut self, step: &Step) -> Result<Exhibit> {
         let (extension, matter) = match step.evidence.clone() {
-            Evidence::Source { ir, object } => {
-                (Some("ll".to_owned()), Matter::Ir(Ir { ir, object, mir: BTreeMap::new(), link: Linked::default() }))
-            }
+            Evidence::Source { ir, object } => (
+                Some("ll".to_owned()),
+                Matter::Ir(Ir { ir, code: object.clone(), object, mir: BTreeMap::new(), link: Linked::default() }),
+            ),
             Evidence::Crate { ir, mir, link } => {
-                (Some("ll".to_owned()), Matter::Ir(Ir { ir, object: None, mir, link: self.add_link(link)? }))
+                let code =
+                    step.made.iter().find(|file| !file.name.ends_with(".rmeta")).map(|file| file.content.clone());
+                (Some("ll".to_owned()), Matter::Ir(Ir { ir, object: None, code, mir, link: self.add_link(link)? }))
             }
             Evidence::Object { content, extension, link } => {
                 self.add_link(link)?;

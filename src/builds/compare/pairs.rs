@@ -86,6 +86,9 @@ impl List<'_> {
 
     fn add_ir(&mut self, path: &str, sides: Pair<&Ir>) {
         self.push(path, Holds::Ir, sides.map(|side| Some(Body::Stored(&side.ir))));
+        if let Some(file) = self.files.last_mut() {
+            file.objects = sides.map(|side| Some(self.store.path(side.code.as_ref()?))).both();
+        }
         let stem = path.strip_suffix(".ll").unwrap_or(path);
         // The same IR gives other code under options of code generation, or if its assembly includes a file.
         if sides.map(|side| &side.ir).agrees() {

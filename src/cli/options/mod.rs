@@ -5,7 +5,7 @@ mod proving;
 use clap::Args;
 
 use super::rule_options::RuleOptions;
-use crate::diff::Detail;
+use crate::diff::Needs;
 use crate::engine::{DifferenceEngine, Selection};
 use crate::load;
 use crate::rules::Rules;
@@ -28,11 +28,18 @@ pub struct Comparison {
 
 impl Comparison {
     /// Readies the loader, and makes an engine whose rules start from `preset`.
-    pub fn engine(&self, preset: Rules, detail: Detail) -> DifferenceEngine {
+    pub fn engine(&self, preset: Rules, needs: impl Into<Needs>) -> DifferenceEngine {
         if self.allow_incomplete_ir {
             load::allow_incomplete_ir();
         }
         let selection = Selection { functions: self.functions.clone(), ..Selection::default() };
-        DifferenceEngine { rules: self.rules.applied_to(preset), selection, detail, prover: self.proving.0.clone() }
+        let Needs { detail, effects: finds_effects } = needs.into();
+        DifferenceEngine {
+            rules: self.rules.applied_to(preset),
+            selection,
+            detail,
+            finds_effects,
+            prover: self.proving.0.clone(),
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! `irdiff diverge`.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::path::Path;
@@ -14,12 +15,14 @@ use super::{Common, narrate};
 use crate::cli::Status;
 use crate::cli::format::{Format, FormatOptions, Printer};
 use crate::cli::output::{self, Output, Reader};
-use crate::diff::{Entry, Outcome, Parting, Pass, Subject};
+use crate::diff::{Edit, EditKey, Entry, Hidden, Outcome, Parting, Pass, Row, Section, Subject};
 use crate::engine::Selection;
 use crate::pair::{Pair, Side};
 use crate::passes::diverge::{self, Divergence, Fork, Trails};
-use crate::render::passes::{write_effects, write_ending, write_parting};
+use crate::render::effects::write_effects;
+use crate::render::passes::{write_ending, write_parting, write_uneven};
 use crate::render::terminal::{Role, Terminal};
+use crate::render::wording::counted;
 use crate::rules::Rules;
 
 const EXAMPLES: &str = "\
@@ -90,8 +93,13 @@ pub fn run(arguments: &Arguments, output: &Output) -> Result<Status> {
 
     let names = given.map(|given| given.to_string_lossy().into_owned());
     let printer = format.printer(output, format!("{} and {}", names.left, names.right));
-    let mut report = Report { format, output, printer, names, needs_gap: false };
-    if report.print(divergences, arguments.shows_ending)? == Reader::Present {
+    let mut report = Report { format, output, printer, names, needs_gap: false, trifles: BTreeSet::new() };
+    let reader = if format.effects {
+        report.print_endings(divergences)
+    } else {
+        report.print(divergences, arguments.shows_ending)
+    };
+    if reader? == Reader::Present {
         report.printer.finish()?;
     }
     Ok(status)
@@ -136,25 +144,36 @@ struct Report<'a> {
     names: Pair<String>,
     /// Whether the next paragraph needs a blank line before it.
     needs_gap: bool,
+    /// The edits that were set aside so far. Each is shown once.
+    trifles: BTreeSet<EditKey>,
 }
 
 impl Report<'_> {
     fn print(&mut self, divergences: Vec<Divergence>, shows_ending: bool) -> Result<Reader> {
-        // The first difference is mostly a trifle, so what matters most goes before all partings.
+        // What matters most goes before all partings.
         let mut ranked: Vec<_> = divergences.iter().filter(|it| needs_ranking(it, shows_ending)).collect();
-        ranked.sort_by_key(|divergence| Reverse(divergence.summary.lines));
+        ranked.sort_by_key(|Divergence { summary, .. }| (summary.effects.is_empty(), Reverse(summary.lines)));
         for Divergence { summary, .. } in ranked {
-            self.paragraph(|out| write_ending(out, summary).and_then(|()| write_effects(out, summary)))?;
+            self.paragraph(|out| {
+                write_ending(out, summary)?;
+                write_effects(out, &summary.effects)?;
+                write_uneven(out, summary)
+            })?;
         }
-        for divergence in divergences {
+        let mut unmentioned = 0;
+        for mut divergence in divergences {
             let is_ranked = needs_ranking(&divergence, shows_ending);
-            let Divergence { summary, forks, ending } = divergence;
             if shows_ending {
-                self.paragraph(|out| if is_ranked { Ok(()) } else { write_ending(out, &summary) })?;
-                let pass = Pass { number: None, name: "the last".to_owned(), unit: summary.function };
-                if summary.lines > 0 && self.print_across(pass, ending)? == Reader::Gone {
+                self.paragraph(|out| if is_ranked { Ok(()) } else { write_ending(out, &divergence.summary) })?;
+                if self.print_endings([divergence])? == Reader::Gone {
                     return Ok(Reader::Gone);
                 }
+                continue;
+            }
+            divergence.forks.retain_mut(|fork| self.is_news(fork));
+            let Divergence { summary, forks, .. } = divergence;
+            if forks.is_empty() {
+                unmentioned += 1;
                 continue;
             }
             for fork in forks {
@@ -166,7 +185,38 @@ impl Report<'_> {
                 self.paragraph(|out| write_ending(out, &summary))?;
             }
         }
+        if unmentioned == 0 {
+            return Ok(Reader::Present);
+        }
+        let others =
+            format!("nothing but what was set aside above differs in {}", counted(unmentioned, "more function"));
+        self.paragraph(|out| out.write_line(Role::Comment, &others))
+    }
+
+    /// How the last states differ.
+    fn print_endings(&mut self, divergences: impl IntoIterator<Item = Divergence>) -> Result<Reader> {
+        for Divergence { summary, mut ending, .. } in divergences.into_iter().filter(|it| it.summary.lines > 0) {
+            // The rest of its module is only there for it to parse.
+            if let (Outcome::Compared(diff), true) = (&mut ending, self.format.effects) {
+                diff.sections.retain(|section| section.size != Pair::default());
+            }
+            let pass = Pass { number: None, name: "the last".to_owned(), unit: summary.function };
+            if self.print_across(pass, ending)? == Reader::Gone {
+                return Ok(Reader::Gone);
+            }
+        }
         Ok(Reader::Present)
+    }
+
+    /// Whether a fork is over more than the trifles that were shown already. If it is over others, it keeps only those.
+    fn is_news(&mut self, fork: &mut Fork) -> bool {
+        let (Outcome::Compared(diff), false) = (&mut fork.across, fork.parting.set_aside.is_empty()) else {
+            return true;
+        };
+        diff.hide_edits(&Vec::from_iter(self.trifles.iter().copied()));
+        diff.hidden = Hidden::default();
+        self.trifles.extend(diff.sections.iter().flat_map(Section::all_rows).flat_map(Row::all_edits).map(Edit::key));
+        !diff.is_same()
     }
 
     fn print_fork(&mut self, Fork { parting, across, own }: Fork) -> Result<Reader> {
@@ -203,14 +253,15 @@ impl Report<'_> {
     }
 }
 
-/// Whether its ranking tells more than the rest of the report: it ends differently, and not only through the pass at
-/// which it first parts.
+/// Whether its ranking tells more than the rest of the report: it has an effect, or ends differently through more than a
+/// trifle and the pass at which it first parts.
 fn needs_ranking(Divergence { summary, forks, .. }: &Divergence, shows_ending: bool) -> bool {
+    let first = forks.iter().map(|fork| &fork.parting).find(|parting| parting.set_aside.is_empty());
     let is_named = |name: &str| {
-        let mut next = forks.iter().take(1).flat_map(|fork| [&fork.parting.next.left, &fork.parting.next.right]);
-        !shows_ending && next.any(|pass| pass.as_ref().is_some_and(|pass| pass.name == name))
+        let is_next = |next: &Pair<Option<Pass>>| next.left.iter().chain(&next.right).any(|pass| pass.name == name);
+        !shows_ending && first.is_none_or(|parting| is_next(&parting.next))
     };
-    summary.lines > 0 && !summary.effects.iter().all(|effect| is_named(&effect.pass))
+    !summary.effects.is_empty() || (summary.lines > 0 && !summary.uneven.iter().all(|work| is_named(&work.pass)))
 }
 
 /// The two passes that came next, as one.

@@ -70,7 +70,7 @@ pub fn run(arguments: &Arguments, output: &Output) -> Result<Status> {
     let Common { comparison, format, .. } = &arguments.common;
     let snapshots = arguments.save.as_deref().map(Snapshots::new).transpose()?;
     let input = arguments.input()?;
-    let detail = if arguments.blame.is_some() { Detail::Context } else { format.detail() };
+    let detail = if arguments.blame.is_some() { Detail::Context.into() } else { format.detail() };
     let engine = comparison.engine(Rules::default(), detail);
     let has_table = format.stat && format.format == Format::Text;
     let report = if has_table { format.besides_stat() } else { Some(format.clone()) };

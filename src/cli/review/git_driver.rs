@@ -69,6 +69,7 @@ fn show(change: &Change, options: &Options) -> Result<()> {
         paths: change.paths.as_ref().map(PathBuf::from),
         contents: Pair::from_fn(content),
         holds: Holds::Ir,
+        objects: None,
     };
     if change.is_unmerged() || file.are_identical_files() {
         return driver.say(Role::Heading, &driver.heading);

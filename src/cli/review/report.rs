@@ -33,7 +33,7 @@ pub struct ReportOptions {
     pub format: FormatOptions,
     /// Only list the files that differ
     #[arg(long, help_heading = "Output")]
-    #[arg(conflicts_with_all = ["format", "unified", "context", "side_by_side", "stat", "group"])]
+    #[arg(conflicts_with_all = ["format", "unified", "context", "side_by_side", "stat", "group", "effects"])]
     name_only: bool,
     /// Print no report; the exit status tells
     #[arg(short, long, help_heading = "Output")]

@@ -12,7 +12,7 @@ use regex::Regex;
 
 use super::options::Comparison;
 use super::rule_options::RuleOptions;
-use crate::diff::{Detail, EditKey};
+use crate::diff::{Detail, EditKey, Needs};
 use crate::engine::{Callees, DifferenceEngine, Rename, Selection};
 use crate::load;
 use crate::pair::Pair;
@@ -80,7 +80,7 @@ pub struct Settings<'a> {
     file: Option<SettingsFile>,
     options: &'a SettingOptions,
     names: &'a [String],
-    detail: Detail,
+    needs: Needs,
     /// The folders to which the paths of the compared files are relative.
     roots: Vec<PathBuf>,
     /// The files that were named, if no directories were. What holds for them holds for their members.
@@ -89,17 +89,17 @@ pub struct Settings<'a> {
 
 impl SettingOptions {
     /// Reads `irdiff.toml`, and readies the loader. `names` are the chosen symbols.
-    pub fn load<'a>(&'a self, names: &'a [String], detail: Detail) -> Result<Settings<'a>> {
+    pub fn load<'a>(&'a self, names: &'a [String], needs: Needs) -> Result<Settings<'a>> {
         let file = if self.no_config { None } else { SettingsFile::find()? };
-        let settings = Settings { file, ..self.without_file(names, detail) };
+        let settings = Settings { file, ..self.without_file(names, needs) };
         if settings.workers().allows_incomplete_ir {
             load::allow_incomplete_ir();
         }
         Ok(settings)
     }
 
-    pub fn without_file<'a>(&'a self, names: &'a [String], detail: Detail) -> Settings<'a> {
-        Settings { file: None, options: self, names, detail, roots: Vec::new(), inputs: None }
+    pub fn without_file<'a>(&'a self, names: &'a [String], needs: Needs) -> Settings<'a> {
+        Settings { file: None, options: self, names, needs, roots: Vec::new(), inputs: None }
     }
 }
 
@@ -161,7 +161,8 @@ impl Settings<'_> {
             // Only what the file hides is of interest, and not what it brings to light.
             let turned_off = |rule: &Rule| bare.engine.rules.ignores(*rule) && !settings.engine.rules.ignores(*rule);
             let rules = Rule::all().filter(turned_off).fold(bare.engine.rules, Rules::no_ignore);
-            bare.engine = DifferenceEngine { rules, prover: None, detail: Detail::Changes, ..bare.engine };
+            bare.engine =
+                DifferenceEngine { rules, prover: None, detail: Detail::Changes, finds_effects: false, ..bare.engine };
             settings.without_file = Some((file.name.clone(), Box::new(bare)));
         }
         settings
@@ -178,7 +179,7 @@ impl Settings<'_> {
     /// The command line, on top of some layers of the file.
     fn under(&self, layers: &[&Layer]) -> FileSettings {
         let rules = layers.iter().fold(Rules::default(), |rules, layer| layer.rules.applied_to(rules));
-        let mut engine = self.options.comparison.engine(rules, self.detail);
+        let mut engine = self.options.comparison.engine(rules, self.needs);
         engine.selection.names = self.names.to_vec();
         engine.selection.callees = if self.options.callees { Callees::Compare } else { Callees::Mention };
 

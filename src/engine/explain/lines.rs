@@ -1,7 +1,7 @@
 //! A line of a module, as a report shows it.
 
 use crate::diff::{self, Respelling};
-use crate::ir::{Function, ItemId, ItemKind, Line, LocalId, Module, Ref, Slot};
+use crate::ir::{Frame, Function, ItemId, ItemKind, Line, LocalId, Module, Ref, Slot};
 use crate::rules::{Form, LineOf, NormalModule, Outline};
 use crate::syntax::{Opcode, Span};
 
@@ -94,7 +94,7 @@ impl<'a> Spot<'a> {
         diff::Line {
             emphasis: emphasis.iter().copied().filter(|&part| span.contains(part)).map(range).collect(),
             respellings: respellings.map(|(part, text)| Respelling { range: range(part), text }).collect(),
-            source: module.source_of(self.whole),
+            source: module.frame_of(self.whole).and_then(Frame::source),
             text,
         }
     }

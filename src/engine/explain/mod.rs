@@ -108,6 +108,7 @@ impl Explainer<'_> {
             rows: if definition.is_marked() || self.detail == Detail::Context { vec![definition] } else { Vec::new() },
             blocks,
             proof: None,
+            effects: Default::default(),
         }
     }
 

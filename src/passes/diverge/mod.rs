@@ -1,20 +1,23 @@
 //! Aligns the states that a function goes through in two pipelines.
 
 mod effects;
+mod forks;
 mod partners;
 mod states;
 mod trail;
+mod uneven;
 
 use anyhow::Result;
 
-use crate::diff::{Outcome, Parting, Summary};
+use crate::diff::{Outcome, Summary};
 use crate::engine::{DifferenceEngine, Selection};
 use crate::mir;
 use crate::pair::{Pair, Side};
 use crate::syntax::{is_name_byte, tokens, unquote};
-use effects::{identity, uneven_effects};
+pub use forks::Fork;
+use forks::forks;
 pub use partners::functions;
-use states::{State, are_same, compare, distance, distinct_states, spell_alike};
+use states::{compare, distance, distinct_states, spell_alike};
 pub use trail::Trails;
 
 /// A function whose two trails part.
@@ -23,15 +26,6 @@ pub struct Divergence {
     pub forks: Vec<Fork>,
     /// How its last states differ.
     pub ending: Outcome,
-}
-
-/// A parting with its diffs.
-pub struct Fork {
-    pub parting: Parting,
-    /// Between the states that come next.
-    pub across: Outcome,
-    /// What each next pass does to the shared state, if they are two different passes.
-    pub own: Option<Pair<Outcome>>,
 }
 
 /// Follows a function through both pipelines. `None` if it goes through the same states. With `is_renamed`, it has
@@ -75,13 +69,22 @@ pub fn follow(
         return Ok(None);
     }
     let last = states.map(|states| &states[states.len() - 1]);
+    let by_pass = uneven::work_by_pass(aligner, states);
+    let effects = effects::with_passes(states, &by_pass);
     let summary = Summary {
         function,
         sizes: last.map(|state| state.size),
         lines: distance(aligner, last),
-        effects: uneven_effects(aligner, states),
+        uneven: uneven::ranked(by_pass.into_values(), &effects),
+        effects,
     };
-    Ok(Some(Divergence { summary, forks, ending: compare(engine, last) }))
+    let mut ending = compare(engine, last);
+    if let Outcome::Compared(diff) = &mut ending
+        && let Some(section) = diff.sections.iter_mut().find(|it| it.kind.is_function() && it.size != Pair::default())
+    {
+        section.effects.list.clone_from(&summary.effects);
+    }
+    Ok(Some(Divergence { summary, forks, ending }))
 }
 
 /// The text of the right function under the left one's name, and the other way round.
@@ -104,44 +107,4 @@ fn exchanged(text: &str, names: Pair<&str>) -> String {
         renamed + &line[copied..]
     };
     text.split_inclusive('\n').map(rename).collect()
-}
-
-/// Each place where the states part.
-fn forks(engine: &DifferenceEngine, aligner: &DifferenceEngine, states: Pair<&[State]>, function: &str) -> Vec<Fork> {
-    let state = |at: Pair<usize>| Pair::from_fn(|side| &states[side][at[side]]);
-    let passes = |at: Pair<usize>| state(at).map(|state| Some(state.after.as_ref()?.pass.clone()));
-    let last = states.map(|states| states.len() - 1);
-
-    let (mut forks, mut shared) = (Vec::new(), None::<Pair<usize>>);
-    while shared != Some(last) {
-        // A side that has no further state stays in its last.
-        let next = shared.map_or(Pair::default(), |at| Pair::from_fn(|side| last[side].min(at[side] + 1)));
-        let meeting = nearest_first(next, last).find(|&at| are_same(aligner, state(at)));
-        if meeting != Some(next) {
-            let has_moved = |side: Side| shared.is_some_and(|shared| shared[side] < next[side]);
-            let runs = Pair::from_fn(|side| state(next)[side].after.as_ref().filter(|_| has_moved(side)));
-            let parting = Parting {
-                function: function.to_owned(),
-                shared: shared.map(passes),
-                next: runs.map(|run| Some(run?.pass.clone())),
-                meeting: meeting.map(passes),
-            };
-            let are_two_passes = runs.both().is_some_and(|runs| !runs.map(identity).agrees());
-            let own = |shared| Pair::from_fn(|side| compare(engine, Pair::new(state(shared)[side], state(next)[side])));
-            let own = shared.filter(|_| are_two_passes).map(own);
-            forks.push(Fork { parting, across: compare(engine, state(next)), own });
-        }
-        let Some(meeting) = meeting else { break };
-        shared = Some(meeting);
-    }
-    forks
-}
-
-/// The positions from `first` to `last`, by the number of steps that the two sides take in all.
-fn nearest_first(first: Pair<usize>, last: Pair<usize>) -> impl Iterator<Item = Pair<usize>> {
-    let room = Pair::from_fn(|side| last[side] - first[side]);
-    (0..=room.left + room.right).flat_map(move |steps| {
-        let lefts = steps.saturating_sub(room.right)..=steps.min(room.left);
-        lefts.map(move |left| Pair::new(first.left + left, first.right + steps - left))
-    })
 }

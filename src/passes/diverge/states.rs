@@ -14,17 +14,20 @@ use crate::pair::{Pair, Side};
 use crate::passes::dump::{Dump, SymbolKind, instruction_count};
 use crate::passes::history::{ChangedSymbol, compare_machine_code, compare_symbols};
 use crate::passes::log::Run;
+use crate::rules::Rule;
 
 pub struct State {
     /// The pass that led to it; `None` at the start.
     pub after: Option<Run>,
     kind: TextKind,
     /// `None` if the log does not hold enough to parse it.
-    module: Option<Module>,
+    pub module: Option<Module>,
     /// `None` if it has been deleted.
     text: Option<Rc<str>>,
     /// In instructions.
     pub size: usize,
+    /// How many of those only mark a lifetime or an alias scope.
+    markers: usize,
 }
 
 /// A function's states, less those that differ from the one before only in noise. `edit` is applied to each text.
@@ -60,21 +63,28 @@ impl State {
     fn new(after: Option<Run>, kind: TextKind, text: String) -> Result<State> {
         if kind == TextKind::Machine {
             let size = mir::instruction_count(&text);
-            return Ok(State { after, kind, module: None, text: Some(text.into()), size });
+            return Ok(State { after, kind, module: None, text: Some(text.into()), size, markers: 0 });
         }
         let source = (kind == TextKind::Module).then(|| Source::new("state", text.as_bytes())).transpose()?;
         let text: Option<Rc<str>> = Dump::new(text).functions().next().map(|function| function.text.into());
         let size = text.as_deref().map_or(0, instruction_count);
-        Ok(State { after, kind, module: source.and_then(|source| load::load(&source).ok()), text, size })
+        let is_marker = |line: &&str| line.contains("@llvm.lifetime.") || line.contains("@llvm.experimental.noalias.");
+        let markers = text.as_deref().map_or(0, |text| text.lines().filter(is_marker).count());
+        Ok(State { markers, after, kind, module: source.and_then(|source| load::load(&source).ok()), text, size })
+    }
+
+    pub fn is_machine_code(&self) -> bool {
+        self.kind == TextKind::Machine
     }
 
     fn machine_code(&self) -> &str {
-        self.text.as_deref().filter(|_| self.kind == TextKind::Machine).unwrap_or_default()
+        self.text.as_deref().filter(|_| self.is_machine_code()).unwrap_or_default()
     }
 }
 
 pub fn are_same(engine: &DifferenceEngine, states: Pair<&State>) -> bool {
-    (states.map(|state| state.size).agrees() || !engine.rules.preserves_size())
+    let preserves_other_code = engine.rules.no_ignore(Rule::Lifetimes).no_ignore(Rule::Metadata).preserves_size();
+    (states.map(|state| state.size.saturating_sub(state.markers)).agrees() || !preserves_other_code)
         && matches!(compare(engine, states), Outcome::Compared(diff) | Outcome::ComparedAsText(diff) if diff.is_same())
 }
 

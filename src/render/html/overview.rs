@@ -1,4 +1,4 @@
-//! The first screen: the verdict, what could not be compared, and each distinct edit once.
+//! The first screen: the verdict, what could not be compared, the effects, and each distinct edit once.
 
 use askama::Template;
 use askama::filters::{Html, escape};
@@ -6,7 +6,8 @@ use askama::filters::{Html, escape};
 use super::part::Part;
 use super::rows::{Rows, Setting};
 use super::symbol::Symbol;
-use crate::diff::{EditKey, Group, Outcome, Row, SectionKind, Subject, Totals};
+use crate::diff::{EditKey, Effect, Group, Outcome, Row, SectionKind, Subject, Totals};
+use crate::render::effects::{Ranking, details};
 use crate::render::wording::{counted, grouped};
 
 const KINDS: [SectionKind; 7] = [
@@ -19,6 +20,7 @@ const KINDS: [SectionKind; 7] = [
     SectionKind::NotIr,
 ];
 const PROBLEMS_IN_VIEW: usize = 3;
+const FUNCTIONS_IN_VIEW: usize = 4;
 const EDITS_IN_VIEW: usize = 8;
 const EDITS_LISTED: usize = 500;
 const PLACES_LISTED: usize = 8;
@@ -30,6 +32,7 @@ pub struct Overview<'a> {
     parts: &'a [Part<'a>],
     totals: Totals,
     problems: Vec<(&'a Part<'a>, &'a String)>,
+    ranking: Ranking<Link<'a>>,
     edits: Vec<ListedEdit<'a>>,
     distinct_edits: usize,
 }
@@ -52,18 +55,17 @@ type Link<'a> = (&'a Part<'a>, &'a Symbol<'a>);
 impl<'a> Overview<'a> {
     pub fn new(parts: &'a [Part<'a>], totals: Totals, groups: &'a [Group], examples: Setting) -> Self {
         let mut places: Vec<Vec<Link>> = vec![Vec::new(); groups.len()];
+        let mut ranking = Ranking::default();
         for (part, symbol) in parts.iter().flat_map(|part| part.symbols.iter().map(move |symbol| (part, symbol))) {
             symbol.edits.iter().for_each(|&number| places[number].push((part, symbol)));
+            ranking.add(symbol.section, || (part, symbol));
         }
         let listed = |(number, group): (usize, &'a Group)| ListedEdit {
             number,
             key: group.edit.key(),
             count: group.count,
             share: 100 * group.count / groups[0].count,
-            description: group.edit.with_short_symbols().describe(|ir| {
-                let Ok(ir) = escape(ir, Html);
-                format!("<code>{ir}</code>")
-            }),
+            description: group.edit.with_short_symbols().describe(as_code),
             example: is_short(&group.example).then(|| Rows::new(std::slice::from_ref(&group.example), examples)),
             places: std::mem::take(&mut places[number]),
         };
@@ -75,6 +77,7 @@ impl<'a> Overview<'a> {
             parts,
             totals,
             problems,
+            ranking: ranking.sorted(),
             edits: groups.iter().enumerate().take(EDITS_LISTED).map(listed).collect(),
             distinct_edits: groups.len(),
         }
@@ -120,6 +123,17 @@ impl<'a> Overview<'a> {
 /// A table that changed in hundreds of places would be the example of hundreds of edits, and show none of them well.
 fn is_short(row: &Row) -> bool {
     [&row.lines.left, &row.lines.right].into_iter().flatten().all(|line| line.emphasis.len() <= MOST_TOKENS_IN_EXAMPLE)
+}
+
+fn as_code(text: &str) -> String {
+    let Ok(text) = escape(text, Html);
+    format!("<code>{text}</code>")
+}
+
+/// As markup.
+fn describe(effect: &Effect, times: &usize) -> String {
+    let Ok(details) = escape(details(effect, *times), Html);
+    format!("{}{details}", effect.describe(as_code))
 }
 
 fn counted_passes(count: usize) -> String {

@@ -128,5 +128,5 @@ fn read_record<'a>(header: &Path, rest: &mut impl Iterator<Item = &'a Path>, top
             _ => Content::Blob(Blob { name, id: ids[side].to_owned(), top: top.to_owned(), path: paths[side].into() }),
         })
     };
-    Ok(FilePair { paths: paths.map(Path::to_owned), contents: Pair::from_fn(content), holds: Holds::Ir })
+    Ok(FilePair { paths: paths.map(Path::to_owned), contents: Pair::from_fn(content), holds: Holds::Ir, objects: None })
 }

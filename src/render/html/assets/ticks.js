@@ -102,7 +102,7 @@ function rewordHeadline() {
   const listed = new Intl.ListFormat("en-GB").format(kinds) || "the names of symbols";
   const { passes, files } = element.dataset;
   if (skipped.size === 0) element.textContent = headline;
-  else if (count === 0) element.textContent = "No differences but the ticked edits";
+  else if (count === 0) element.textContent = "Only the ticked edits differ";
   else if (passes !== "0") element.textContent = `${grouped(count)} of ${grouped(Number(passes))} passes changed the IR`;
   else if (files !== "0") element.textContent = `${grouped(count)} file${count === 1 ? "" : "s"} with differences, in ${listed}`;
   else element.textContent = `Differences in ${listed}`;

@@ -3,10 +3,9 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::draft::Draft;
-use super::flow::Flow;
 use super::phis::{Incoming, Phi};
 use super::shape::{PrintedEdge, Shape};
-use crate::ir::{LocalId, Ref};
+use crate::ir::{Flow, LocalId, Ref};
 use crate::rules::line::{LineOf, Used, operands};
 use crate::rules::table::Rule;
 use crate::syntax::Opcode;

@@ -4,8 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::comparisons::Respelling;
 use super::draft::{Choice, Draft};
-use super::flow::Flow;
-use crate::ir::LocalId;
+use crate::ir::{Flow, LocalId};
 use crate::lists::Few;
 use crate::rules::line::Used;
 use crate::syntax::{Opcode, Span};

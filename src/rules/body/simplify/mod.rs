@@ -6,19 +6,19 @@ mod blocks;
 mod branch_sense;
 mod comparisons;
 mod draft;
-mod flow;
 mod phis;
 mod placement;
 mod shape;
+mod well_formed;
 
 use super::code::Code;
-use crate::ir::Function;
+use crate::ir::{Flow, Function};
 use crate::rules::line::{Purpose, Sieve};
 use crate::rules::table::Rule;
 pub use comparisons::inverse_predicate;
 use draft::Draft;
-use flow::Flow;
 use shape::Shape;
+use well_formed::is_well_formed;
 
 /// One rule can give another more to do, as when two merged values make a phi trivial.
 const MOST_ROUNDS: usize = 4;
@@ -31,7 +31,7 @@ pub fn simplify<'m>(sieve: &Sieve<'m>, function: &'m Function, printed: &Code) -
         return None;
     }
     let flow = Flow::of(sieve.module, function);
-    if !flow.is_well_formed(printed) {
+    if !is_well_formed(&flow, printed) {
         return None;
     }
     let phis = phis::read(sieve.module, function, &flow)?;

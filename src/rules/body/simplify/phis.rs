@@ -3,8 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::draft::Draft;
-use super::flow::Flow;
-use crate::ir::{Function, LocalId, Module};
+use crate::ir::{Flow, Function, LocalId, Module};
 use crate::rules::line::{LineOf, Used};
 use crate::syntax::{Details, Opcode, Span};
 

@@ -5,9 +5,8 @@
 use rustc_hash::FxHashMap;
 
 use super::draft::Draft;
-use super::flow::Flow;
 use crate::hash::hash;
-use crate::ir::LocalId;
+use crate::ir::{Flow, LocalId};
 use crate::rules::body::mobility::{Mobility, mobilities};
 use crate::rules::line::Used;
 use crate::rules::table::Rule;

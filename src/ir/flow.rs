@@ -2,14 +2,12 @@
 
 use index_vec::{IndexVec, index_vec};
 
-use crate::ir::{Function, LocalId, Module};
+use super::{Function, LocalId, Module};
 use crate::lists::Few;
-use crate::rules::body::code::Code;
-use crate::rules::body::mobility::Mobility;
 use crate::syntax::Opcode;
 
 pub struct Flow<'m> {
-    function: &'m Function,
+    pub function: &'m Function,
     /// In printed order.
     blocks: Vec<FlowNode>,
     /// For each label, its place among the blocks.
@@ -78,29 +76,6 @@ impl<'m> Flow<'m> {
     pub fn is_available(&self, value: LocalId, block: LocalId) -> bool {
         let (definer, block) = (self.block(self.function.locals[value].block), self.block(block));
         block.rank.is_none() || definer.subtree.contains(&block.subtree.start)
-    }
-
-    /// Whether control leaves each block only at its end, never returns to the entry, and passes each definition
-    /// before its uses. Phis are not looked at. Text that LLVM has not verified, or not even parsed, may fail this.
-    pub fn is_well_formed(&self, code: &Code) -> bool {
-        let locals = &self.function.locals;
-        let can_use = |user: LocalId, used: LocalId| match locals[used].opcode {
-            Opcode::Label => user == self.terminator(locals[user].block),
-            _ => self.is_available(used, locals[user].block),
-        };
-        let is_in_order = |user: LocalId| match (code.form(user), locals[user].opcode) {
-            (None, _) | (_, Opcode::DebugRecord) => true,
-            (Some(form), _) if form.oddity().is_some() => false,
-            (_, Opcode::Phi) => true,
-            (Some(form), _) => form.operands().iter().filter_map(|it| it.local()).all(|used| can_use(user, used)),
-        };
-        let ends_in_order = |&block: &LocalId| {
-            let last = self.terminator(block);
-            code.form(last).is_some() && code.mobility[last] == Mobility::Ordered
-        };
-        self.predecessors(self.function.blocks[0]).is_empty()
-            && self.function.blocks.iter().all(ends_in_order)
-            && locals.indices().all(is_in_order)
     }
 
     fn block(&self, label: LocalId) -> &FlowNode {
