@@ -22,6 +22,8 @@ pub struct Location {
     pub compilation: Compilation,
     /// The compilations that were held at limit 0 meanwhile, since the test fails with their passes too.
     pub held: Vec<Compilation>,
+    /// If it compiles one source file: the build's other ones.
+    pub other_sources: Vec<Compilation>,
 }
 
 /// The limit of each compilation that has one, by its id.
@@ -85,7 +87,7 @@ impl<'a> BuildBisection<'a> {
         let compilation = record.compilation.clone();
         // The record stays one of a failure, so whatever these runs write is removed in the end.
         let culprit = self.bisection.of_command(&compilation.compiler())?;
-        Ok((culprit, Location { compilation, held: Vec::new() }))
+        Ok((culprit, Location { compilation, held: Vec::new(), other_sources: Vec::new() }))
     }
 
     /// Finds the first compilation with whose passes the test fails, while all later ones run none.
@@ -111,7 +113,15 @@ impl<'a> BuildBisection<'a> {
         }
         // It is easier to reproduce if all the rest can be built as usual.
         let is_alone = later.is_empty() || try_holding(suspects)?.verdict == Verdict::Good;
-        Ok(Location { compilation: suspects[0].clone(), held: if is_alone { Vec::new() } else { later.to_vec() } })
+        let (compilation, held) = (suspects[0].clone(), if is_alone { Vec::new() } else { later.to_vec() });
+        let is_source = |it: &Compilation| matches!(it.kind, Kind::Source { .. });
+        let mut other_sources: Vec<Compilation> =
+            self.build.exchange.records()?.into_iter().map(|it| it.compilation).collect();
+        other_sources.retain(|other| {
+            let is_there = other.source().is_some_and(|source| source.exists());
+            is_source(&compilation) && is_source(other) && is_there && other.source() != compilation.source()
+        });
+        Ok(Location { compilation, held, other_sources })
     }
 
     /// Builds, having removed the files that were made under other limits.

@@ -2,6 +2,22 @@
 
 use super::{Section, Verdict};
 
+/// What the program's own run shows.
+pub struct Cause {
+    pub blamed: Blamed,
+    /// Sentences, and indented lines under them.
+    pub evidence: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Blamed {
+    Pass,
+    Program,
+    CodeGeneration,
+    Unknown,
+}
+
+/// What the proofs about the pass show.
 pub enum Conclusion {
     /// A pass on one function changed what it does.
     Miscompiled,

@@ -19,7 +19,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use crate::pair::{Pair, Side};
-pub use conclusion::{Conclusion, Promise};
+pub use conclusion::{Blamed, Cause, Conclusion, Promise};
 pub use counts::{Counts, Totals, VerdictCounts};
 pub use duplicates::{Duplicates, Member, Parameter};
 pub use edit::{Action, Edit, EditKey};

@@ -3,9 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::check::{Classes, Finding};
-use crate::diff::{Diff, Proof, SectionKind, Verdict};
+use crate::diff::{Diff, SectionKind};
 use crate::ir::ItemId;
-use crate::pair::{Pair, Side};
+use crate::pair::Pair;
 use crate::prove::{Change, Prover, Subject};
 use crate::rules::{NameChange, NormalModule, Purpose};
 
@@ -27,6 +27,7 @@ pub fn add(
                 layout: &layouts[side],
                 classes: classes[side],
                 rules: modules[side].rules,
+                locations: modules[side].locations(),
                 function,
                 body,
             })
@@ -41,11 +42,6 @@ pub fn add(
     for ((finding, change), mut proof) in findings.iter().zip(&changes).zip(prover.prove_all(&changes)) {
         proof.leaves_header =
             (proof.leaves_header && finding.line_differs) || finding.name_change == NameChange::Renamed;
-        let may_show_location = |side: Side| modules[side].hides_locations_in(change.functions[side].function);
-        if proof.verdict == Verdict::Differs && Side::BOTH.into_iter().any(may_show_location) {
-            let reason = "the two behave differently, but perhaps only in a source location, which the rules hide";
-            proof = Proof { verdict: Verdict::Unknown, reason: Some(reason.to_owned()), witness: None, ..proof };
-        }
         by_name.insert(modules.left.module.name(change.functions.left.function), proof);
     }
     for section in diff.sections.iter_mut().filter(|section| section.kind == SectionKind::Function) {

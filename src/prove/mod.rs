@@ -6,6 +6,7 @@
 //! differ, with an [`interpreter`] that shares nothing with all that but the [`subject`].
 
 mod code;
+mod execution;
 mod failure;
 mod interpreter;
 mod meaning;
@@ -22,5 +23,6 @@ mod terms;
 mod tests;
 mod witness;
 
+pub use execution::{Behaviour, Executable, Execution};
 pub use prover::{Change, Prover};
 pub use subject::Subject;

@@ -17,6 +17,8 @@ pub struct Subject<'m> {
     /// Two items of the two sides are one and the same thing just if their classes are equal.
     pub classes: &'m IndexSlice<ItemId, [u64]>,
     pub rules: Rules,
+    /// The text that only says where something is in the source, and that the rules hide. In order.
+    pub locations: &'m [Span],
     pub function: ItemId,
     pub body: &'m Function,
 }
@@ -98,6 +100,12 @@ impl<'m> Subject<'m> {
     /// The item that is named at `span` of `line`.
     pub fn item(&self, line: Line, span: Span) -> Option<ItemId> {
         self.module.target(line, span).and_then(Ref::item)
+    }
+
+    /// Whether some text overlaps a source location that the rules hide.
+    pub fn hides(&self, span: Span) -> bool {
+        let before = &self.locations[..self.locations.partition_point(|location| location.start < span.end)];
+        before.last().is_some_and(|location| span.start < location.end)
     }
 
     /// An instruction as LLVM printed it, on one line, for a message.

@@ -7,7 +7,7 @@ use super::stat::{write_cell, write_counts};
 use super::terminal::{Role, Terminal};
 use super::wording::{counted, grouped};
 use crate::demangle::demangle;
-use crate::diff::{Conclusion, Diff, Entry, Parting, Pass, Section, Summary};
+use crate::diff::{Blamed, Cause, Conclusion, Diff, Entry, Parting, Pass, Section, Summary};
 use crate::pair::{Pair, Side};
 
 /// The columns are of one width and the pass comes last, so that rows can be printed as they come.
@@ -110,13 +110,29 @@ pub fn write_reproduction(out: &mut Terminal, heading: &str, commands: &Pair<Str
     })
 }
 
-/// `proved` are the functions whose verdicts the diff before this has not shown.
-pub fn write_conclusion(out: &mut Terminal, conclusion: &Conclusion, proved: &[Section]) -> fmt::Result {
-    const ENTITLED: &str = "The pass was entitled to this change.";
-    const MOST_LINES: usize = 6;
+/// `proved` are the functions whose verdicts the diff before this has not shown. Where the run does not tell the cause,
+/// the proofs may.
+pub fn write_cause(out: &mut Terminal, cause: &Cause, conclusion: &Conclusion, proved: &[Section]) -> fmt::Result {
     out.end_line()?;
     proved.iter().try_for_each(|section| write_verdict(out, section, "  "))?;
-    let sentence = match conclusion {
+    let is_witnessed = matches!(conclusion, Conclusion::Miscompiled | Conclusion::MayBeMiscompiled);
+    let blamed = match cause.blamed {
+        Blamed::Pass => "the pass",
+        Blamed::Unknown if is_witnessed => "the pass",
+        Blamed::Program => "the program",
+        Blamed::CodeGeneration => "code generation",
+        Blamed::Unknown => "unknown",
+    };
+    out.write_line(Role::Heading, &format!("cause: {blamed}"))?;
+    let of_run = if cause.blamed == Blamed::Unknown && is_witnessed { &[][..] } else { &cause.evidence };
+    let of_proofs = if cause.blamed == Blamed::Unknown { lines_of(conclusion) } else { Vec::new() };
+    of_run.iter().chain(&of_proofs).try_for_each(|line| out.write_line(Role::Plain, &format!("  {line}")))
+}
+
+fn lines_of(conclusion: &Conclusion) -> Vec<String> {
+    const ENTITLED: &str = "The pass was entitled to this change.";
+    const MOST_LINES: usize = 6;
+    let mut lines = vec![match conclusion {
         Conclusion::Miscompiled => "This is a bug in the compiler: the pass changed what the function does.".into(),
         Conclusion::MayBeMiscompiled => {
             "This is a bug in the compiler, unless the rest of the module rules out the witness.".into()
@@ -129,16 +145,14 @@ pub fn write_conclusion(out: &mut Terminal, conclusion: &Conclusion, proved: &[S
             format!("{ENTITLED} Either the program has undefined behaviour, or code generation mishandles the result.")
         }
         Conclusion::Unknown => "No proof tells whether the pass or the program is at fault.".into(),
-    };
-    out.write_line(Role::Heading, &sentence)?;
-    let Conclusion::ReliedOn(promise) = conclusion else { return Ok(()) };
-    for line in promise.lines.iter().take(MOST_LINES) {
-        out.write_line(Role::Plain, &format!("  {line}"))?;
+    }];
+    if let Conclusion::ReliedOn(promise) = conclusion {
+        lines.extend(promise.lines.iter().take(MOST_LINES).map(|line| format!("  {line}")));
+        lines
+            .extend(promise.lines.len().checked_sub(MOST_LINES + 1).map(|more| format!("  ... and {} more", more + 1)));
+        lines.push("The change shows on an input that breaks it:".to_owned());
+        let witness = promise.without.proof.as_ref().map(|proof| proof.lines().1).unwrap_or_default();
+        lines.extend(witness.iter().map(|line| format!("  {line}")));
     }
-    if promise.lines.len() > MOST_LINES {
-        out.write_line(Role::Comment, &format!("  ... and {} more", promise.lines.len() - MOST_LINES))?;
-    }
-    out.write_line(Role::Heading, "The change shows on an input that breaks it:")?;
-    let witness = promise.without.proof.as_ref().map(|proof| proof.lines().1).unwrap_or_default();
-    witness.iter().try_for_each(|line| out.write_line(Role::Note, &format!("  {line}")))
+    lines
 }

@@ -30,7 +30,9 @@ pub use span::Span;
 pub use tokens::{Token, is_name_byte, tokens, unescape, unquote};
 pub use view::attribute::{Attribute, Attributes};
 pub use view::call::{Bundle, Call};
-pub use view::definition::{Definition, Header, Parameter, Variable};
+#[cfg(test)]
+pub use view::definition::Parameter;
+pub use view::definition::{Definition, Header, Variable};
 pub use view::instruction::{Details, Instruction};
 pub use view::metadata::{Attachment, Field, Metadata, MetadataKind};
 pub use view::types::{Float, Type};

@@ -20,7 +20,7 @@ const BUGGY: &str = "--test '! grep lshr out.ll' -- ./opt-buggy -passes=adce,ins
 fn a_witness_means_a_bug_in_the_compiler_and_is_reduced() {
     let scratch = with_buggy_opt();
     let ran = scratch.irdiff(&format!("bisect --prove --save kept --reduce {BUGGY}")).expect(0);
-    ran.prints("function f: differs").prints("given:").prints("This is a bug in the compiler:");
+    ran.prints("function f: differs").prints("given:").prints("cause: the pass\n  This is a bug in the compiler:");
     let reduced = scratch.read("kept/repro.ll");
     assert!(!reduced.contains("xor"), "{reduced}{}", ran.stderr);
     scratch.shell("sh kept/repro.sh | sed s/shl/lshr/ | $IRDIFF --prove kept/repro.ll -").expect(1).prints("differs");
@@ -30,9 +30,11 @@ fn a_witness_means_a_bug_in_the_compiler_and_is_reduced() {
 #[test]
 fn a_pass_that_was_entitled_points_at_the_promise() {
     let scratch = Scratch::with_sources();
-    let bisect = |file| scratch.irdiff(&format!("bisect --prove --test ./a.out -- clang-22 -O1 {file}")).expect(0);
+    // irdiff does not know what a script does with the program.
+    scratch.write_script("check", "./a.out");
+    let bisect = |file| scratch.irdiff(&format!("bisect --prove --test ./check -- clang-22 -O1 {file}")).expect(0);
     let ran = bisect("overflow.c").prints("<   %3 = icmp sgt").prints("function grows: refines");
-    ran.prints("breaks its `nsw`").prints("The pass was entitled");
+    ran.prints("breaks its `nsw`").prints("cause: unknown").prints("The pass was entitled");
 
     bisect("alias.c").prints("relied on `!tbaa`").prints("store float").prints("ptr %0 = A, ptr %1 = A");
 
@@ -49,4 +51,40 @@ fn without_a_proof_nobody_is_blamed() {
     let document =
         scratch.irdiff(&format!("bisect --prove --format json {BUGGY}")).expect(0).says("bug in the compiler");
     assert!(document.json().to_string().contains(r#""verdict":"differs""#));
+}
+
+#[test]
+fn a_run_that_breaks_a_rule_is_the_programs_fault_also_across_files() {
+    let scratch = Scratch::with_sources();
+    scratch.write(
+        "main.c",
+        "int grows(int);\nint atoi(const char *);\nint main(int n, char **v) { return grows(atoi(v[1])); }\n",
+    );
+    scratch.write("grows.c", "int grows(int x) {\n  return x + 1 > x;\n}\n");
+    let ran = scratch.irdiff("bisect --prove --test './a.out 2147483647' -- clang-22 -O1 -g main.c grows.c").expect(0);
+    ran.prints("cause: the program\n  Before the pass, it has a signed overflow:\n    grows.c:2, in @grows: `");
+}
+
+/// `main` prints twice a variable.
+const DOUBLING: &str = "@v = global i8 12\n@format = constant [3 x i8] c\"%d\\00\"\ndeclare i32 @printf(ptr, ...)
+define i32 @main() {\n  %v = load i8, ptr @v\n  %r = mul i8 %v, 2\n  %wide = zext i8 %r to i32
+  call i32 (ptr, ...) @printf(ptr @format, i32 %wide)\n  ret i32 0\n}\n";
+
+#[test]
+fn a_run_that_goes_otherwise_after_the_pass_needs_no_proof() {
+    let scratch = with_buggy_opt();
+    scratch.write("a.ll", DOUBLING);
+    scratch.write_script("mute", "exit 0");
+    let command = "--test 'lli-22 out.ll | grep -q 24' -- ./opt-buggy -passes=adce,instcombine -S a.ll -o out.ll";
+    let ran = scratch.irdiff(&format!("bisect --prove --solver ./mute {command}")).expect(0);
+    ran.prints("cause: the pass").prints("defined, and prints \"24\"").prints("After it, the program prints \"6\"");
+}
+
+#[test]
+fn ir_that_passes_the_test_points_at_code_generation() {
+    let scratch = Scratch::with_sources();
+    scratch.write("a.ll", DOUBLING);
+    scratch.write_script("lli-buggy", "sed 's/= shl /= lshr /' \"$1\" | lli-22");
+    let command = "--test './lli-buggy out.ll | grep -q 24' -- opt-22 -passes=adce,instcombine -S a.ll -o out.ll";
+    scratch.irdiff(&format!("bisect --prove {command}")).expect(0).prints("cause: code generation");
 }

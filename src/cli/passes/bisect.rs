@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
@@ -13,16 +13,17 @@ use crate::cli::Status;
 use crate::cli::format::Format;
 use crate::cli::output::{self, Output};
 use crate::cli::progress;
-use crate::diff::{Conclusion, Entry, Outcome, Section, Subject};
+use crate::diff::{Cause, Conclusion, Entry, Outcome, Section, Subject};
 use crate::engine::DifferenceEngine;
 use crate::pair::Pair;
+use crate::passes::bisect::cause::Inquiry;
 use crate::passes::bisect::conclusion;
 use crate::passes::bisect::trial::Judge;
 use crate::passes::bisect::{Bisection, Culprit};
 use crate::passes::compiler::{Compiler, Driver, options};
 use crate::passes::history::{compare_machine_code, compare_modules};
 use crate::passes::reproducer::Reproducer;
-use crate::render::passes::{write_conclusion, write_reproduction};
+use crate::render::passes::{write_cause, write_reproduction};
 use crate::render::terminal::{Role, printable};
 use crate::rules::Rules;
 
@@ -80,6 +81,7 @@ pub fn run(arguments: &Arguments, output: &Output) -> Result<Status> {
     let Arguments { common: Common { comparison, format, .. }, save, .. } = arguments;
     save.as_deref().map(saving::check_vacant).transpose()?;
     let engine = comparison.engine(Rules::strict(), format.detail());
+    let start = SystemTime::now();
     let found = arguments.find()?;
     let (culprit, here) = (&found.culprit, std::env::current_dir()?);
 
@@ -109,9 +111,6 @@ pub fn run(arguments: &Arguments, output: &Output) -> Result<Status> {
     let mut printer = format.printer(output, title);
     printer.print(Entry { subject, outcome })?;
     printer.finish()?;
-    if let Some(conclusion) = &conclusion {
-        narrate(format, output, |out| write_conclusion(out, conclusion, &proved))?;
-    }
 
     let (heading, commands) = found.reproduction(&here)?;
     narrate(format, output, |out| {
@@ -119,6 +118,10 @@ pub fn run(arguments: &Arguments, output: &Output) -> Result<Status> {
         let held = found.location.as_ref().and_then(|location| location.describe_held(&here));
         held.map_or(Ok(()), |held| out.write_line(Role::Note, &held))
     })?;
+    if let (Some(conclusion), Some(prover)) = (&conclusion, &engine.prover) {
+        let cause = arguments.cause(&found, start, prover.effort);
+        narrate(format, output, |out| write_cause(out, &cause, conclusion, &proved))?;
+    }
     if let Some(directory) = save {
         saving::save_modules(culprit, directory)?;
         if !culprit.is_in_code_generation() {
@@ -129,9 +132,18 @@ pub fn run(arguments: &Arguments, output: &Output) -> Result<Status> {
 }
 
 impl Arguments {
+    fn judge(&self) -> Judge<'_> {
+        Judge { test: self.test.as_deref(), reads_output: self.test_output, timeout: self.timeout }
+    }
+
+    fn cause(&self, Found { culprit, compiler, location }: &Found, start: SystemTime, effort: u32) -> Cause {
+        let _progress = progress::spinner().with_message("running the program");
+        let others: Vec<Compiler> = location.iter().flat_map(|it| &it.other_sources).map(|it| it.compiler()).collect();
+        Inquiry { judge: &self.judge(), culprit, compiler, others: &others, start, effort }.cause()
+    }
+
     fn find(&self) -> Result<Found> {
-        let progress = progress::spinner();
-        let judge = Judge { test: self.test.as_deref(), reads_output: self.test_output, timeout: self.timeout };
+        let (progress, judge) = (progress::spinner(), self.judge());
         let on_trial = &|trial: String| progress.set_message(format!("trying {}", printable(&trial)));
         let bisection = Bisection { judge, on_trial };
         if let Some(compiler) = self.single_compiler()? {

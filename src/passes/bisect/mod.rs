@@ -1,8 +1,10 @@
 //! Finds the first pass with which a test fails, by a search over `-opt-bisect-limit`.
 
+pub mod cause;
 mod code_generation;
 pub mod conclusion;
 mod interval;
+mod invocation;
 pub mod trial;
 
 use anyhow::{Context, Result, bail, ensure};

@@ -13,7 +13,7 @@ const NO_FUNCTION: &str = "-filter-print-funcs=irdiff.no.function";
 pub const WHOLE_FUNCTIONS: &str = "-print-loop-func-scope";
 
 /// The first pass of code generation, on every target.
-const FIRST_PASS: &str = "pre-isel-intrinsic-lowering";
+pub const FIRST_PASS: &str = "pre-isel-intrinsic-lowering";
 
 const ON_REGIONS: &str = "structurizecfg";
 

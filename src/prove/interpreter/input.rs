@@ -1,21 +1,25 @@
 //! All that a run takes from outside. It starts empty, and a [`Chooser`] answers each question when a run first asks.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
-use super::bytes::{Byte, Bytes};
-use super::program::{MOST_OBJECTS, Program};
-use super::value::{Lane, Object, Pointer, Scalar};
+use super::memory::{Block, Byte, CallId, Extent, Fill, Kind, Origin, decode, encode};
+use super::program::Program;
+use super::symbols::Unit;
+use super::value::{Lane, Object, Open, Pointer, Scalar, ones, signed, truncate};
 
 #[derive(Clone, Debug, Default)]
 pub struct Input {
-    pub answers: BTreeMap<(Question, Scalar), Answer>,
-    /// Of each [`Object::Given`].
-    pub extents: Vec<Extent>,
-    /// By the number of the call.
-    pub conducts: BTreeMap<usize, Conduct>,
-    pub(super) questions: u32,
+    pub answers: BTreeMap<Key, Answer>,
+    /// Each [`Object::Given`].
+    pub objects: Vec<Placement>,
+    pub conducts: BTreeMap<CallId, Conduct>,
+    /// How many answers have a number.
+    asked: u32,
     pub(super) natures: BTreeMap<Object, Nature>,
 }
+
+pub type Key = (Question, Scalar);
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Question {
@@ -27,9 +31,9 @@ pub enum Question {
         origin: Origin,
         offset: i64,
     },
-    /// Of an observable call, by its number.
+    /// Of a call that the rest of the program can observe.
     Result {
-        call: usize,
+        call: CallId,
         lane: usize,
     },
     /// Of a call that LLVM may move, repeat or delete. It depends on the arguments that are numbers, and no more.
@@ -38,32 +42,27 @@ pub enum Question {
         arguments: Vec<(Scalar, u128)>,
         lane: usize,
     },
-    /// What a target takes an `undef` or frozen poison to be.
+    /// What a target makes of something that the language leaves open.
     Pick(u32),
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct Answer {
     pub lane: Lane,
-    /// How many questions there had been when it was first asked. `None` if the latest trial did not ask it.
-    pub asked_at: Option<u32>,
+    /// Its place among the answers that were asked for since [`Input::rewind`], from 1. Zero if it was not asked for.
+    ///
+    /// A run follows the highest such number that each value depends on, as its *influence*. That tells a search which
+    /// answer to change.
+    pub number: u32,
 }
 
-/// Where bytes come from that the function did not write.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Origin {
-    Entry(Object),
-    /// What the call of this number wrote.
-    Write(usize),
-    /// The object that the call of this number allocated.
-    Allocation(usize),
-}
-
-/// Where an object starts and ends, from its anchor.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Extent {
-    pub start: i64,
-    pub end: i64,
+pub struct Placement {
+    /// That of its anchor.
+    pub address: u64,
+    pub extent: Extent,
+    /// The type of the pointers to it.
+    pub scalar: Scalar,
 }
 
 /// What a declared callee does in one call.
@@ -104,86 +103,214 @@ pub(super) struct Nature {
 
 pub trait Chooser {
     /// It may add an object for a pointer to point to.
-    fn value(&mut self, question: &Question, scalar: Scalar, input: &mut Input, program: &Program) -> Lane;
+    fn value(&mut self, key: &Key, input: &mut Input, program: &Program) -> Lane;
 
     fn conduct(&mut self, options: &Options) -> Conduct;
 }
 
-impl Extent {
-    /// Room for most fields and indices, on either side of a pointer.
-    pub const AMPLE: Extent = Extent { start: -(1 << 16), end: 1 << 16 };
+/// Answers zero, gives each pointer an object of its own, and lets each callee just return.
+pub struct Simplest;
 
-    pub fn holds(self, offset: i64, size: u64) -> bool {
-        self.start <= offset && offset.checked_add_unsigned(size).is_some_and(|end| end <= self.end)
+impl Chooser for Simplest {
+    fn value(&mut self, &(_, scalar): &Key, input: &mut Input, _: &Program) -> Lane {
+        if scalar.is_pointer() { input.add_object(scalar, Placement::ample(scalar)) } else { Lane::Bits(0) }
+    }
+
+    fn conduct(&mut self, _: &Options) -> Conduct {
+        Conduct::default()
+    }
+}
+
+/// The address space is cut into slots of this size. Given objects lie at the start of the odd ones, and symbols of the
+/// even ones.
+fn spacing(width: u32) -> u64 {
+    1 << (width * 5 / 8).clamp(5, 36)
+}
+
+fn slot_address(slot: u64, width: u32) -> Option<u64> {
+    slot.checked_mul(spacing(width)).filter(|&address| u128::from(address) < ones(width))
+}
+
+impl Placement {
+    /// Room for nearly any field or index, on either side of a pointer.
+    pub fn ample(scalar: Scalar) -> Extent {
+        let reach = spacing(scalar.width()) as i64 / 4;
+        Extent { start: -reach, end: reach }
+    }
+
+    fn offset_of(&self, address: u128) -> i64 {
+        signed(address.wrapping_sub(self.address.into()), self.scalar.width()) as i64
+    }
+
+    fn overlaps(&self, other: &Placement) -> bool {
+        let distance = i128::from(self.offset_of(other.address.into()));
+        let (start, end) = (distance + i128::from(other.extent.start), distance + i128::from(other.extent.end));
+        self.scalar == other.scalar && start < self.extent.end.into() && i128::from(self.extent.start) < end
     }
 }
 
 impl Input {
-    /// A pointer to the anchor of a new object, or null if there is no room for one.
-    pub fn add_object(&mut self, extent: Extent) -> Pointer {
-        if self.extents.len() >= MOST_OBJECTS as usize {
-            return Pointer::NULL;
-        }
-        self.extents.push(extent);
-        Pointer::to(Object::Given(self.extents.len() as u32 - 1), 0)
+    /// Forgets which answers were asked for.
+    pub fn rewind(&mut self) {
+        self.asked = 0;
+        self.answers.values_mut().for_each(|answer| answer.number = 0);
     }
 
-    /// The last answer about memory that starts at or before `offset`.
-    fn cell_before(&self, origin: Origin, offset: i64) -> Option<(i64, Scalar)> {
-        match self.answers.range(..=(Question::Memory { origin, offset }, Scalar::Pointer)).next_back()?.0 {
-            &(Question::Memory { origin: found, offset }, scalar) if found == origin => Some((offset, scalar)),
+    pub fn set(&mut self, key: Key, lane: Lane) {
+        self.answers.insert(key, Answer { lane, number: 0 });
+    }
+
+    /// A pointer to the anchor of a new object, or null if there is no room for one.
+    pub fn add_object(&mut self, scalar: Scalar, extent: Extent) -> Lane {
+        let address = slot_address(2 * self.objects.len() as u64 + 1, scalar.width());
+        address.and_then(|address| self.place(Placement { address, extent, scalar })).map_or(Lane::NULL, Lane::Address)
+    }
+
+    /// A pointer to its anchor. `None` if there is no room for it.
+    pub fn place(&mut self, placement: Placement) -> Option<Pointer> {
+        self.has_room_for(&placement, None).then(|| {
+            self.objects.push(placement);
+            Pointer::to(Object::Given(self.objects.len() as u32 - 1), 0)
+        })
+    }
+
+    /// Whether an object would neither hold null, wrap around, nor overlap any but the one that it `replaces`.
+    pub fn has_room_for(&self, placement: &Placement, replaces: Option<usize>) -> bool {
+        let [start, end] =
+            [placement.extent.start, placement.extent.end].map(|it| i128::from(placement.address) + i128::from(it));
+        let mut others = self.objects.iter().enumerate().filter(|&(index, _)| Some(index) != replaces);
+        start > 0
+            && end <= ones(placement.scalar.width()) as i128
+            && !others.any(|(_, other)| other.overlaps(placement))
+    }
+
+    /// The pointer into the given object that lies at an address, or else ends there.
+    pub fn pointer_at(&self, address: u128) -> Option<Pointer> {
+        let holding = |size| {
+            let index = self.objects.iter().position(|it| it.extent.holds(it.offset_of(address), size))?;
+            Some(Pointer::to(Object::Given(index as u32), self.objects[index].offset_of(address)))
+        };
+        holding(1).or_else(|| holding(0))
+    }
+
+    /// `None` if the input does not decide it.
+    pub fn address(&self, program: &Program, pointer: Pointer) -> Option<u128> {
+        let (anchor, width) = match pointer.object {
+            Object::Given(index) => {
+                let placement = self.objects[index as usize];
+                (placement.address, placement.scalar.width())
+            }
+            Object::Global(index) if !program.is_whole => {
+                let (symbol, width) = (program.tables.symbols.get(index), program.pointer_width);
+                let address = slot_address(2 * u64::from(index) + 2, width)?;
+                let extent = Extent::of_size(symbol.size);
+                let own = Placement { address, extent, scalar: program.pointer_type() };
+                let fits = symbol.size < spacing(width) / 2 && !self.objects.iter().any(|other| other.overlaps(&own));
+                (symbol.has_address() && fits).then_some((address, width))?
+            }
+            _ => return None,
+        };
+        Some(truncate(anchor.wrapping_add_signed(pointer.offset).into(), width))
+    }
+
+    /// The place and the size of the answer about memory at entry that was asked for last.
+    pub(super) fn last_read_at_entry(&self) -> Option<(Pointer, u64)> {
+        let cells = self.answers.iter().filter_map(|(key, answer)| match *key {
+            (Question::Memory { origin: Origin::Entry(object), offset }, scalar) if answer.number > 0 => {
+                Some((answer.number, Pointer::to(object, offset), scalar.size() as u64))
+            }
+            _ => None,
+        });
+        cells.max_by_key(|&(number, ..)| number).map(|(_, pointer, size)| (pointer, size))
+    }
+
+    /// The last answer about memory that overlaps these offsets.
+    fn cell_within(&self, origin: Origin, start: i64, end: i64) -> Option<(i64, Scalar)> {
+        match self.answers.range(..(Question::Memory { origin, offset: end }, Scalar::Integer(0))).next_back()?.0 {
+            &(Question::Memory { origin: found, offset }, scalar) if found == origin => {
+                (offset + scalar.size() as i64 > start).then_some((offset, scalar))
+            }
             _ => None,
         }
     }
 }
 
-/// The two modules and one input.
+/// The modules and one input.
 pub struct World<'w, 'm> {
     pub program: &'w mut Program<'m>,
     pub input: &'w mut Input,
     pub chooser: &'w mut dyn Chooser,
 }
 
-impl World<'_, '_> {
-    pub(super) fn ask(&mut self, question: Question, scalar: Scalar) -> Lane {
-        let key = (question, scalar);
-        self.input.questions += 1;
-        if let Some(answer) = self.input.answers.get_mut(&key) {
-            answer.asked_at.get_or_insert(self.input.questions);
-            return answer.lane;
-        }
-        let lane = self.chooser.value(&key.0, scalar, self.input, self.program);
-        self.input.answers.insert(key, Answer { lane, asked_at: Some(self.input.questions) });
-        lane
+impl<'m> World<'_, 'm> {
+    pub fn reborrow(&mut self) -> World<'_, 'm> {
+        World { program: self.program, input: self.input, chooser: self.chooser }
     }
 
-    /// Replaces each [`Byte::Given`] with the input's answer. Memory that no run has read yet takes the type that it
-    /// is first read as, so that a pointer is found where one is wanted.
-    pub fn resolve(&mut self, bytes: &mut [Byte], scalar: Scalar) {
+    pub fn ask(&mut self, question: Question, scalar: Scalar) -> Answer {
+        let (key, next) = ((question, scalar), self.input.asked + 1);
+        if let Some(answer) = self.input.answers.get_mut(&key) {
+            if answer.number == 0 {
+                (answer.number, self.input.asked) = (next, next);
+            }
+            return *answer;
+        }
+        let answer = Answer { lane: self.chooser.value(&key, self.input, self.program), number: next };
+        self.input.answers.insert(key, answer);
+        self.input.asked = next;
+        answer
+    }
+
+    /// An object that was there before the run, as it was then. `None` if it is no memory, or is not modelled.
+    pub fn block_at_entry(&mut self, object: Object, definitions: Unit) -> Option<Rc<Block>> {
+        match object {
+            Object::Given(index) => {
+                let Placement { address, extent, .. } = self.input.objects[index as usize];
+                let alignment = 1 << address.trailing_zeros().min(32);
+                Some(Rc::new(Block::new(Kind::Lasting, extent, alignment, Fill::Given(Origin::Entry(object)))))
+            }
+            Object::Global(index) => self.program.variable(index, definitions),
+            Object::Local(_) | Object::Stream(_) => None,
+        }
+    }
+
+    /// Replaces each [`Byte::Given`] with the input's answer, and returns the influence of those. Memory that no run has
+    /// read yet takes the type that it is first read as, so that a pointer is found where one is wanted.
+    pub fn resolve(&mut self, bytes: &mut [Byte], scalar: Scalar) -> u32 {
         if let Some(&Byte::Given(origin, start)) = bytes.first()
             && (start..).zip(&*bytes).all(|(offset, &byte)| byte == Byte::Given(origin, offset))
-            && self.cell_within(origin, start, start + bytes.len() as i64).is_none_or(|cell| cell == (start, scalar))
+            && self.input.cell_within(origin, start, start + bytes.len() as i64).is_none_or(|it| it == (start, scalar))
         {
-            bytes.copy_from_slice(&self.cell(origin, start, scalar));
+            return self.cell(origin, start, scalar, bytes);
         }
+        let mut influence = 0;
         for index in 0..bytes.len() {
             let Byte::Given(origin, offset) = bytes[index] else { continue };
-            let (start, scalar) = self.cell_within(origin, offset, offset + 1).unwrap_or_else(|| {
-                let is_unread = |size: &i64| self.cell_within(origin, offset, offset + size).is_none();
+            let (start, scalar) = self.input.cell_within(origin, offset, offset + 1).unwrap_or_else(|| {
+                let is_unread = |size: &i64| self.input.cell_within(origin, offset, offset + size).is_none();
                 let mut sizes = [8, 4, 2].into_iter().filter(|&size| index + size as usize <= bytes.len());
                 (offset, Scalar::Integer(8 * sizes.find(is_unread).unwrap_or(1) as u32))
             });
-            bytes[index] = self.cell(origin, start, scalar)[(offset - start) as usize];
+            let mut cell = [Byte::UNDEF; 16];
+            influence = influence.max(self.cell(origin, start, scalar, &mut cell[..scalar.size()]));
+            bytes[index] = cell[(offset - start) as usize];
         }
+        influence
     }
 
-    fn cell_within(&self, origin: Origin, start: i64, end: i64) -> Option<(i64, Scalar)> {
-        let (offset, scalar) = self.input.cell_before(origin, end - 1)?;
-        (offset + self.program.size_of(scalar) as i64 > start).then_some((offset, scalar))
+    fn cell(&mut self, origin: Origin, offset: i64, scalar: Scalar, bytes: &mut [Byte]) -> u32 {
+        let answer = self.ask(Question::Memory { origin, offset }, scalar);
+        encode(answer.lane, scalar, self.program.is_big_endian, bytes);
+        answer.number
     }
 
-    fn cell(&mut self, origin: Origin, offset: i64, scalar: Scalar) -> Bytes {
-        let lane = self.ask(Question::Memory { origin, offset }, scalar);
-        self.program.encode(lane, scalar)
+    /// What some bytes hold, to one who knows only the addresses that the input decides.
+    pub fn lane_in(&mut self, bytes: &mut [Byte], scalar: Scalar) -> Lane {
+        self.resolve(bytes, scalar);
+        let number = |pointer| match self.input.address(self.program, pointer) {
+            Some(bits) => Open { bits, ..Open::FIXED },
+            None => Open { mask: u128::MAX, ..Open::FIXED },
+        };
+        decode(bytes, scalar, self.program.is_big_endian, None, number)
     }
 }

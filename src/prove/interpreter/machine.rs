@@ -1,291 +1,471 @@
-//! The state of a run, and its way through the blocks of a function.
+//! The state of a run, and what every step needs of it: choices, faults, addresses and accesses.
 
 use std::rc::Rc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
-use smallvec::{SmallVec, smallvec};
+use fastrand::Rng;
+use smallvec::smallvec;
 
-use super::aliasing::History;
-use super::constant::Place;
-use super::contract::Contract;
+use super::arithmetic::Computed;
+use super::code::Labels;
 use super::input::{Question, World};
-use super::memory::Memory;
-use super::program::Code;
-use super::promises::Promises;
-use super::run::Stop::Inconclusive;
-use super::run::{Call, Cause, CauseId, Fault, Flow, Mode, Role, Run, Stop, Trail};
-use super::value::{Computed, Lane, Object, Parts, Scalar, Typed, Value, parts};
-use crate::ir::{LocalId, Opcode, Ref};
-use crate::syntax::{self, Details, Instruction, Operand, Type, ValueKind};
+use super::memory::aliasing::{Clash, TagId};
+use super::memory::{Block, Byte, Bytes, Extent, Fill, Kind, Memory, decode};
+use super::promises::{Breach, Promises};
+use super::run::{Choices, Decision, Mode, Record, Role, State};
+use super::stop::{Fault, Flow, Stop, UNINITIALIZED};
+use super::value::{Cause, Lane, Loan, Object, Open, Pointer, Scalar, SiteId, ones, truncate};
+use crate::ir::LocalId;
 
-/// What entering a function costs, in steps.
-const STEPS_TO_ENTER: u32 = 8;
+/// A source lists its ways only while there are no more combinations of them than this.
+pub const MOST_WAYS: u32 = 256;
 
-pub(super) struct Machine<'r, 'w, 'm> {
-    pub world: &'r mut World<'w, 'm>,
-    pub mode: Mode,
+/// A larger allocation may well fail.
+const LARGEST_ALLOCATION: u128 = 1 << 30;
+
+/// How many bytes a run may write. Each takes some tens of bytes here.
+const MOST_MEMORY: usize = 1 << 23;
+
+/// No object lies below this address.
+pub const FIRST_PAGE: u128 = 1 << 12;
+
+pub struct Machine<'w, 'm> {
+    pub world: World<'w, 'm>,
+    pub mode: &'w Mode,
     pub memory: Memory,
-    pub history: History<'m>,
-    /// One for each call in progress, outermost first.
-    pub promises: Vec<Promises>,
-    pub calls: Vec<Call<'m>>,
-    pub exclusive: FxHashSet<Object>,
-    pub dead: FxHashSet<Object>,
-    pub reads_addresses: bool,
-    /// How many bits of [`Pointer::based_on`](super::Pointer::based_on) are in use.
-    pub marks: u32,
+    pub promises: Promises<'m>,
+    pub record: Record<'m>,
     /// The instruction or the parameter that is to blame for what goes wrong now.
-    pub at: &'m str,
-    pub trail: Trail,
+    pub at: SiteId,
+    /// That on the first two operands of the step, and that on its result.
+    pub influences: [u32; 2],
+    pub influence: u32,
+    pub is_null_valid: bool,
+    pub next_local: u32,
+    /// The objects of the C library, by the function that hands them out.
+    pub statics: Vec<(&'static str, Pointer)>,
     picks: u32,
-    steps: u32,
+    footprint: usize,
 }
 
-/// One call of a function that has a body.
-pub(super) struct Frame<'c, 'm> {
-    pub code: &'c Code<'m>,
-    /// The instruction that is being run.
-    pub local: LocalId,
-    values: FxHashMap<LocalId, Value>,
+/// What is known of an object apart from its contents.
+#[derive(Clone, Copy)]
+pub struct Bounds {
+    pub kind: Kind,
+    pub extent: Extent,
+    pub alignment: u64,
+    pub is_alive: bool,
+    is_exact: bool,
 }
 
-enum Next {
-    Instruction,
-    Block(LocalId),
-    Return(Value),
-}
-
-pub fn run<'m>(world: &mut World<'_, 'm>, mode: Mode) -> Run<'m> {
-    let mut machine = Machine {
-        world,
-        mode,
-        memory: Memory::default(),
-        history: History::default(),
-        promises: Vec::new(),
-        calls: Vec::new(),
-        exclusive: FxHashSet::default(),
-        dead: FxHashSet::default(),
-        reads_addresses: false,
-        marks: 0,
-        at: "",
-        trail: Trail::default(),
-        picks: 0,
-        steps: 0,
-    };
-    let end = machine.start();
-    let Machine { calls, memory, exclusive, dead, trail, reads_addresses, steps, .. } = machine;
-    Run { end, calls, writes: memory.writes, exclusive, dead, trail, reads_addresses, steps }
-}
-
-impl<'m> Frame<'_, 'm> {
-    pub fn place(&self) -> Place {
-        Place { side: self.code.side, line: self.code.subject.body.locals[self.local].line }
-    }
-
-    pub fn parts(&self, ty: &Type<'m>) -> Flow<Parts> {
-        parts(self.code.subject.layout, ty).ok_or(Inconclusive)
-    }
-
-    fn local_of(&self, value: &syntax::Value) -> Flow<LocalId> {
-        self.code.subject.module.target(self.place().line, value.span).and_then(Ref::local).ok_or(Inconclusive)
-    }
-}
-
-impl<'m> Machine<'_, '_, 'm> {
-    fn start(&mut self) -> Flow<Typed<'m>> {
-        let subject = self.world.program.subjects[self.mode.side];
-        let code = self.world.program.code(self.mode.side, subject.function).ok_or(Inconclusive)?;
-        let mut arguments = Vec::new();
-        for (index, parameter) in code.header.parameters.iter().enumerate() {
-            let parts = parts(subject.layout, &parameter.ty).ok_or(Inconclusive)?;
-            let lanes = parts.iter().enumerate();
-            let value: Value =
-                lanes.map(|(lane, part)| self.world.ask(Question::Argument { index, lane }, part.scalar)).collect();
-            if self.mode.trusts_callers
-                && self.under_attributes(&parameter.attributes, &parameter.ty, value.clone()).as_ref() != Ok(&value)
-            {
-                return Err(Inconclusive);
-            }
-            arguments.push(value);
+impl<'w, 'm> Machine<'w, 'm> {
+    pub fn new(world: World<'w, 'm>, mode: &'w Mode, at: SiteId) -> Self {
+        Machine {
+            world,
+            mode,
+            memory: Memory::default(),
+            promises: Promises::default(),
+            record: Record::default(),
+            at,
+            influences: [0; 2],
+            influence: 0,
+            is_null_valid: false,
+            next_local: 0,
+            statics: Vec::new(),
+            picks: 0,
+            footprint: 0,
         }
-        let lanes = self.call_defined(&code, &Contract::of_entry(&code), arguments)?;
-        Ok(Typed { ty: code.header.result.clone(), lanes })
-    }
-
-    pub fn run_body(&mut self, code: &Rc<Code<'m>>, arguments: Vec<Value>) -> Flow<Value> {
-        self.spend(STEPS_TO_ENTER)?;
-        let body = code.subject.body;
-        let mut block = *body.blocks.first().ok_or(Inconclusive)?;
-        let mut frame = Frame { code, local: block, values: body.arguments().zip(arguments).collect() };
-        'blocks: loop {
-            for local in body.instructions_in(block) {
-                if body.locals[local].opcode == Opcode::Phi || code.subject.skips(local) {
-                    continue;
-                }
-                let instruction = self.go_to(&mut frame, local)?;
-                match self.step(&mut frame, instruction)? {
-                    Next::Instruction => {}
-                    Next::Return(value) => return Ok(value),
-                    Next::Block(next) => {
-                        self.cross(&mut frame, block, next)?;
-                        block = next;
-                        continue 'blocks;
-                    }
-                }
-            }
-            return Err(Inconclusive);
-        }
-    }
-
-    fn go_to<'c>(&mut self, frame: &mut Frame<'c, 'm>, local: LocalId) -> Flow<&'c Instruction<'m>> {
-        self.spend(1)?;
-        frame.local = local;
-        let subject = frame.code.subject;
-        self.at = subject.module.str(subject.body.locals[local].whole_line().span);
-        frame.code.instruction(local).ok_or(Inconclusive)
-    }
-
-    /// Gives the phis of `to` their values, all at once.
-    fn cross(&mut self, frame: &mut Frame<'_, 'm>, from: LocalId, to: LocalId) -> Flow<()> {
-        self.trail.edges.push((frame.code.subject.function, from, to));
-        let body = frame.code.subject.body;
-        let mut values = SmallVec::<[_; 4]>::new();
-        for phi in body.instructions_in(to).take_while(|&local| body.locals[local].opcode == Opcode::Phi) {
-            let instruction = self.go_to(frame, phi)?;
-            let entry = instruction.operands.chunks_exact(2).find(|entry| frame.local_of(&entry[1].value) == Ok(from));
-            let incoming = &entry.ok_or(Inconclusive)?[0];
-            let value = self.operand(frame, incoming)?;
-            values.push((phi, self.under_fast_math(instruction, &incoming.ty, value)));
-        }
-        frame.values.extend(values);
-        Ok(())
-    }
-
-    fn step(&mut self, frame: &mut Frame<'_, 'm>, instruction: &Instruction<'m>) -> Flow<Next> {
-        let jump = |frame: &Frame, target: &Operand| frame.local_of(&target.value).map(Next::Block);
-        let value = match (instruction.keyword.text, &instruction.operands[..]) {
-            ("ret", []) => return Ok(Next::Return(Value::new())),
-            ("ret", [value]) => return self.operand(frame, value).map(Next::Return),
-            ("br", [target]) => return jump(frame, target),
-            ("br", [condition, yes, no]) => {
-                let target = if self.condition(frame, condition)? == 1 { yes } else { no };
-                return jump(frame, target);
-            }
-            ("switch", [condition, default, cases @ ..]) => {
-                let bits = self.condition(frame, condition)?;
-                self.trail.compared.extend(cases.iter().filter_map(|case| case.value.integer()));
-                for case in cases.chunks_exact(2) {
-                    if self.condition(frame, &case[0])? == bits {
-                        return jump(frame, &case[1]);
-                    }
-                }
-                return jump(frame, default);
-            }
-            ("unreachable", _) => return Err(self.undefined("is reached")),
-            ("resume", _) => return Err(Stop::Unwinds),
-            ("invoke", [normal, unwind]) => match self.call(frame, instruction) {
-                Err(Stop::Unwinds) => return jump(frame, unwind),
-                result => {
-                    frame.values.insert(frame.local, result?);
-                    return jump(frame, normal);
-                }
-            },
-            ("landingpad", _) => land(frame, instruction)?,
-            ("call", _) => self.call(frame, instruction)?,
-            ("alloca", _) => self.alloca(frame, instruction)?,
-            ("load" | "store" | "atomicrmw" | "cmpxchg" | "fence", _) => self.access(frame, instruction)?,
-            _ => {
-                let operands = self.operands(frame, &instruction.operands)?;
-                self.compute(frame.code.subject.layout, instruction, &operands)?
-            }
-        };
-        frame.values.insert(frame.local, value);
-        Ok(Next::Instruction)
-    }
-
-    fn condition(&mut self, frame: &Frame<'_, 'm>, operand: &Operand<'m>) -> Flow<u128> {
-        let value = self.operand(frame, operand)?;
-        self.number(&value, "branches on poison")
-    }
-
-    /// An integer that must not be poison.
-    pub fn number(&mut self, value: &[Lane], deed: &'static str) -> Flow<u128> {
-        match *value {
-            [Lane::Bits(bits)] => Ok(bits),
-            [Lane::Poison(poison)] => Err(self.undefined_by(poison, deed)),
-            _ => Err(Inconclusive),
-        }
-    }
-
-    pub fn operand(&mut self, frame: &Frame<'_, 'm>, operand: &Operand<'m>) -> Flow<Value> {
-        self.value(frame, &operand.ty, &operand.value)
-    }
-
-    pub fn operands(&mut self, frame: &Frame<'_, 'm>, operands: &[Operand<'m>]) -> Flow<Vec<Value>> {
-        operands.iter().map(|operand| self.operand(frame, operand)).collect()
-    }
-
-    pub fn value(&mut self, frame: &Frame<'_, 'm>, ty: &Type<'m>, value: &syntax::Value<'m>) -> Flow<Value> {
-        match value.kind {
-            ValueKind::Local => frame.values.get(&frame.local_of(value)?).cloned().ok_or(Inconclusive),
-            _ => self.constant(frame.place(), ty, value, true),
-        }
-    }
-
-    pub fn spend(&mut self, steps: u32) -> Flow<()> {
-        self.steps = self.steps.saturating_add(steps);
-        if self.steps > self.mode.most_steps { Err(Inconclusive) } else { Ok(()) }
     }
 
     pub fn is_source(&self) -> bool {
-        self.mode.role == Role::Source
+        matches!(self.mode.role, Role::Source(_))
     }
 
-    /// For what may be undefined behaviour. A target goes on, since that is one of its behaviours either way.
-    pub fn doubt_if(&self, may_be_undefined: bool) -> Flow<()> {
-        if may_be_undefined && self.is_source() { Err(Inconclusive) } else { Ok(()) }
+    pub fn is_whole(&self) -> bool {
+        self.world.program.is_whole
     }
 
-    /// A value that is not poison, and otherwise open.
-    pub fn pick(&mut self, scalar: Scalar) -> Lane {
-        if self.is_source() {
-            return Lane::Unknown;
+    pub fn spend(&mut self, steps: u64) -> Flow<()> {
+        self.record.steps = self.record.steps.saturating_add(steps);
+        if self.record.steps > self.mode.most_steps { Err(Stop::OutOfSteps) } else { Ok(()) }
+    }
+
+    pub fn ask(&mut self, question: Question, scalar: Scalar) -> Lane {
+        let answer = self.world.ask(question, scalar);
+        self.influence = answer.number;
+        answer.lane
+    }
+
+    pub fn state(&self) -> State {
+        let Record { writes, volatile, output, .. } = &self.record;
+        let output = output.iter().map(|(&stream, text)| (stream, text.len())).collect();
+        State { memory: self.memory.clone(), writes: writes.len(), volatile: volatile.len(), output }
+    }
+
+    pub fn note_decision(&mut self, scalar: Scalar, lanes: [Lane; 2], cases: Option<&Rc<[(u128, LocalId)]>>) {
+        if !self.is_whole() {
+            let operands = [(lanes[0], self.influences[0]), (lanes[1], self.influences[1])];
+            let is_outermost = self.promises.calls.len() == 1;
+            self.record.decisions.push(Decision {
+                site: self.at,
+                is_outermost,
+                scalar,
+                operands,
+                cases: cases.cloned(),
+            });
+        }
+    }
+}
+
+/// What the language leaves open.
+impl Machine<'_, '_> {
+    /// One of so many ways. The first is the most usual.
+    pub fn choose(&mut self, ways: u32) -> u32 {
+        let made = self.record.choices.len();
+        let way = match &self.mode.role {
+            Role::Target => return self.pick(8) as u32 % ways,
+            Role::Source(Choices::Listed(listed)) => listed.get(made).map_or(0, |&way| way.min(ways - 1)),
+            Role::Source(Choices::Last) => ways - 1,
+            Role::Source(Choices::Seeded(seed)) => Rng::with_seed(seed.wrapping_add(made as u64)).u32(..ways),
+        };
+        self.record.choices.push((way, ways));
+        way
+    }
+
+    /// Whether every way of a source can still be tried, if it has so many more.
+    pub fn may_list(&self, ways: u32) -> bool {
+        let mut all = self.record.choices.iter().map(|&(_, ways)| ways);
+        !self.is_whole()
+            && all.try_fold(ways, |product, ways| Some(product * ways).filter(|&it| it <= MOST_WAYS)).is_some()
+    }
+
+    /// Some bits for a target.
+    pub fn pick(&mut self, width: u32) -> u128 {
+        if self.is_whole() {
+            return 0;
         }
         self.picks += 1;
-        self.world.ask(Question::Pick(self.picks), scalar)
+        match self.world.ask(Question::Pick(self.picks), Scalar::Integer(width)).lane {
+            Lane::Bits(bits) => bits,
+            _ => 0,
+        }
     }
 
-    fn cause(&mut self, deed: &'static str) -> CauseId {
-        self.world.program.intern(Cause { text: self.at, deed })
+    /// What one use of a lane sees, in a target.
+    pub fn settle(&mut self, lane: Lane) -> Lane {
+        match lane {
+            Lane::Open(open) if open.is_undef && !self.is_source() => {
+                Lane::Bits(open.bits | (self.pick(128 - open.mask.leading_zeros()) & open.mask))
+            }
+            _ => lane,
+        }
+    }
+}
+
+/// What goes wrong.
+impl Machine<'_, '_> {
+    fn cause(&self, deed: &'static str) -> Cause {
+        Cause { site: self.at, deed }
     }
 
-    pub fn poison(&mut self, deed: &'static str) -> Lane {
+    pub fn poison(&self, deed: &'static str) -> Lane {
         Lane::Poison(Some(self.cause(deed)))
     }
 
-    pub fn undefined(&mut self, deed: &'static str) -> Stop {
-        self.undefined_by(None, deed)
+    pub fn undefined(&self, deed: &'static str) -> Stop {
+        Stop::Undefined(Fault { cause: self.cause(deed), origin: None })
     }
 
-    pub fn undefined_by(&mut self, poison: Option<CauseId>, deed: &'static str) -> Stop {
-        Stop::Undefined(Fault { cause: self.cause(deed), poison })
+    pub fn cannot_run(&self) -> Stop {
+        Stop::CannotRun(self.at)
     }
 
-    pub fn lane_of(&mut self, computed: Computed) -> Flow<Lane> {
+    pub fn unsure(&self, deed: &'static str) -> Stop {
+        Stop::Doubt(self.cause(deed))
+    }
+
+    /// For what may be undefined behaviour. A target goes on, since that is one of its behaviours either way.
+    pub fn doubt_if(&mut self, may_be_undefined: bool, deed: &'static str) -> Flow<()> {
+        if may_be_undefined && self.is_source() {
+            if !self.is_whole() {
+                return Err(self.unsure(deed));
+            }
+            self.record.doubt.get_or_insert(Cause { site: self.at, deed });
+        }
+        Ok(())
+    }
+
+    /// What comes of using a lane that is not known where it must be defined. The deeds are for poison and `undef`.
+    pub fn misuse(&self, lane: Lane, [of_poison, of_undef]: [&'static str; 2]) -> Stop {
+        let read = lane.uninitialized_read().map(|site| Cause { site, deed: UNINITIALIZED });
+        match lane {
+            Lane::Poison(origin) => Stop::Undefined(Fault { cause: self.cause(of_poison), origin }),
+            _ if lane.is_undef() || read.is_some() => {
+                Stop::Undefined(Fault { cause: self.cause(of_undef), origin: read })
+            }
+            _ => self.unsure("depends on a value that the language leaves open"),
+        }
+    }
+
+    pub fn lane_of(&self, computed: Computed) -> Flow<Lane> {
         match computed {
-            Computed::Lane(lane) => Ok(lane),
+            Computed::Bits(bits) => Ok(Lane::Bits(bits)),
+            Computed::Nan => Err(self.cannot_run()),
             Computed::Poison(deed) => Ok(self.poison(deed)),
             Computed::Undefined(deed) => Err(self.undefined(deed)),
         }
     }
+
+    /// An integer that must be known.
+    pub fn number(&mut self, lane: Lane) -> Flow<u128> {
+        let lane = self.settle(lane);
+        match self.as_open(lane, self.world.program.pointer_width) {
+            Some(Open { bits, mask: 0, .. }) => Ok(bits),
+            _ => Err(self.misuse(lane, ["is given poison", "is given `undef`"])),
+        }
+    }
 }
 
-/// Only the personality knows which exceptions a clause matches, unless it matches all.
-fn land<'m>(frame: &Frame<'_, 'm>, pad: &Instruction<'m>) -> Flow<Value> {
-    let Details::LandingPad { ty, clauses } = &pad.details else { return Err(Inconclusive) };
-    let catches_all = clauses.first() == Some(&"catch") && matches!(pad.operands[0].value.kind, ValueKind::Null);
-    if !catches_all && !clauses.is_empty() {
-        return Err(Inconclusive);
+/// Addresses.
+impl Machine<'_, '_> {
+    /// A source does not know where its own objects lie. A target puts them far from each other.
+    pub fn address(&mut self, pointer: Pointer) -> Option<u128> {
+        let given = self.world.input.address(self.world.program, pointer);
+        if given.is_some() || self.is_source() || self.world.program.pointer_width < 64 {
+            return given;
+        }
+        let (region, index) = match pointer.object {
+            Object::Global(index) => (1, index),
+            Object::Local(index) => (2, index),
+            _ => return None,
+        };
+        Some(((region << 61) + (u64::from(index) << 30)).wrapping_add_signed(pointer.offset).into())
     }
-    Ok(smallvec![Lane::Unknown; frame.parts(ty)?.len()])
+
+    /// The bits of a lane as far as they are known. `None` if it may be poison.
+    pub fn as_open(&mut self, lane: Lane, width: u32) -> Option<Open> {
+        let Lane::Address(pointer) = lane else { return lane.as_open() };
+        self.record.reads_addresses = true;
+        if let Some(address) = self.address(pointer) {
+            return Some(Open { bits: truncate(address, width), ..Open::FIXED });
+        }
+        let known = u128::from(self.bounds(pointer.object).map_or(1, |bounds| bounds.alignment)) - 1;
+        Some(Open { bits: pointer.offset as u128 & known & ones(width), mask: ones(width) & !known, ..Open::FIXED })
+    }
+
+    /// The pointer into whatever lies at an address.
+    pub fn pointer_at(&mut self, address: u128) -> Option<Pointer> {
+        let found = self.world.input.pointer_at(address).or_else(|| {
+            let mut objects: Vec<Object> = self.memory.keys().copied().collect();
+            objects.sort_unstable();
+            self.record.steps += objects.len() as u64;
+            objects.into_iter().find_map(|object| {
+                let offset = address.wrapping_sub(self.address(Pointer::to(object, 0))?) as i64;
+                self.bounds(object)?.extent.holds(offset, 0).then_some(Pointer::to(object, offset))
+            })
+        })?;
+        self.record.reads_addresses = true;
+        Some(Pointer { loan: Loan::ANY, ..found })
+    }
+
+    /// A pointer that is about to be used.
+    pub fn pointer(&mut self, lane: Lane) -> Flow<Pointer> {
+        match lane {
+            Lane::Address(pointer) => Ok(pointer),
+            Lane::Bits(address)
+                if !self.is_null_valid && (address == 0 || (self.is_whole() && address < FIRST_PAGE)) =>
+            {
+                Err(self.undefined("uses a null pointer"))
+            }
+            Lane::Bits(address) => self.pointer_at(address).ok_or(self.unsure(NO_OBJECT)),
+            _ => Err(self.misuse(lane, ["uses a pointer that is poison", "uses a pointer that is `undef`"])),
+        }
+    }
+
+    /// `None` if that depends on where its object lies.
+    pub fn is_aligned(&mut self, pointer: Pointer, alignment: u64) -> Option<bool> {
+        let known = self.bounds(pointer.object)?.alignment;
+        if let Object::Given(_) = pointer.object {
+            return Some(self.address(pointer)?.is_multiple_of(alignment.into()));
+        }
+        let is_aligned = (pointer.offset as u64).is_multiple_of(alignment.min(known).max(1));
+        (!is_aligned || alignment <= known).then_some(is_aligned)
+    }
+}
+
+/// What a run did that used a bare address as a pointer.
+pub const NO_OBJECT: &str = "uses an address at which no object is known";
+
+/// Memory.
+impl Machine<'_, '_> {
+    /// `None` for a function, for an allocation that is gone, and for a variable that is not modelled.
+    pub fn bounds(&mut self, object: Object) -> Option<Bounds> {
+        let of = |&Block { kind, extent, alignment, is_alive, is_exact, .. }: &Block| Bounds {
+            kind,
+            extent,
+            alignment,
+            is_alive,
+            is_exact,
+        };
+        if let Some(block) = self.memory.get(&object) {
+            return Some(of(block));
+        }
+        let block = self.world.block_at_entry(object, self.mode.definitions)?;
+        Some(of(self.memory.entry(object).or_insert(block)))
+    }
+
+    /// Whether `size` bytes at a pointer lie within its object. `None` if that is not known.
+    pub fn holds(&mut self, pointer: Pointer, size: u64) -> Option<bool> {
+        let bounds = self.bounds(pointer.object)?;
+        let holds = bounds.extent.holds(pointer.offset, size);
+        (holds || bounds.is_exact).then_some(holds)
+    }
+
+    pub fn block_mut(&mut self, object: Object) -> Flow<&mut Block> {
+        self.memory.get_mut(&object).map(Rc::make_mut).ok_or(Stop::CannotRun(self.at))
+    }
+
+    /// One on the stack belongs to the innermost call.
+    pub fn allocate(&mut self, kind: Kind, size: u128, alignment: u64, fill: Fill) -> Flow<Pointer> {
+        if size > LARGEST_ALLOCATION.min(ones(self.world.program.pointer_width) / 4) {
+            return Err(self.unsure("allocates more than can be counted on"));
+        }
+        let object = Object::Local(self.next_local);
+        self.next_local += 1;
+        self.memory.insert(object, Rc::new(Block::new(kind, Extent::of_size(size as u64), alignment, fill)));
+        if let (Kind::Stack, Some(call)) = (kind, self.promises.calls.last_mut()) {
+            call.allocas.push(object);
+        }
+        Ok(Pointer::to(object, 0))
+    }
+
+    pub fn release(&mut self, object: Object) {
+        self.footprint -= self.memory.remove(&object).map_or(0, |block| block.footprint().min(self.footprint));
+    }
+
+    /// Either way, what it held is lost.
+    pub fn set_alive(&mut self, object: Object, is_alive: bool) -> Flow<()> {
+        let block = self.block_mut(object)?;
+        let footprint = block.footprint();
+        block.set_alive(is_alive);
+        self.footprint = self.footprint.saturating_sub(footprint);
+        Ok(())
+    }
+
+    pub fn read(&mut self, pointer: Pointer, size: u64, labels: &Labels) -> Flow<Bytes> {
+        if !self.check_access(pointer, size, false, labels)?.is_alive {
+            return Ok(
+                smallvec![Byte::Poison(Some(self.cause("reads a variable outside its lifetime"))); size as usize],
+            );
+        }
+        let mut bytes: Bytes = smallvec![Byte::Uninitialized; size as usize];
+        let influence = self.memory[&pointer.object].get(pointer.offset, &mut bytes);
+        self.influence = if influence > 0 { influence } else { self.influence };
+        let is_hidden = || self.world.program.symbol(pointer.object).is_some_and(|symbol| symbol.is_hidden());
+        if !self.is_whole() && is_hidden() && !self.record.hidden_reads.contains(&pointer.object) {
+            self.record.hidden_reads.push(pointer.object);
+        }
+        Ok(bytes)
+    }
+
+    /// The scalar in some bytes that were read.
+    pub fn lane_in(&mut self, bytes: &mut [Byte], scalar: Scalar) -> Lane {
+        if bytes.iter().any(|byte| matches!(byte, Byte::Given(..))) {
+            self.influence = self.world.resolve(bytes, scalar);
+        }
+        let (is_big_endian, at) = (self.world.program.is_big_endian, self.at);
+        decode(bytes, scalar, is_big_endian, Some(at), |it| self.as_open(Lane::Address(it), 64).unwrap_or(Open::FIXED))
+    }
+
+    pub fn write(&mut self, pointer: Pointer, bytes: &[Byte], labels: &Labels) -> Flow<()> {
+        let size = bytes.len() as u64;
+        let footprint = self.memory.get(&pointer.object).map_or(0, |block| block.footprint());
+        let bounds = self.check_access(pointer, size, true, labels)?;
+        let mut stored = bytes.iter().filter(|byte| matches!(byte, Byte::Address { index: 0, .. }));
+        let captures =
+            stored.any(|byte| byte.pointer().is_some_and(|it| !self.promises.let_store(it, Some(pointer.object))));
+        self.doubt_if(captures, "stores a pointer that `captures` rules out")?;
+        if !self.is_whole() {
+            // SROA may keep a whole alloca in one integer, where poison in one part spoils the others.
+            let is_part_of_alloca = bounds.kind == Kind::Stack && bounds.extent != Extent::of_size(size);
+            let is_poison = bytes.iter().any(|byte| matches!(byte, Byte::Poison(_)));
+            self.doubt_if(is_part_of_alloca && is_poison, "stores poison in a part of an alloca")?;
+            if bounds.kind == Kind::Lasting {
+                self.record.writes.push((Pointer::to(pointer.object, pointer.offset), size));
+            }
+        }
+        let influence = self.influence;
+        let block = self.block_mut(pointer.object)?;
+        block.put(pointer.offset, bytes, influence);
+        self.footprint += block.footprint() - footprint;
+        if self.footprint > MOST_MEMORY { Err(Stop::OutOfSteps) } else { Ok(()) }
+    }
+
+    /// Holds an access against its object and against all promises. It may read an alloca that is not alive.
+    pub fn check_access(&mut self, pointer: Pointer, size: u64, is_write: bool, labels: &Labels) -> Flow<Bounds> {
+        const GONE: &str = "uses memory that was freed, or whose function has returned";
+        let bounds = match (self.bounds(pointer.object), pointer.object) {
+            (Some(bounds), _) => bounds,
+            (None, Object::Local(_)) => return Err(self.undefined(GONE)),
+            (None, _) => return Err(self.cannot_run()),
+        };
+        match bounds.kind {
+            _ if bounds.extent.holds(pointer.offset, size) => {}
+            _ if bounds.is_exact => return Err(self.undefined("reaches outside its object")),
+            _ => return Err(self.unsure("may reach outside its object")),
+        }
+        match (bounds.kind, bounds.is_alive, is_write) {
+            (Kind::Constant, _, true) => return Err(self.undefined("writes to a constant")),
+            (Kind::Stack, false, true) => return Err(self.undefined("writes to a variable outside its lifetime")),
+            (Kind::Stack, false, false) => return Ok(bounds),
+            (_, false, _) => return Err(self.undefined(GONE)),
+            _ => {}
+        }
+        self.spend(if size > MOST_MEMORY as u64 { u64::MAX } else { size / 8 })?;
+        let (breach, asked) = self.promises.access(pointer, size, bounds.kind, is_write, labels);
+        self.spend((asked / 4).into())?;
+        match breach {
+            None => {}
+            Some(Breach::Certain(deed)) => return Err(self.undefined(deed)),
+            Some(Breach::Aliasing(deed)) if self.mode.checks_noalias => self.break_aliasing(deed)?,
+            Some(Breach::Aliasing(deed) | Breach::Possible(deed)) => self.doubt_if(true, deed)?,
+        }
+        let has_effect = is_write || labels.tag != TagId::default();
+        if has_effect && bounds.kind != Kind::Constant && (self.is_source() || self.mode.checks_types) {
+            self.check_type(pointer, size, is_write, labels.tag)?;
+        }
+        Ok(bounds)
+    }
+
+    fn check_type(&mut self, pointer: Pointer, size: u64, is_write: bool, tag: TagId) -> Flow<()> {
+        let (tags, mut worst, mut latest) = (&mut self.world.program.tables.tags, Clash::None, None);
+        let Some(block) = self.memory.get_mut(&pointer.object).map(Rc::make_mut) else { return Ok(()) };
+        block.update_uses(pointer.offset, size as usize, |uses| {
+            let (next, clash) = match latest {
+                Some((same, known)) if same == uses => known,
+                _ => tags.after(uses, tag, is_write),
+            };
+            (latest, worst) = (Some((uses, (next, clash))), worst.max(clash));
+            next
+        });
+        match (worst, block.is_typed) {
+            (Clash::None, _) => Ok(()),
+            (Clash::Puns, _) if self.mode.checks_types => {
+                self.break_aliasing("breaks its `!tbaa`: the memory was stored as another type")
+            }
+            (Clash::Retypes, true) if self.is_whole() => {
+                self.break_aliasing("breaks its `!tbaa`: the variable has another type")
+            }
+            _ => self
+                .doubt_if(!self.mode.checks_types || self.is_whole(), "may break what its metadata says of aliasing"),
+        }
+    }
+
+    /// A whole program goes on as it would without optimization.
+    fn break_aliasing(&mut self, deed: &'static str) -> Flow<()> {
+        if !self.is_whole() {
+            return Err(self.undefined(deed));
+        }
+        self.record.breach.get_or_insert(Cause { site: self.at, deed });
+        Ok(())
+    }
 }

@@ -1,39 +1,49 @@
-//! Runs one side's function on one concrete input, by LLVM's language reference. It shares no meaning with the
-//! prover, so each can check the other.
+//! Runs IR on one concrete input, by LLVM's language reference. It shares no meaning with the prover, so each can check
+//! the other.
 //!
-//! A run never guesses. A value that the reference leaves open is [`Lane::Unknown`], and a run that depends on one, or
-//! meets anything that is not modelled, is [`Stop::Inconclusive`].
+//! A run never guesses. What the reference leaves open is an [`Open`] lane or one of some listed [`Choices`], and a run
+//! that depends on more than that, or meets anything that is not modelled, [`Stop`]s and says why.
+//!
+//! Each of these layers uses only those before it:
+//!
+//! | Layer | Files |
+//! |---|---|
+//! | Values | [`value`], [`shape`], [`stop`], [`arithmetic`], [`memory`] |
+//! | What all runs share | [`symbols`], [`code`], [`program`] |
+//! | One run | [`input`], [`promises`], [`run`], [`machine`] |
+//! | What instructions mean | [`steps`], [`library`] |
+//! | Where control goes | [`execute`], [`call_sites`], [`startup`] |
 
-mod access;
-mod aliasing;
-mod attributes;
-mod bytes;
-mod calls;
-mod constant;
-mod contract;
-mod declared;
-mod float;
+mod arithmetic;
+mod call_sites;
+mod code;
+mod execute;
 mod input;
-mod integer;
-mod intrinsics;
 mod library;
 mod machine;
 mod memory;
-mod operations;
-mod pointer;
 mod program;
 mod promises;
 mod run;
+mod shape;
+mod startup;
+mod steps;
+mod stop;
+mod symbols;
 mod value;
 mod words;
 
-pub use bytes::{Byte, Bytes};
-pub use float::{float_literal, is_nan, nearest_float, show_float};
-pub use input::{Chooser, Conduct, Ending, Extent, Input, Options, Origin, Question, Target, World};
-pub use integer::{signed, truncate};
-pub use machine::run;
-pub use program::Program;
-pub use run::{Aliasing, Call, CauseId, Fault, Mode, Role, Run, Stop};
-pub use value::{Format, Lane, Object, Pointer, Scalar, Typed, scalars};
+pub use arithmetic::{float, wide};
+pub use call_sites::{Passed, Sample, sample_calls};
+pub use execute::{accepts_arguments, run};
+pub use input::{Answer, Chooser, Conduct, Ending, Input, Key, Options, Placement, Question, Simplest, Target, World};
 #[cfg(test)]
-pub use {input::Answer, library::is_known_to_llvm};
+pub use library::is_known as is_known_to_llvm;
+pub use machine::{MOST_WAYS, NO_OBJECT};
+pub use memory::{Block, Byte, CallId, Extent, Kind, Origin};
+pub use program::{Code, Program};
+pub use run::{Choices, Decision, Mode, OpenCall, Role, Run, State, Typed, Volatile};
+pub use shape::Shape;
+pub use startup::run_main;
+pub use stop::{Fault, Stop, UNINITIALIZED};
+pub use value::{Cause, Lane, Object, Open, Pointer, Scalar, SiteId, ones, signed, truncate};

@@ -1,200 +1,246 @@
-//! What all runs of two functions share: the symbols of both modules, and their lines, each parsed when first run.
+//! What all runs of some modules share: their symbols, and their code and data as far as those have been decoded.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use index_vec::IndexVec;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::aliasing::TypePath;
-use super::bytes::Byte;
-use super::integer::truncate;
-use super::run::{Cause, CauseId};
-use super::value::{Object, Pointer};
-use crate::ir::{ItemId, ItemKind, LocalId, Opcode};
-use crate::pair::{Pair, Side};
+use super::code::{Call, Contract, Environment, Parameter, Site, Step, Tables, decode, image};
+use super::memory::{Block, Byte, Extent, Fill, Kind, Origin, encode};
+use super::stop::{Fault, UNINITIALIZED};
+use super::symbols::{Symbol, Unit};
+use super::value::{Cause, Lane, Object, Pointer, Scalar, SiteId, Value};
+use crate::ir::{ItemId, ItemKind, LocalId, Module};
 use crate::prove::subject::Subject;
-use crate::syntax::{Attribute, Definition, Header, Instruction, Variable};
-
-/// How many given objects, and how many symbols, have room in the address space.
-pub const MOST_OBJECTS: u32 = 500;
-
-/// Every object that has an address is aligned to this.
-pub const ANCHOR_ALIGNMENT: u64 = 1 << 16;
+use crate::syntax::{Attribute, Header, Layout, Type};
 
 pub struct Program<'m> {
-    pub subjects: Pair<Subject<'m>>,
+    pub tables: Tables<'m>,
+    /// Whether the modules are all of a program, which runs from its start. Otherwise they are the two sides of a change.
+    pub is_whole: bool,
     pub pointer_width: u32,
     pub is_big_endian: bool,
-    symbols: Vec<Rc<Symbol<'m>>>,
-    by_class: FxHashMap<u64, u32>,
-    codes: FxHashMap<(Side, ItemId), Option<Rc<Code<'m>>>>,
-    causes: IndexVec<CauseId, Cause<'m>>,
-    cause_ids: FxHashMap<Cause<'m>, CauseId>,
-    pub(super) initializers: FxHashMap<(Side, u32), Rc<[Byte]>>,
-    pub(super) type_paths: FxHashMap<(Side, ItemId), Option<Rc<TypePath>>>,
+    codes: FxHashMap<(Unit, ItemId), Option<Rc<Code<'m>>>>,
+    contracts: FxHashMap<(SiteId, Callee), Option<Rc<Contract<'m>>>>,
+    variables: FxHashMap<(u32, Unit), Option<Rc<Block>>>,
 }
 
-/// A variable or a function, on the sides that have it.
-pub struct Symbol<'m> {
-    pub name: &'m str,
-    pub items: Pair<Option<ItemId>>,
-    pub headers: Pair<Option<Header<'m>>>,
-    pub variables: Pair<Option<Variable<'m>>>,
-    /// LLVM may merge or split a symbol that is internal or `unnamed_addr`, so its address is not part of the input.
-    pub has_address: bool,
-    /// LLVM sees every use of an internal variable: it may know what that holds, and that nothing reads it.
-    pub is_hidden: bool,
-    pub is_constant: bool,
-}
+/// The function whose header binds a call, unless that goes through a pointer from the input.
+type Callee = Option<(Unit, ItemId)>;
 
 /// A function that has a body.
 pub struct Code<'m> {
+    pub unit: Unit,
     pub subject: Subject<'m>,
-    pub side: Side,
-    pub header: Header<'m>,
-    instructions: IndexVec<LocalId, OnceCell<Option<Box<Instruction<'m>>>>>,
-    scoped_allocas: OnceCell<FxHashSet<LocalId>>,
+    pub symbol: Object,
+    /// What its header promises. `None` if that is not modelled.
+    pub contract: Option<Rc<Contract<'m>>>,
+    /// Its name.
+    pub site: SiteId,
+    /// The registers of calls that have returned. Each is written before it is read, so they need no clearing.
+    pub spare_registers: RefCell<Vec<Registers>>,
+    pub environment: Environment,
+    blocks: IndexVec<LocalId, OnceCell<Rc<[Step<'m>]>>>,
 }
 
+/// Each with the latest answer of the input that it depends on.
+pub type Registers = IndexVec<LocalId, (Value, u32)>;
+
 impl<'m> Program<'m> {
-    /// `None` if the two sides are for different machines, or their pointers are not modelled.
-    pub fn new(subjects: Pair<&Subject<'m>>) -> Option<Program<'m>> {
-        let machines = subjects
-            .map(|Subject { layout, .. }| (layout.pointer_bits(0), layout.is_big_endian, layout.is_integral(0)));
-        let (pointer_width, is_big_endian, is_integral) = machines.left;
-        if !machines.agrees() || !is_integral || !matches!(pointer_width, 32 | 64) {
-            return None;
-        }
-        Some(Program {
-            subjects: subjects.map(|&subject| subject),
-            pointer_width,
+    /// `None` if the modules are for different machines.
+    pub fn new(units: Vec<Subject<'m>>, is_whole: bool) -> Option<Program<'m>> {
+        let machine = |layout: &Layout| (layout.pointer_bits(0), layout.is_big_endian);
+        let (pointer_width, is_big_endian) = machine(units.first()?.layout);
+        let agree = units.iter().all(|unit| machine(unit.layout) == (pointer_width, is_big_endian));
+        agree.then(|| Program {
+            tables: Tables::of(units),
+            is_whole,
+            pointer_width: pointer_width.clamp(8, 64),
             is_big_endian,
-            symbols: Vec::new(),
-            by_class: FxHashMap::default(),
             codes: FxHashMap::default(),
-            causes: IndexVec::new(),
-            cause_ids: FxHashMap::default(),
-            initializers: FxHashMap::default(),
-            type_paths: FxHashMap::default(),
+            contracts: FxHashMap::default(),
+            variables: FxHashMap::default(),
         })
     }
 
-    pub fn symbol(&self, index: u32) -> &Rc<Symbol<'m>> {
-        &self.symbols[index as usize]
+    pub fn symbol(&self, object: Object) -> Option<&Symbol<'m>> {
+        self.tables.symbols.of(object)
     }
 
-    /// The symbols that runs have met so far.
-    pub fn symbols(&self) -> impl Iterator<Item = (Object, &Symbol<'m>)> {
-        (0..).map(Object::Global).zip(self.symbols.iter().map(Rc::as_ref))
+    pub fn global(&mut self, unit: Unit, item: ItemId) -> Option<Object> {
+        self.tables.symbols.intern(&self.tables.units, unit, item).map(Object::Global)
     }
 
-    pub(super) fn global(&mut self, side: Side, item: ItemId) -> Option<Object> {
-        let class = self.subjects[side].classes[item];
-        if let Some(&index) = self.by_class.get(&class) {
-            return Some(Object::Global(index));
-        }
-        let index = u32::try_from(self.symbols.len()).ok().filter(|&index| index < MOST_OBJECTS)?;
-        let other = self.subjects[side.other()].classes.position(|&other| other == class);
-        self.symbols.push(Rc::new(Symbol::new(&self.subjects, Pair::oriented(side, Some(item), other))?));
-        self.by_class.insert(class, index);
-        Some(Object::Global(index))
+    pub fn site(&self, site: SiteId) -> &Site<'m> {
+        &self.tables.sites[site]
     }
 
-    /// `None` if the function's body was not loaded.
-    pub fn code(&mut self, side: Side, function: ItemId) -> Option<Rc<Code<'m>>> {
-        let subject = self.subjects[side];
-        let make = || {
-            let body = subject.module.items[function].body.as_deref().filter(|body| body.shared.is_none())?;
-            Some(Rc::new(Code {
-                subject: Subject { function, body, ..subject },
-                side,
-                header: subject.header(function)?,
-                instructions: body.locals.iter().map(|_| OnceCell::new()).collect(),
-                scoped_allocas: OnceCell::new(),
-            }))
-        };
-        self.codes.entry((side, function)).or_insert_with(make).clone()
+    pub fn deed(&self, cause: Cause) -> String {
+        format!("`{}` {}", self.site(cause.site).quote(), cause.deed)
     }
 
-    pub(super) fn intern(&mut self, cause: Cause<'m>) -> CauseId {
-        *self.cause_ids.entry(cause).or_insert_with(|| self.causes.push(cause))
-    }
-
-    pub fn cause(&self, id: CauseId) -> Cause<'m> {
-        self.causes[id]
-    }
-
-    /// The distance between the anchors of two objects.
-    pub(super) fn spacing(&self) -> u64 {
-        (1 << (self.pointer_width / 2 + 4)) + ANCHOR_ALIGNMENT
-    }
-
-    /// `None` if the input does not decide it.
-    pub fn address(&self, pointer: Pointer) -> Option<u128> {
-        let slot = match pointer.object {
-            None => 0,
-            Some(Object::Given(index)) => 1 + index,
-            Some(Object::Global(index)) if self.symbol(index).has_address => 1 + MOST_OBJECTS + index,
-            Some(_) => return None,
-        };
-        let address = (u64::from(slot) * self.spacing()).wrapping_add_signed(pointer.offset);
-        Some(truncate(address.into(), self.pointer_width))
-    }
-}
-
-fn has_any(attributes: &[Attribute], names: &[&str]) -> bool {
-    attributes.iter().any(|attribute| names.contains(&attribute.name))
-}
-
-impl<'m> Symbol<'m> {
-    fn new(subjects: &Pair<Subject<'m>>, items: Pair<Option<ItemId>>) -> Option<Symbol<'m>> {
-        let (mut headers, mut variables) = (Pair::new(None, None), Pair::new(None, None));
-        let (mut name, mut is_internal, mut is_unnamed) = ("", false, false);
-        for side in [Side::Right, Side::Left] {
-            let (Some(item), module) = (items[side], subjects[side].module) else { continue };
-            name = module.str(module.items[item].name);
-            is_internal |= matches!(module.linkage(item), "internal" | "private");
-            match module.view_of(item)? {
-                Definition::Variable(variable) if module.items[item].kind == ItemKind::Variable => {
-                    is_unnamed |= variable.has_modifier("unnamed_addr");
-                    variables[side] = Some(variable);
-                }
-                Definition::Function(header) => {
-                    is_unnamed |= has_any(&header.attributes, &["unnamed_addr"]);
-                    headers[side] = Some(subjects[side].header(item)?);
-                }
-                _ => return None,
+    /// What was done that is undefined, after what made the value that it used.
+    pub fn explain(&self, Fault { cause, origin }: Fault) -> String {
+        match origin {
+            Some(origin) if origin.site != cause.site => {
+                let result = if origin.deed == UNINITIALIZED { "" } else { " which gives poison," };
+                format!("{},{result} and then {}", self.deed(origin), self.deed(cause))
             }
+            Some(origin) if origin.deed == UNINITIALIZED => format!("{}, and {}", self.deed(origin), cause.deed),
+            _ => self.deed(origin.unwrap_or(cause)),
         }
-        let keywords = || Side::BOTH.into_iter().filter_map(|side| Some(variables[side].as_ref()?.keyword));
-        let is_constant = keywords().all(|keyword| keyword == "constant");
-        let is_hidden = !is_constant && (is_internal || keywords().any(|keyword| keyword == "constant"));
-        let has_address = !is_internal && !is_unnamed;
-        Some(Symbol { name, items, headers, variables, has_address, is_hidden, is_constant })
     }
 
-    /// `wanted`, unless only the other side has the symbol.
-    pub fn side(&self, wanted: Side) -> Side {
-        if self.items[wanted].is_some() { wanted } else { wanted.other() }
+    /// `None` if the function has no body, or that was not loaded.
+    pub fn code(&mut self, unit: Unit, function: ItemId) -> Option<Rc<Code<'m>>> {
+        if let Some(known) = self.codes.get(&(unit, function)) {
+            return known.clone();
+        }
+        let code = self.read_function(unit, function).map(Rc::new);
+        self.codes.entry((unit, function)).or_insert(code).clone()
+    }
+
+    fn read_function(&mut self, unit: Unit, function: ItemId) -> Option<Code<'m>> {
+        let module = self.tables.units[unit].module;
+        let body = module.items[function].body.as_deref().filter(|body| body.shared.is_none())?;
+        let subject = Subject { function, body, ..self.tables.units[unit] };
+        let header = subject.header(function)?;
+        let name = Site { unit, function, line: module.items[function].line, text: header.name.text };
+        let site = self.tables.sites.push(name);
+        let mut parameters = Vec::new();
+        for parameter in &header.parameters {
+            let site = self.tables.sites.push(Site { text: module.str(parameter.span), ..name });
+            parameters.push(self.parameter(site, &parameter.ty, &[]));
+        }
+        let bare = parameters.into_iter().collect::<Option<_>>().zip(self.parameter(site, &header.result, &[]));
+        let contract = bare.and_then(|(all, result)| with_header(Contract::new(all, result), subject.layout, &header));
+        Some(Code {
+            unit,
+            subject,
+            symbol: self.global(unit, function)?,
+            contract: contract.map(Rc::new),
+            site,
+            spare_registers: RefCell::default(),
+            environment: Environment::of(&subject, &header),
+            blocks: body.locals.iter().map(|_| OnceCell::new()).collect(),
+        })
+    }
+
+    fn parameter(&mut self, site: SiteId, ty: &Type<'m>, attributes: &[Attribute]) -> Option<Parameter<'m>> {
+        let unit = self.site(site).unit;
+        let mut parameter = Parameter::new(site, self.tables.shape(unit, ty)?);
+        parameter.add(self.tables.units[unit].layout, attributes).map(|()| parameter)
+    }
+
+    /// The steps of the block with this label.
+    pub fn steps(&mut self, code: &Code<'m>, label: LocalId) -> Rc<[Step<'m>]> {
+        let decoded = code.blocks[label].get_or_init(|| {
+            let locals = code.subject.body.instructions_in(label).filter(|&local| !code.subject.skips(local));
+            locals.map(|local| decode(&mut self.tables, code.unit, &code.subject, &code.environment, local)).collect()
+        });
+        decoded.clone()
+    }
+
+    /// What binds a call, with its callee's header if that is known. `None` if an attribute is not modelled, or the
+    /// callee has another type or calling convention.
+    pub fn contract(&mut self, site: SiteId, call: &Call<'m>, callee: Callee) -> Option<Rc<Contract<'m>>> {
+        if let Some(known) = self.contracts.get(&(site, callee)) {
+            return known.clone();
+        }
+        let contract = self.read_contract(site, call, callee).map(Rc::new);
+        self.contracts.entry((site, callee)).or_insert(contract).clone()
+    }
+
+    fn read_contract(&mut self, site: SiteId, call: &Call<'m>, callee: Callee) -> Option<Contract<'m>> {
+        let view = &call.view;
+        let parameters = view.arguments.iter().map(|it| self.parameter(site, &it.ty, &it.attributes));
+        let parameters = parameters.collect::<Option<_>>()?;
+        let mut contract =
+            Contract::new(parameters, self.parameter(site, view.result_type(), &view.result_attributes)?);
+        contract.add(&view.attributes)?;
+        let Some((unit, function)) = callee else { return Some(contract) };
+
+        let subject = self.tables.units[unit];
+        let header = subject.header(function)?;
+        let convention = |modifiers: &[Attribute<'m>]| {
+            let found = modifiers.iter().find(|word| word.name.ends_with("cc") || word.name.contains("_kernel"));
+            found.map(|word| (word.name, word.argument))
+        };
+        let (passed, named) = (contract.parameters.len(), header.parameters.len());
+        let is_variadic = matches!(view.ty, Type::Function { is_variadic: true, .. });
+        let types = header.parameters.iter().map(|parameter| &parameter.ty).zip(&contract.parameters);
+        let fits = (passed == named || (passed > named && header.is_variadic))
+            && (is_variadic || !header.is_variadic)
+            && convention(&view.modifiers) == convention(&header.modifiers)
+            && types.chain([(&header.result, &contract.result)]).all(|(ty, passed)| {
+                self.tables.shape(unit, ty).is_some_and(|wanted| wanted.has_lanes_of(&passed.shape))
+            });
+        with_header(contract, subject.layout, &header).filter(|_| fits)
+    }
+
+    /// A variable as it is at the start, by the definition in `wanted` if there is one. `None` for a function, and for
+    /// a variable whose type or initializer is not modelled.
+    pub fn variable(&mut self, index: u32, wanted: Unit) -> Option<Rc<Block>> {
+        if let Some(known) = self.variables.get(&(index, wanted)) {
+            return known.clone();
+        }
+        let block = self.read_variable(index, wanted).map(Rc::new);
+        self.variables.entry((index, wanted)).or_insert(block).clone()
+    }
+
+    fn read_variable(&mut self, index: u32, wanted: Unit) -> Option<Block> {
+        let symbol = self.tables.symbols.get(index).clone();
+        let (unit, version) = symbol.version(wanted)?;
+        let (variable, subject) = (version.variable.as_ref()?, self.tables.units[unit]);
+        let size = subject.layout.size(&variable.ty).filter(|&size| size <= i64::MAX as u64)?;
+        let stated = variable.attributes.iter().find(|it| it.name == "align").and_then(|it| it.argument.parse().ok());
+        let alignment = stated.or(subject.layout.alignment(&variable.ty))?;
+        let kind = if variable.keyword == "constant" { Kind::Constant } else { Kind::Lasting };
+        let mut block = Block::new(kind, Extent::of_size(size), alignment, Fill::Zero);
+        block.is_exact = version.is_definition && (self.is_whole || !version.is_weak);
+        block.is_typed = !matches!(&variable.ty, Type::Array { element, .. } if **element == Type::Integer(8));
+
+        // Another module may have changed a variable that it can name.
+        let is_known = self.is_whole || symbol.is_constant || symbol.is_internal;
+        match (variable.initializer(), symbol.name) {
+            _ if symbol.is_hidden() && !self.is_whole && has_constructors(subject.module) => return None,
+            (Some(value), _) if is_known => {
+                let mut reader = self.tables.reader(unit, subject.module.items[version.item].line);
+                image(&mut reader, &variable.ty, value, 0, &mut block)?;
+            }
+            (None, "@stdout" | "@__stdoutp") => self.put_pointer(&mut block, Object::Stream(1)),
+            (None, "@stderr" | "@__stderrp") => self.put_pointer(&mut block, Object::Stream(2)),
+            _ if self.is_whole => return None,
+            _ => block.fill = Fill::Given(Origin::Entry(Object::Global(index))),
+        }
+        Some(block)
+    }
+
+    fn put_pointer(&self, block: &mut Block, object: Object) {
+        let scalar = self.pointer_type();
+        let mut bytes = vec![Byte::UNDEF; scalar.size()];
+        encode(Lane::Address(Pointer::to(object, 0)), scalar, self.is_big_endian, &mut bytes);
+        block.put(0, &bytes, 0);
+    }
+
+    /// In address space 0.
+    pub fn pointer_type(&self) -> Scalar {
+        Scalar::Pointer { space: 0, width: self.pointer_width }
     }
 }
 
-impl<'m> Code<'m> {
-    pub(super) fn instruction(&self, local: LocalId) -> Option<&Instruction<'m>> {
-        self.instructions[local].get_or_init(|| self.subject.instruction(local).map(Box::new)).as_deref()
-    }
+/// They may set an internal variable before any function can see its initial value.
+fn has_constructors(module: &Module) -> bool {
+    module.items_of(ItemKind::Variable).any(|item| module.name(item) == "llvm.global_ctors")
+}
 
-    /// Whether an alloca is dead until its `llvm.lifetime.start`.
-    pub(super) fn is_scoped(&self, alloca: LocalId) -> bool {
-        let Subject { module, body, .. } = self.subject;
-        let find = || {
-            let calls = body.locals.iter().filter(|local| local.opcode == Opcode::Call);
-            let starts = calls.filter(|call| {
-                module.callee(call.line).is_some_and(|slot| module.str(slot.span).starts_with("@llvm.lifetime.start"))
-            });
-            starts.flat_map(|start| module.slots(start.line)).filter_map(|slot| slot.target.local()).collect()
-        };
-        self.scoped_allocas.get_or_init(find).contains(&alloca)
+fn with_header<'m>(mut contract: Contract<'m>, layout: &Layout, header: &Header) -> Option<Contract<'m>> {
+    (contract.named, contract.is_variadic) = (header.parameters.len(), header.is_variadic);
+    contract.add(&header.attributes)?;
+    contract.result.add(layout, &header.result_attributes)?;
+    for (passed, wanted) in contract.parameters.iter_mut().zip(&header.parameters) {
+        passed.add(layout, &wanted.attributes)?;
     }
+    Some(contract)
 }

@@ -1,294 +1,256 @@
-//! What the attributes of a function and of its call promise about all that happens until it returns.
+//! What the attributes of the calls in progress promise about all that happens until they return.
 
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::aliasing::Labels;
-use super::bytes::Byte;
-use super::contract::{Contract, Parameter};
-use super::machine::Machine;
+use super::code::{Contract, Labels, Parameter};
 use super::memory::Kind;
-use super::run::Flow;
-use super::run::Stop::Inconclusive;
-use super::value::{Lane, Object, Pointer, Value};
-use super::words::Words;
-use crate::syntax::{Attribute, Layout, Type};
+use super::memory::aliasing::Ledger;
+use super::value::{Loan, Object, Pointer};
+use crate::ir::ItemId;
+use crate::syntax::MemoryEffects;
 
-/// Function attributes that only say how to compile or place it, or that forbid what no run does.
-static HARMLESS: Words = Words::new(
-    "align alignstack alwaysinline builtin cold comdat convergent disable_sanitizer_instrumentation \
-    fn_ret_thunk_extern hot inlinehint jumptable local_unnamed_addr minsize mustprogress nobuiltin nocallback \
-    nocf_check noduplicate noimplicitfloat noinline nomerge nonlazybind noprofile noredzone nosanitize_bounds \
-    nosanitize_coverage optdebug optforfuzzing optnone optsize personality safestack sanitize_address \
-    sanitize_hwaddress sanitize_memory sanitize_memtag sanitize_thread section shadowcallstack skipprofile \
-    speculatable ssp sspreq sspstrong unnamed_addr uwtable vscale_range",
-);
-
-/// Parameter attributes that are about the value, or about how it is passed.
-static NOT_ABOUT_USE: Words = Words::new(
-    "align alignstack dereferenceable dereferenceable_or_null elementtype immarg inreg nest \
-    noext nofpclass nofree nonnull noundef range returned signext sret swiftself writable zeroext",
-);
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) struct Permission {
-    pub reads: bool,
-    pub writes: bool,
+pub struct Promises<'m> {
+    /// Outermost first.
+    pub calls: Vec<Activation<'m>>,
+    /// For each loan, the one that its pointer had before.
+    parents: Vec<Loan>,
 }
 
-/// Those of one call in progress.
-pub(super) struct Promises {
-    /// The three kinds of memory that `memory(...)` tells apart.
-    argument: Permission,
-    pub inaccessible: Permission,
-    other: Permission,
-    loans: SmallVec<[Loan; 2]>,
+/// One call in progress.
+pub struct Activation<'m> {
+    pub contract: Rc<Contract<'m>>,
+    pub callee: Object,
+    /// The metadata of the call.
+    pub labels: Labels,
     /// Allocations from this number on are the callee's own.
     pub first_local: u32,
+    pub allocas: Vec<Object>,
     /// For a tail call, the first allocation of the caller, whose allocas the callee must leave alone.
     barred_from: Option<u32>,
-    pub callee: Option<Object>,
-    pub labels: Labels,
-    pub is_willreturn: bool,
-    pub is_noreturn: bool,
-    pub is_nounwind: bool,
-    pub is_norecurse: bool,
-    pub is_nofree: bool,
-    is_nosync: bool,
+    first_loan: u32,
+    loans: SmallVec<[Lent; 2]>,
+    /// The accesses under each scope that its body names.
+    scopes: FxHashMap<ItemId, Ledger>,
+    /// Whether this call or an outer one promises anything about accesses.
+    is_restricted: bool,
 }
 
-/// What a callee may do with a pointer that it was passed.
-#[derive(Clone, Copy, PartialEq)]
-struct Loan {
-    /// The bit that the pointers based on it have.
-    mark: u64,
-    object: Option<Object>,
-    permission: Permission,
-    is_exclusive: bool,
-    may_be_stored: bool,
-    may_be_returned: bool,
+struct Lent {
+    parameter: usize,
+    object: Object,
+    /// If it is `noalias`.
+    ledger: Option<Box<Ledger>>,
 }
 
-impl Permission {
-    const ALL: Permission = Permission { reads: true, writes: true };
+/// From the mildest up.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Breach {
+    /// LLVM may or may not take it for undefined.
+    Possible(&'static str),
+    Aliasing(&'static str),
+    Certain(&'static str),
+}
 
-    /// Narrows it to what `memory(...)` allows for one kind of memory.
-    fn restrict(&mut self, effects: &str, kind: &str) {
-        let labelled = effects.split(", ").find_map(|effect| effect.strip_prefix(kind)?.strip_prefix(": "));
-        let effect = labelled.or(effects.split(", ").find(|effect| !effect.contains(':'))).unwrap_or("none");
-        self.reads &= effect.starts_with("read");
-        self.writes &= effect.ends_with("write");
+impl Default for Promises<'_> {
+    fn default() -> Self {
+        Promises { calls: Vec::new(), parents: vec![Loan::NONE] }
     }
 }
 
-impl Promises {
-    fn new(contract: &Contract, callee: Option<Object>, first_local: u32) -> Flow<Promises> {
-        let has = |name| contract.function.iter().any(|attribute| attribute.name == name);
-        let (mut argument, mut inaccessible, mut other) = (Permission::ALL, Permission::ALL, Permission::ALL);
-        for &Attribute { name, argument: value, .. } in &contract.function {
-            match name {
-                "memory" => {
-                    argument.restrict(value, "argmem");
-                    inaccessible.restrict(value, "inaccessiblemem");
-                    other.restrict(value, "other");
-                }
-                "willreturn" | "noreturn" | "nounwind" | "norecurse" | "nofree" | "nosync" => {}
-                _ if name.contains("fp-math") && !matches!(value, "\"false\"" | "\"ieee\"" | "\"ieee,ieee\"") => {
-                    return Err(Inconclusive);
-                }
-                _ if name.starts_with('"') || HARMLESS.contains(name) => {}
-                _ => return Err(Inconclusive),
-            }
+impl<'m> Activation<'m> {
+    fn owns(&self, object: Object) -> bool {
+        matches!(object, Object::Local(index) if index >= self.first_local)
+    }
+
+    /// Which of its loans a pointer is based on. `loan` is left at the one that the outer calls see.
+    fn find(&self, loan: &mut Loan, parents: &[Loan]) -> Option<usize> {
+        while *loan != Loan::ANY && loan.0 >= self.first_loan + self.loans.len() as u32 {
+            *loan = parents[loan.0 as usize];
         }
-        Ok(Promises {
-            argument,
-            inaccessible,
-            other,
-            loans: SmallVec::new(),
-            first_local,
-            barred_from: None,
+        loan.0.checked_sub(self.first_loan).filter(|_| *loan != Loan::ANY).map(|index| index as usize)
+    }
+
+    fn parameter(&self, loan: Option<usize>) -> Option<&Parameter<'m>> {
+        Some(&self.contract.parameters[self.loans[loan?].parameter])
+    }
+
+    fn forbids(&self, pointer: Pointer, loan: Option<usize>, kind: Kind, is_write: bool) -> Option<Breach> {
+        let (parameter, memory) = (self.parameter(loan), self.contract.memory);
+        let allowed = if is_write { memory.writes } else { memory.reads };
+        let location = if parameter.is_some() { MemoryEffects::ARGUMENTS } else { MemoryEffects::OTHER };
+        let may_be_argument =
+            || allowed & MemoryEffects::ARGUMENTS != 0 && self.loans.iter().any(|lent| lent.object == pointer.object);
+        let is_callers = |first| matches!(pointer.object, Object::Local(index) if index >= first);
+        match parameter {
+            Some(parameter) if is_write && !parameter.may_write => {
+                Some(Breach::Certain("writes through a parameter that is `readonly` or `readnone`"))
+            }
+            Some(parameter) if !is_write && !parameter.may_read => {
+                Some(Breach::Possible("reads through a parameter that is `writeonly` or `readnone`"))
+            }
+            _ if self.owns(pointer.object) || kind == Kind::Constant => None,
+            _ if kind == Kind::Stack && self.barred_from.is_some_and(is_callers) => {
+                Some(Breach::Possible("uses an alloca from within a `tail` call"))
+            }
+            _ if allowed & location != 0 => None,
+            _ if is_write && allowed & (MemoryEffects::OTHER | MemoryEffects::ERRNO) == 0 && !may_be_argument() => {
+                Some(Breach::Certain("writes where `memory(...)` says that nothing is written"))
+            }
+            _ => Some(Breach::Possible("touches memory that `memory(...)` rules out")),
+        }
+    }
+
+    fn breaks_scopes(&mut self, labels: &Labels, pointer: Pointer, size: u64, is_write: bool) -> bool {
+        let inside = labels.scopes.iter().map(|&scope| (scope, true));
+        let all = inside.chain(labels.apart_from.iter().map(|&scope| (scope, false)));
+        all.fold(false, |clashes, (scope, is_inside)| {
+            self.scopes.entry(scope).or_default().clashes(pointer, size, is_inside, is_write) || clashes
+        })
+    }
+}
+
+impl<'m> Promises<'m> {
+    pub fn enter(
+        &mut self,
+        contract: Rc<Contract<'m>>,
+        callee: Object,
+        first_local: u32,
+        labels: Labels,
+        is_tail: bool,
+    ) {
+        let caller = self.calls.last();
+        let is_restricted = caller.is_some_and(|caller| caller.is_restricted)
+            || contract.restricts_memory()
+            || is_tail
+            || !(labels.scopes.is_empty() && labels.apart_from.is_empty());
+        self.calls.push(Activation {
+            barred_from: caller.filter(|_| is_tail).map(|caller| caller.first_local),
+            contract,
             callee,
-            labels: contract.labels.clone(),
-            is_willreturn: has("willreturn"),
-            is_noreturn: has("noreturn"),
-            is_nounwind: has("nounwind"),
-            is_norecurse: has("norecurse"),
-            is_nofree: has("nofree"),
-            is_nosync: has("nosync"),
+            labels,
+            first_local,
+            allocas: Vec::new(),
+            first_loan: self.parents.len() as u32,
+            loans: SmallVec::new(),
+            scopes: FxHashMap::default(),
+            is_restricted,
+        });
+    }
+
+    /// Marks a pointer that the innermost call is passed, if that promises anything about it.
+    pub fn lend(&mut self, parameter: usize, pointer: &mut Pointer) {
+        let mut parent = pointer.loan;
+        while parent != Loan::ANY && parent != Loan::NONE && !self.is_in_force(parent) {
+            parent = self.parents[parent.0 as usize];
+        }
+        let Some(call) = self.calls.last_mut() else { return };
+        let promised = &call.contract.parameters[parameter];
+        if promised.restricts_use() || call.contract.restricts_memory() {
+            let ledger = promised.is_noalias.then(Box::default);
+            call.loans.push(Lent { parameter, object: pointer.object, ledger });
+            call.is_restricted = true;
+            self.parents.push(parent);
+            pointer.loan = Loan(self.parents.len() as u32 - 1);
+        }
+    }
+
+    fn is_in_force(&self, loan: Loan) -> bool {
+        let earlier = &self.calls[..self.calls.partition_point(|call| call.first_loan <= loan.0)];
+        earlier.last().is_some_and(|call| loan.0 < call.first_loan + call.loans.len() as u32)
+    }
+
+    /// Starts a new instance of some scopes of the innermost call.
+    pub fn declare_scopes(&mut self, scopes: &[ItemId]) {
+        if let Some(call) = self.calls.last_mut() {
+            scopes.iter().for_each(|scope| _ = call.scopes.remove(scope));
+        }
+    }
+
+    /// The calls that may promise something about a pointer, innermost first, each with its loan of the pointer.
+    fn concerning(&self, pointer: Pointer) -> impl Iterator<Item = (&Activation<'m>, Option<usize>)> {
+        let mut loan = pointer.loan;
+        let calls = self.calls.iter().rev().take_while(|call| call.is_restricted);
+        calls.map(move |call| (call, call.find(&mut loan, &self.parents)))
+    }
+
+    /// Notes an access. Returns the worst promise that it breaks, and how many calls it had to ask.
+    pub fn access(
+        &mut self,
+        pointer: Pointer,
+        size: u64,
+        kind: Kind,
+        is_write: bool,
+        labels: &Labels,
+    ) -> (Option<Breach>, u32) {
+        let (mut loan, mut worst, mut labels, mut asked) = (pointer.loan, None, labels, 0);
+        for call in self.calls.iter_mut().rev() {
+            if call.breaks_scopes(labels, pointer, size, is_write) {
+                worst = worst.max(Some(Breach::Possible("breaks an `!alias.scope`")));
+            }
+            if !call.is_restricted {
+                break;
+            }
+            let found = call.find(&mut loan, &self.parents);
+            worst = worst.max(call.forbids(pointer, found, kind, is_write));
+            for (index, lent) in call.loans.iter_mut().enumerate().filter(|(_, lent)| lent.object == pointer.object) {
+                if lent.ledger.as_mut().is_some_and(|it| it.clashes(pointer, size, found == Some(index), is_write)) {
+                    worst = worst.max(Some(Breach::Aliasing("breaks the `noalias` of a parameter")));
+                }
+            }
+            if call.owns(pointer.object) {
+                break;
+            }
+            (labels, asked) = (&call.labels, asked + 1);
+        }
+        match worst {
+            Some(Breach::Aliasing(deed) | Breach::Certain(deed)) if loan == Loan::ANY => {
+                (Some(Breach::Possible(deed)), asked)
+            }
+            _ => (worst, asked),
+        }
+    }
+
+    /// Whether the innermost callee could access the object of a pointer anywhere, and break no promise.
+    pub fn allows(&self, pointer: Pointer, kind: Kind, is_write: bool) -> bool {
+        self.concerning(pointer).all(|(call, found)| {
+            let keeps_noalias = |(index, lent): (usize, &Lent)| match &lent.ledger {
+                Some(ledger) if lent.object == pointer.object => found == Some(index) && !ledger.has_outsider,
+                _ => true,
+            };
+            call.forbids(pointer, found, kind, is_write).is_none()
+                && call.labels.apart_from.is_empty()
+                && call.loans.iter().enumerate().all(keeps_noalias)
         })
     }
 
-    fn owns(&self, object: Option<Object>) -> bool {
-        matches!(object, Some(Object::Local(index)) if index >= self.first_local)
+    /// Whether every call in progress allows these effects.
+    pub fn allow_effects(&self, reads: u8, writes: u8) -> bool {
+        self.calls.iter().all(|call| MemoryEffects { reads, writes }.is_within(call.contract.memory))
     }
 
-    fn loans_of(&self, pointer: Pointer) -> impl Iterator<Item = &Loan> {
-        self.loans.iter().filter(move |loan| loan.mark & pointer.based_on != 0)
+    /// What the `noalias` parameters in force point into.
+    pub fn exclusive_objects(&self) -> impl Iterator<Item = Object> {
+        self.calls.iter().flat_map(|call| &call.loans).filter(|lent| lent.ledger.is_some()).map(|lent| lent.object)
     }
 
-    fn allows(&self, pointer: Pointer, wanted: fn(Permission) -> bool) -> bool {
-        if self.loans_of(pointer).next().is_none() {
-            return self.owns(pointer.object) || wanted(self.other);
-        }
-        wanted(self.argument) && self.loans_of(pointer).all(|loan| wanted(loan.permission))
+    /// Whether a pointer may be kept in an object, or else anywhere.
+    pub fn let_store(&self, pointer: Pointer, holder: Option<Object>) -> bool {
+        let mut outliving = self.concerning(pointer).take_while(|(call, _)| !holder.is_some_and(|it| call.owns(it)));
+        outliving.all(|(call, found)| call.parameter(found).is_none_or(|parameter| parameter.may_be_stored))
     }
 
-    pub fn touches_other_memory(&self) -> bool {
-        self.other.reads || self.other.writes
+    pub fn let_return(&self, pointer: Pointer) -> bool {
+        let innermost = self.concerning(pointer).next();
+        innermost.and_then(|(call, found)| call.parameter(found)).is_none_or(|parameter| parameter.may_be_returned)
     }
 
-    pub fn lets_store(&self, pointer: Pointer) -> bool {
-        self.loans_of(pointer).all(|loan| loan.may_be_stored)
-    }
-
-    pub fn lets_return(&self, pointer: Pointer) -> bool {
-        self.loans_of(pointer).all(|loan| loan.may_be_returned)
-    }
-}
-
-impl<'m> Machine<'_, '_, 'm> {
-    /// Makes the promises of a call, and returns the arguments as the callee sees them.
-    pub fn promise(
-        &mut self,
-        contract: &Contract<'m>,
-        callee: Option<Object>,
-        arguments: Vec<Value>,
-    ) -> Flow<Vec<Value>> {
-        let mut promises = Promises::new(contract, callee, self.memory.locals.len() as u32)?;
-        if contract.is_tail_call {
-            promises.barred_from = self.promises.last().map(|caller| caller.first_local);
-        }
-        let mut passed = Vec::new();
-        for (parameter, argument) in contract.parameters.iter().zip(arguments) {
-            self.at = parameter.text;
-            let argument = self.copy_if_byval(contract.layout, parameter, argument)?;
-            let mut argument = self.under_attributes(&parameter.attributes, &parameter.ty, argument)?;
-            if let (Type::Pointer(_), [Lane::Pointer(pointer)]) = (&parameter.ty, &mut argument[..]) {
-                self.lend(parameter, pointer, &mut promises)?;
-            } else {
-                // Poison cannot be followed as a pointer can, so nothing shows that the body does not capture it.
-                self.doubt_if(self.promises.is_empty() && parameter.has("captures"))?;
-            }
-            passed.push(argument);
-        }
-        self.at = contract.result.text;
-        self.promises.push(promises);
-        Ok(passed)
-    }
-
-    fn copy_if_byval(&mut self, layout: &Layout<'m>, parameter: &Parameter<'m>, argument: Value) -> Flow<Value> {
-        let named = |name| parameter.attributes.iter().find(|attribute| attribute.name == name);
-        let Some(byval) = named("byval") else { return Ok(argument) };
-        let size = Type::parse(byval.argument).and_then(|ty| layout.size(&ty)).filter(|&size| size > 0);
-        let alignment = named("align").and_then(|align| align.argument.parse().ok()).unwrap_or(1);
-        let original = self.pointer(&argument)?;
-        self.doubt_if(self.is_aligned(original, alignment) != Some(true))?;
-        let bytes = self.read(original, size.ok_or(Inconclusive)?, &Labels::default())?;
-        let copy = self.memory.allocate(bytes.len() as u128, alignment, Kind::Stack)?;
-        self.memory.put(copy.object.ok_or(Inconclusive)?, 0, &bytes);
-        Ok([Lane::Pointer(copy)].into())
-    }
-
-    fn lend(&mut self, parameter: &Parameter, pointer: &mut Pointer, promises: &mut Promises) -> Flow<()> {
-        let free = Loan {
-            mark: 0,
-            object: pointer.object,
-            permission: Permission::ALL,
-            is_exclusive: false,
-            may_be_stored: true,
-            may_be_returned: true,
-        };
-        let mut loan = free;
-        for &Attribute { name, argument, .. } in &parameter.attributes {
-            match name {
-                "readonly" => loan.permission.writes = false,
-                "writeonly" => loan.permission.reads = false,
-                "readnone" => loan.permission = Permission { reads: false, writes: false },
-                "noalias" => {
-                    loan.is_exclusive = true;
-                    self.exclusive.extend(pointer.object);
-                }
-                "captures" | "nocapture" => {
-                    let allows_all = |components: &str| components.split(", ").any(|it| it == "provenance");
-                    let (elsewhere, returned) = argument.split_once("ret: ").unwrap_or((argument, argument));
-                    loan.may_be_stored &= allows_all(elsewhere);
-                    loan.may_be_returned &= allows_all(returned);
-                }
-                "dead_on_return" | "dead_on_unwind" => self.dead.extend(pointer.object),
-                "initializes" => self.forget_initialized(*pointer, argument)?,
-                _ if name == "byval" || name.starts_with('"') || NOT_ABOUT_USE.contains(name) => {}
-                _ => return Err(Inconclusive),
-            }
-        }
-        if loan != free || promises.argument != promises.other || parameter.has("byval") {
-            loan.mark = 1u64.checked_shl(self.marks).ok_or(Inconclusive)?;
-            self.marks += 1;
-            pointer.based_on |= loan.mark;
-            promises.loans.push(loan);
-        }
-        Ok(())
-    }
-
-    /// The callee promises to write these ranges before it reads them, so LLVM may drop what they held.
-    fn forget_initialized(&mut self, pointer: Pointer, ranges: &str) -> Flow<()> {
-        if !self.is_source() {
-            return Ok(());
-        }
-        let numbers: Vec<i64> = ranges.split(['(', ')', ',', ' ']).filter_map(|word| word.parse().ok()).collect();
-        for range in numbers.chunks_exact(2) {
-            let (start, size) = (pointer.plus(range[0] as u64), range[1].abs_diff(range[0]));
-            let object = self.object_at(start, size)?;
-            self.memory.put(object, start.offset, &vec![Byte::Unknown; size as usize]);
-        }
-        Ok(())
-    }
-
-    fn is_barred(&self, pointer: Pointer) -> bool {
-        let Some(Object::Local(index)) = pointer.object else { return false };
-        let bars = |call: &Promises| call.barred_from.is_some_and(|first| (first..call.first_local).contains(&index));
-        self.memory.locals[index as usize].kind == Kind::Stack && self.promises.iter().any(bars)
-    }
-
-    pub fn may_read(&self, pointer: Pointer) -> bool {
-        let is_constant = pointer.object.is_some_and(|object| self.is_constant(object));
-        let is_allowed = |call: &Promises| {
-            call.allows(pointer, |it| it.reads) || (is_constant && call.loans_of(pointer).next().is_none())
-        };
-        !self.is_barred(pointer) && self.promises.iter().all(is_allowed)
-    }
-
-    pub fn may_write(&self, pointer: Pointer) -> bool {
-        !self.is_barred(pointer) && self.promises.iter().all(|call| call.allows(pointer, |it| it.writes))
-    }
-
-    pub fn check_write(&mut self, pointer: Pointer, bytes: &[Byte]) -> Flow<()> {
-        if self.promises.iter().flat_map(|call| call.loans_of(pointer)).any(|loan| !loan.permission.writes) {
-            return Err(self.undefined("writes through a parameter that is `readonly` or `readnone`"));
-        }
-        let writes_nothing =
-            |call: &Promises| !call.argument.writes && !call.other.writes && !call.owns(pointer.object);
-        if self.promises.iter().any(writes_nothing) {
-            return Err(self.undefined("writes, although `memory(...)` says that nothing is written"));
-        }
-        let is_captured =
-            |stored: Pointer| self.promises.iter().any(|call| !call.owns(pointer.object) && !call.lets_store(stored));
-        let captures = bytes.iter().any(|byte| matches!(*byte, Byte::Pointer(stored, 0) if is_captured(stored)));
-        self.doubt_if(captures || !self.may_write(pointer))
-    }
-
-    /// Whether a pointer comes from a parameter that the function promises not to capture.
-    pub fn is_uncaptured(&self, pointer: Pointer) -> bool {
-        !self.promises.iter().all(|call| call.lets_store(pointer))
-    }
-
-    /// Whether a volatile or an ordered access is allowed, which LLVM counts as reading and writing other memory too.
-    pub fn may_synchronize(&self) -> bool {
-        self.promises.iter().all(|call| !call.is_nosync && call.inaccessible == Permission::ALL)
-    }
-
-    /// Those of the `noalias` parameters in force, or only of those that point into one object.
-    pub fn exclusive_marks(&self, object: Option<Object>) -> u64 {
-        let loans = self.promises.iter().flat_map(|call| &call.loans);
-        let exclusive = loans.filter(|loan| loan.is_exclusive && (object.is_none() || loan.object == object));
-        exclusive.fold(0, |marks, loan| marks | loan.mark)
+    /// Whether the innermost call may keep a pointer that an outer one has promised not to.
+    pub fn may_leak(&self, pointer: Pointer) -> bool {
+        let mut may_store =
+            self.concerning(pointer).map(|(call, found)| call.parameter(found).is_none_or(|it| it.may_be_stored));
+        may_store.next() == Some(true) && !may_store.all(|may| may)
     }
 }

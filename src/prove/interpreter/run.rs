@@ -1,120 +1,147 @@
 //! How a run is set up, and what it leaves behind.
 
-use rustc_hash::FxHashSet;
+use std::collections::BTreeMap;
+use std::rc::Rc;
 
-use super::bytes::{Byte, Bytes};
 use super::input::Conduct;
-use super::value::{Object, Typed};
-use crate::ir::{ItemId, LocalId};
-use crate::pair::Side;
+use super::memory::{CallId, Memory};
+use super::shape::Shape;
+use super::stop::{Flow, Stop};
+use super::symbols::Unit;
+use super::value::{Cause, Lane, Object, Pointer, Scalar, SiteId, Value};
+use crate::ir::LocalId;
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Mode {
-    pub side: Side,
     pub role: Role,
-    /// The side whose callees and constants it uses, where both sides have them.
-    pub definitions: Side,
-    pub aliasing: Aliasing,
-    /// Whether an input that breaks the attributes of a parameter is no input at all.
-    pub trusts_callers: bool,
-    pub most_steps: u32,
+    /// The module whose callees and variables it uses, where several define them.
+    pub definitions: Unit,
+    /// The module whose promises about a declared callee it believes.
+    pub declarations: Unit,
+    /// Whether it is undefined to break `noalias`, and to load another type than `!tbaa` says was stored.
+    pub checks_noalias: bool,
+    pub checks_types: bool,
+    pub most_steps: u64,
 }
 
 /// A target fails to refine a source if one of its behaviours is none of the source's.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, PartialEq)]
 pub enum Role {
-    /// The run must stand for all behaviours, so it gives up where it may be undefined.
-    Source,
-    /// Any one behaviour will do, so the run may pick a value for `undef`, and go on where it may be undefined.
+    /// It stands for all the behaviours that follow from some [`Choices`]: what else is open stays open, and it stops
+    /// where it may be undefined.
+    Source(Choices),
+    /// Any one behaviour will do, so it picks from what is open, and goes on where it may be undefined.
     Target,
 }
 
-/// Which accesses count as breaking `!tbaa`, `noalias` or a scope.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Aliasing {
-    Unchecked,
-    /// Those that LLVM might take to be apart.
-    Possible,
-    /// Those that it would.
-    Certain,
-}
-
-/// Why a function did not return.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Stop {
-    Unwinds,
-    /// A declared callee did not return.
-    Exits,
-    Undefined(Fault),
-    Inconclusive,
-}
-
-pub type Flow<T> = Result<T, Stop>;
-
-/// Undefined behaviour.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Fault {
-    pub cause: CauseId,
-    /// What made the poison that it used.
-    pub poison: Option<CauseId>,
-}
-
-index_vec::define_index_type! {
-    pub struct CauseId = u32;
-}
-
-/// What made poison or undefined behaviour.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Cause<'m> {
-    /// The instruction or the parameter.
-    pub text: &'m str,
-    /// What it did, as in "divides by zero".
-    pub deed: &'static str,
+/// How a source goes where the language leaves it a few ways.
+#[derive(Clone, PartialEq)]
+pub enum Choices {
+    /// These ways, and then always the first.
+    Listed(Vec<u32>),
+    Last,
+    Seeded(u64),
 }
 
 pub struct Run<'m> {
     pub end: Flow<Typed<'m>>,
-    /// The calls whose order and arguments the rest of the program can observe.
-    pub calls: Vec<Call<'m>>,
-    /// To memory that outlives the function, in order.
-    pub writes: Vec<Write>,
-    /// What a `noalias` parameter pointed into. A callee need not see it up to date.
-    pub exclusive: FxHashSet<Object>,
-    /// What a `dead_on_return` or `dead_on_unwind` parameter pointed into.
-    pub dead: FxHashSet<Object>,
-    pub trail: Trail,
-    /// Whether it depends on where objects lie.
-    pub reads_addresses: bool,
-    pub steps: u32,
+    pub record: Record<'m>,
+    /// How things stood at the end.
+    pub state: State,
+    /// The influence on what made it stop.
+    pub influence: u32,
 }
 
-/// What a search can learn from a run.
+#[derive(Clone, Debug)]
+pub struct Typed<'m> {
+    pub shape: Rc<Shape<'m>>,
+    pub lanes: Value,
+}
+
 #[derive(Default)]
-pub struct Trail {
-    /// Each with its function.
-    pub edges: Vec<(ItemId, LocalId, LocalId)>,
-    /// The integers that it compared others with, in order.
-    pub compared: Vec<i128>,
+pub struct Record<'m> {
+    /// The calls whose order and arguments the rest of the program can observe.
+    pub calls: Vec<OpenCall<'m>>,
+    /// To memory that was there before the run: where, and how many bytes.
+    pub writes: Vec<(Pointer, u64)>,
+    pub volatile: Vec<Volatile>,
+    /// What it wrote to each `FILE`.
+    pub output: BTreeMap<Object, Vec<u8>>,
+    /// The library functions that it asked about the world, such as `getc`, each with its first argument.
+    pub consulted: Vec<(CallId, Option<Lane>)>,
+    /// What a parameter pointed into that is `dead_on_return`, and `dead_on_unwind`.
+    pub dead: [Vec<Object>; 2],
+    /// Each way that a source took, and how many there were.
+    pub choices: Vec<(u32, u32)>,
+    /// Whether one of them was a branch on an open value, which may be a way that no real run can take.
+    pub has_guessed: bool,
+    pub decisions: Vec<Decision>,
+    /// Whether it depends on where given objects lie.
+    pub reads_addresses: bool,
+    /// The internal variables that it read.
+    pub hidden_reads: Vec<Object>,
+    /// A whole program goes on after these: the first thing that may be undefined, and the first breach of aliasing.
+    pub doubt: Option<Cause>,
+    pub breach: Option<Cause>,
+    /// The status with which a whole program called `exit`.
+    pub status: Option<u8>,
+    pub steps: u64,
 }
 
-pub struct Write {
-    pub object: Object,
-    pub offset: i64,
-    pub bytes: Bytes,
+/// What the rest of the program can see at one moment.
+#[derive(Clone, Default)]
+pub struct State {
+    pub memory: Memory,
+    /// How many of the run's writes and volatile accesses came before.
+    pub writes: usize,
+    pub volatile: usize,
+    /// How much had been written to each `FILE`.
+    pub output: BTreeMap<Object, usize>,
 }
 
-pub struct Call<'m> {
-    pub callee: Object,
+pub struct OpenCall<'m> {
+    pub id: CallId,
     pub arguments: Vec<Argument<'m>>,
-    /// How many of the run's writes came before it.
-    pub writes_before: usize,
+    pub state: State,
     /// Whether the callee may read memory that it was not passed.
     pub reads_memory: bool,
+    /// What a `noalias` parameter points into. A callee need not see it up to date.
+    pub exclusive: Vec<Object>,
     pub conduct: Conduct,
+    /// Whether the language would let it not return.
+    pub may_exit: bool,
 }
 
 pub struct Argument<'m> {
     pub value: Typed<'m>,
-    /// The first bytes that a pointer points to, if the callee may read them.
-    pub pointee: Vec<Byte>,
+    /// Whether it is a pointer through which the callee may read.
+    pub is_readable: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Volatile {
+    pub pointer: Pointer,
+    pub size: u64,
+    /// The first lane of what it stored. `None` for a load.
+    pub stored: Option<(Scalar, Lane)>,
+}
+
+/// A comparison or a branch, which a search may try to turn.
+#[derive(Clone)]
+pub struct Decision {
+    pub site: SiteId,
+    /// Whether it is in the function that the run began with.
+    pub is_outermost: bool,
+    pub scalar: Scalar,
+    /// Each with its influence. For a branch they are the same.
+    pub operands: [(Lane, u32); 2],
+    /// Those of a branch.
+    pub cases: Option<Rc<[(u128, LocalId)]>>,
+}
+
+impl Run<'_> {
+    /// Whether it was defined, and all of it was modelled.
+    pub fn came_to_an_end(&self) -> bool {
+        matches!(self.end, Ok(_) | Err(Stop::Exits | Stop::Unwinds))
+    }
 }

@@ -2,111 +2,105 @@
 
 use smallvec::SmallVec;
 
-use super::run::CauseId;
 use crate::syntax::{Float, Layout, Type};
 
-/// A type with more scalars than this is not modelled.
-const MOST_LANES: usize = 1 << 13;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Scalar {
-    /// With its width, which is at most 128.
-    Integer(u32),
-    Float(Format),
-    /// In address space 0.
-    Pointer,
+index_vec::define_index_type! {
+    /// An instruction or a parameter.
+    pub struct SiteId = u32;
 }
 
+/// The type of a lane.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Format {
-    Half,
-    Brain,
-    Single,
-    Double,
-    Quad,
+pub enum Scalar {
+    /// With its width, which is at most 128. A wider integer takes a lane for each 128 bits, from the lowest up.
+    Integer(u32),
+    Float(Float),
+    Pointer {
+        space: u32,
+        width: u32,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Lane {
-    /// An integer or a float.
+    /// An integer, a float, or a pointer without provenance, such as null. It has zeros above its width.
     Bits(u128),
-    Pointer(Pointer),
-    /// A NaN that arithmetic made, whose sign and payload are open.
-    Nan,
+    /// A pointer into an object, or an integer that holds one.
+    Address(Pointer),
+    Open(Open),
     /// It has no cause if it is a constant or part of the input.
-    Poison(Option<CauseId>),
-    /// Anything, poison too.
-    Unknown,
+    Poison(Option<Cause>),
+    /// Anything, poison too. With the load that read it, if it stems from memory that was never initialized.
+    Unknown(Option<SiteId>),
 }
 
 pub type Value = SmallVec<[Lane; 1]>;
 
-#[derive(Clone, Debug)]
-pub struct Typed<'m> {
-    pub ty: Type<'m>,
-    pub lanes: Value,
+/// A scalar that is not poison, and of which the language leaves some bits open.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Open {
+    /// Zero where it is open.
+    pub bits: u128,
+    pub mask: u128,
+    /// Whether each use may see other bits. Otherwise it is one value, as the payload of a NaN is.
+    pub is_undef: bool,
+    /// The load that read it from memory that was never initialized.
+    pub read: Option<SiteId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Pointer {
-    /// Its provenance. Null and what was made from an integer have none.
-    pub object: Option<Object>,
-    /// From the object's anchor, or else from null.
+    pub object: Object,
+    /// From the object's anchor.
     pub offset: i64,
-    /// A bit for each parameter that it is based on, of those that promise something.
-    pub based_on: u64,
+    pub loan: Loan,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Object {
     /// One that the input provides.
     Given(u32),
-    /// A variable or a function. It has the same number on both sides.
+    /// A variable or a function. It has the same number in every module.
     Global(u32),
     /// One that the run allocated.
     Local(u32),
+    /// The `FILE` of `stdout` or `stderr`, by its descriptor.
+    Stream(u32),
 }
 
-/// What an operation makes of scalars that are not poison.
+/// Which parameter a pointer was last passed as, of those that promise something. They are numbered as they are passed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Loan(pub u32);
+
+/// What made poison or undefined behaviour.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Computed {
-    Lane(Lane),
-    /// With what the operation did.
-    Poison(&'static str),
-    Undefined(&'static str),
+pub struct Cause {
+    pub site: SiteId,
+    /// What it did, as in "divides by zero".
+    pub deed: &'static str,
 }
 
-impl Computed {
-    pub const UNKNOWN: Computed = Computed::Lane(Lane::Unknown);
-
-    pub fn bits(bits: impl Into<u128>) -> Computed {
-        Computed::Lane(Lane::Bits(bits.into()))
-    }
+pub fn truncate(bits: u128, width: u32) -> u128 {
+    bits & ones(width)
 }
 
-impl Pointer {
-    pub const NULL: Pointer = Pointer { object: None, offset: 0, based_on: 0 };
+pub fn ones(width: u32) -> u128 {
+    u128::MAX >> (128 - width)
+}
 
-    pub fn to(object: Object, offset: i64) -> Pointer {
-        Pointer { object: Some(object), offset, based_on: 0 }
-    }
-
-    pub fn plus(self, bytes: u64) -> Pointer {
-        Pointer { offset: self.offset.wrapping_add_unsigned(bytes), ..self }
-    }
+pub fn signed(bits: u128, width: u32) -> i128 {
+    (bits << (128 - width)) as i128 >> (128 - width)
 }
 
 impl Scalar {
     /// That of a scalar type, or of a vector's elements.
-    pub fn of(ty: &Type) -> Option<Scalar> {
+    pub fn of(layout: &Layout, ty: &Type) -> Option<Scalar> {
         Some(match *ty.scalar() {
             Type::Integer(width @ ..=128) => Scalar::Integer(width),
-            Type::Float(Float::Half) => Scalar::Float(Format::Half),
-            Type::Float(Float::Brain) => Scalar::Float(Format::Brain),
-            Type::Float(Float::Single) => Scalar::Float(Format::Single),
-            Type::Float(Float::Double) => Scalar::Float(Format::Double),
-            Type::Float(Float::Quad) => Scalar::Float(Format::Quad),
-            Type::Pointer(0) => Scalar::Pointer,
+            Type::Float(format) if format != Float::DoubleDouble => Scalar::Float(format),
+            Type::Pointer(space) if layout.is_integral(space) && (8..=64).contains(&layout.pointer_bits(space)) => {
+                Scalar::Pointer { space, width: layout.pointer_bits(space) }
+            }
             _ => return None,
         })
     }
@@ -114,72 +108,98 @@ impl Scalar {
     pub fn ty(self) -> Type<'static> {
         match self {
             Scalar::Integer(width) => Type::Integer(width),
-            Scalar::Float(Format::Half) => Type::Float(Float::Half),
-            Scalar::Float(Format::Brain) => Type::Float(Float::Brain),
-            Scalar::Float(Format::Single) => Type::Float(Float::Single),
-            Scalar::Float(Format::Double) => Type::Float(Float::Double),
-            Scalar::Float(Format::Quad) => Type::Float(Float::Quad),
-            Scalar::Pointer => Type::Pointer(0),
+            Scalar::Float(format) => Type::Float(format),
+            Scalar::Pointer { space, .. } => Type::Pointer(space),
         }
     }
 
-    pub fn width(self, pointer_width: u32) -> u32 {
-        match self.ty() {
-            Type::Integer(width) => width,
-            Type::Float(float) => float.bits(),
-            _ => pointer_width,
+    pub fn width(self) -> u32 {
+        match self {
+            Scalar::Integer(width) | Scalar::Pointer { width, .. } => width,
+            Scalar::Float(format) => format.bits(),
         }
     }
 
-    pub fn zero(self) -> Lane {
-        if self == Scalar::Pointer { Lane::Pointer(Pointer::NULL) } else { Lane::Bits(0) }
+    /// In bytes.
+    pub fn size(self) -> usize {
+        self.width().div_ceil(8) as usize
+    }
+
+    pub fn is_pointer(self) -> bool {
+        matches!(self, Scalar::Pointer { .. })
     }
 }
 
-/// A scalar of a type, and where it lies in memory.
-#[derive(Clone, Copy, PartialEq)]
-pub struct Part {
-    pub scalar: Scalar,
-    /// An element of a vector has none if it does not fill whole bytes.
-    pub offset: Option<u64>,
-}
+impl Lane {
+    pub const NULL: Lane = Lane::Bits(0);
 
-pub type Parts = SmallVec<[Part; 2]>;
-
-/// One for each lane of a type. `None` if the type is not modelled.
-pub fn parts<'m>(layout: &Layout<'m>, ty: &Type<'m>) -> Option<Parts> {
-    let mut parts = Parts::new();
-    add_parts(layout, ty, 0, &mut parts)?;
-    Some(parts)
-}
-
-pub fn scalars<'m>(layout: &Layout<'m>, ty: &Type<'m>) -> Option<SmallVec<[Scalar; 2]>> {
-    Some(parts(layout, ty)?.iter().map(|part| part.scalar).collect())
-}
-
-fn add_parts<'m>(layout: &Layout<'m>, ty: &Type<'m>, start: u64, parts: &mut Parts) -> Option<()> {
-    match layout.resolve(ty) {
-        Type::Void => {}
-        Type::Vector { length, is_scalable: false, element } if *length <= MOST_LANES as u64 => {
-            let (scalar, bits) = (Scalar::of(element)?, layout.bits(element)?);
-            let offset = |index: u64| bits.is_multiple_of(8).then_some(start + index * bits / 8);
-            parts.extend((0..*length).map(|index| Part { scalar, offset: offset(index) }));
-        }
-        Type::Array { length, element } if *length <= MOST_LANES as u64 => {
-            let size = layout.size(element)?;
-            let count = if size == 0 { 0 } else { *length };
-            (0..count).try_for_each(|index| add_parts(layout, element, start + index * size, parts))?;
-        }
-        Type::Struct { fields, .. } => {
-            // A struct that holds itself has no size.
-            layout.size(ty)?;
-            for index in 0..fields.len() {
-                let (offset, field) = layout.field(ty, index)?;
-                add_parts(layout, field, start + offset, parts)?;
-            }
-        }
-        Type::Vector { .. } => return None,
-        scalar => parts.push(Part { scalar: Scalar::of(scalar)?, offset: Some(start) }),
+    /// Some one value.
+    pub fn any(width: u32) -> Lane {
+        Open::FIXED.with(0, ones(width))
     }
-    (parts.len() <= MOST_LANES).then_some(())
+
+    pub fn undef(width: u32) -> Lane {
+        Open { is_undef: true, ..Open::FIXED }.with(0, ones(width))
+    }
+
+    pub fn is_undef(self) -> bool {
+        matches!(self, Lane::Open(Open { is_undef: true, .. }))
+    }
+
+    pub fn is_poison(self) -> bool {
+        matches!(self, Lane::Poison(_))
+    }
+
+    /// The load that read it, or something that it was computed from, from memory that was never initialized.
+    pub fn uninitialized_read(self) -> Option<SiteId> {
+        match self {
+            Lane::Open(Open { read, .. }) | Lane::Unknown(read) => read,
+            _ => None,
+        }
+    }
+
+    /// Its known and its open bits, if it is a number.
+    pub fn as_open(self) -> Option<Open> {
+        match self {
+            Lane::Bits(bits) => Some(Open { bits, ..Open::FIXED }),
+            Lane::Open(open) => Some(open),
+            _ => None,
+        }
+    }
+}
+
+impl Open {
+    /// Zero, with nothing open.
+    pub const FIXED: Open = Open { bits: 0, mask: 0, is_undef: false, read: None };
+
+    /// A lane that is open for the same reason.
+    pub fn with(self, bits: u128, mask: u128) -> Lane {
+        if mask == 0 { Lane::Bits(bits) } else { Lane::Open(Open { bits: bits & !mask, mask, ..self }) }
+    }
+
+    /// The reason for which what is computed from both is open.
+    pub fn and(self, other: Open) -> Open {
+        Open { is_undef: self.is_undef || other.is_undef, read: self.read.or(other.read), ..self }
+    }
+
+    /// The greatest value that it may have.
+    pub fn most(self) -> u128 {
+        self.bits | self.mask
+    }
+}
+
+impl Pointer {
+    pub fn to(object: Object, offset: i64) -> Pointer {
+        Pointer { object, offset, loan: Loan::NONE }
+    }
+
+    pub fn plus(self, bytes: u64) -> Pointer {
+        Pointer { offset: self.offset.wrapping_add_unsigned(bytes), ..self }
+    }
+}
+
+impl Loan {
+    pub const NONE: Loan = Loan(0);
+    /// Of a pointer that was made from a bare address, and so may be based on any other.
+    pub const ANY: Loan = Loan(u32::MAX);
 }

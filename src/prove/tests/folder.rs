@@ -3,10 +3,10 @@
 use std::fmt::Write;
 
 use super::operations::{Operation, on_floats, on_integers, on_vectors, tuples, values_of};
-use super::{Loaded, through};
+use super::{Loaded, scalars, through};
 use crate::ir::Module;
-use crate::prove::interpreter::{Format, Lane, Scalar, Stop, is_known_to_llvm, is_nan, nearest_float, scalars};
-use crate::syntax::Type;
+use crate::prove::interpreter::{Lane, Scalar, Stop, float, is_known_to_llvm};
+use crate::syntax::Float;
 
 /// Has LLVM fold each operation on each list of values, and the interpreter run it. Returns how many it compared.
 fn compare_with_folder(operations: &[Operation]) -> usize {
@@ -15,7 +15,7 @@ fn compare_with_folder(operations: &[Operation]) -> usize {
     for (number, operation) in operations.iter().enumerate() {
         functions += &operation.function(&format!("f{number}"));
         let Operation { ty, result, lines, unflagged } = operation;
-        let width = Scalar::of(&Type::parse(ty).unwrap()).unwrap().width(64);
+        let width = scalars(ty)[0].width();
         for (row, values) in inputs(operation).iter().enumerate() {
             writeln!(constants, "define {result} @f{number}.{row}() {{").unwrap();
             for (name, bits) in ["%a", "%b", "%c"].iter().zip(values) {
@@ -34,7 +34,7 @@ fn compare_with_folder(operations: &[Operation]) -> usize {
     });
     let mut compared = 0;
     for (number, operation) in operations.iter().enumerate() {
-        let scalars = scalars(&functions.layout, &Type::parse(&operation.result).unwrap()).unwrap();
+        let scalars = scalars(&operation.result);
         for (row, values) in inputs(operation).iter().enumerate() {
             let arguments: Vec<Lane> = values.iter().map(|&bits| Lane::Bits(bits)).collect();
             let found = functions.evaluate(&format!("f{number}"), &arguments);
@@ -42,9 +42,9 @@ fn compare_with_folder(operations: &[Operation]) -> usize {
             let expected = folded.evaluate(&format!("f{number}.{row}"), &[]).unwrap();
             let agrees = |((&scalar, found), expected): ((&Scalar, Lane), Lane)| match (scalar, found, expected) {
                 // Of a lane that a mask leaves out, the folder makes `undef`.
-                (_, Lane::Poison(_), Lane::Poison(_) | Lane::Unknown) => true,
-                (_, Lane::Unknown, _) => operation.lines.contains("num("),
-                (Scalar::Float(format), Lane::Nan, Lane::Bits(_)) => is_nan(format, expected),
+                (_, Lane::Poison(_), Lane::Poison(_) | Lane::Open(_)) => true,
+                (_, Lane::Unknown(_), _) => operation.lines.contains("num("),
+                (Scalar::Float(_), Lane::Open(nan), Lane::Bits(bits)) => bits & !nan.mask == nan.bits,
                 _ => found == expected,
             };
             let is_right = match &found {
@@ -91,7 +91,7 @@ fn a_float_is_read_as_llvm_prints_it() {
     let module = Module::parse(module).unwrap();
     let loaded = Loaded::new(&module);
     assert_eq!(loaded.evaluate("snan", &[]), Ok(vec![Lane::Bits(0xff80_0001)]));
-    assert_eq!(loaded.evaluate("one", &[]), Ok(vec![Lane::Bits(nearest_float(Format::Quad, 1.0))]));
+    assert_eq!(loaded.evaluate("one", &[]), Ok(vec![Lane::Bits(float::nearest(Float::Quad, 1.0))]));
 }
 
 #[test]

@@ -1,5 +1,6 @@
 mod folder;
 mod operations;
+mod programs;
 mod tables;
 mod witnesses;
 
@@ -10,13 +11,13 @@ use std::process::{Command, Stdio};
 use index_vec::IndexVec;
 use rustc_hash::FxBuildHasher;
 
-use super::interpreter::{Aliasing, Answer, Input, Lane, Mode, Program, Question, Role, Stop, World, run, scalars};
+use super::interpreter::{
+    Choices, Input, Lane, Mode, Program, Question, Role, Scalar, Shape, Simplest, Stop, World, run,
+};
 use super::subject::Subject;
-use super::witness::Simplest;
 use crate::ir::{ItemId, ItemKind, Module};
-use crate::pair::{Pair, Side};
 use crate::rules::Rules;
-use crate::syntax::Layout;
+use crate::syntax::{Layout, Type};
 
 /// A module whose symbols are paired with those of any other by name.
 struct Loaded<'m> {
@@ -35,7 +36,7 @@ impl<'m> Loaded<'m> {
         let Loaded { module, layout, classes } = self;
         let function = module.items_of(ItemKind::Function).find(|&item| module.name(item) == name)?;
         let body = module.items[function].body.as_deref()?;
-        Some(Subject { module, layout, classes, rules: Rules::default(), function, body })
+        Some(Subject { module, layout, classes, rules: Rules::default(), locations: &[], function, body })
     }
 
     /// What a function returns for some scalar arguments.
@@ -43,21 +44,30 @@ impl<'m> Loaded<'m> {
         let subject = self.subject(name).unwrap();
         let mut input = Input::default();
         for (index, parameter) in subject.header(subject.function).unwrap().parameters.iter().enumerate() {
-            let key = (Question::Argument { index, lane: 0 }, scalars(&self.layout, &parameter.ty).unwrap()[0]);
-            input.answers.insert(key, Answer { lane: arguments[index], asked_at: None });
+            let scalar = Scalar::of(&self.layout, &parameter.ty).unwrap();
+            input.set((Question::Argument { index, lane: 0 }, scalar), arguments[index]);
         }
-        let mut program = Program::new(Pair::new(&subject, &subject)).unwrap();
+        let mut program = Program::new(vec![subject], false).unwrap();
+        let code = program.code(0, subject.function).unwrap();
         let mode = Mode {
-            side: Side::Left,
-            role: Role::Source,
-            definitions: Side::Left,
-            aliasing: Aliasing::Possible,
-            trusts_callers: false,
+            role: Role::Source(Choices::Listed(Vec::new())),
+            definitions: 0,
+            declarations: 0,
+            checks_noalias: false,
+            checks_types: false,
             most_steps: 1_000_000,
         };
-        let end = run(&mut World { program: &mut program, input: &mut input, chooser: &mut Simplest }, mode).end;
-        end.map(|result| result.lanes.into_vec())
+        let run = run(&mut World { program: &mut program, input: &mut input, chooser: &mut Simplest }, &code, &mode);
+        // One of several choices does not stand for the others.
+        let is_sure = run.record.choices.is_empty();
+        run.end
+            .map(|result| result.lanes.into_iter().map(|it| if is_sure { it } else { Lane::Unknown(None) }).collect())
     }
+}
+
+/// Those of a type, under the default data layout.
+fn scalars(ty: &str) -> Vec<Scalar> {
+    Shape::of(&Layout::of([]).unwrap(), &Type::parse(ty).unwrap()).unwrap().scalars().collect()
 }
 
 /// What one of LLVM's programs prints for a module.

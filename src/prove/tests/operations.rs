@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-use crate::prove::interpreter::{Scalar, nearest_float, truncate};
-use crate::syntax::Type;
+use super::scalars;
+use crate::prove::interpreter::{Scalar, float, truncate};
 
 pub struct Operation {
     /// The type of every operand.
@@ -176,7 +176,7 @@ pub fn on_addresses() -> Vec<Operation> {
 
 /// All values of a narrow integer, and otherwise those at the edges.
 pub fn values_of(ty: &str, arity: usize) -> Vec<u128> {
-    match Scalar::of(&Type::parse(ty).unwrap()).unwrap() {
+    match scalars(ty)[0] {
         Scalar::Integer(width @ ..=3) => (0..1 << width).collect(),
         Scalar::Integer(width) => {
             let (top, irregular) = (1 << (width - 1), 0x9e37_79b9_7f4a_7c15_f39c_c060_5ced_c834);
@@ -186,9 +186,9 @@ pub fn values_of(ty: &str, arity: usize) -> Vec<u128> {
         Scalar::Float(format) => {
             let values =
                 [0.1, -2.5, f64::INFINITY, 0.0, -0.0, f64::NAN, 6e4, 1e-7, -0.7, 127.9, 128.0, -128.9, 255.5, 1e-310];
-            values[..[14, 8, 4][arity - 1]].iter().map(|&value| nearest_float(format, value)).collect()
+            values[..[14, 8, 4][arity - 1]].iter().map(|&value| float::nearest(format, value)).collect()
         }
-        Scalar::Pointer => unreachable!(),
+        Scalar::Pointer { .. } => unreachable!(),
     }
 }
 

@@ -6,14 +6,13 @@ use std::fmt::Write;
 
 use fastrand::Rng;
 
-use super::Loaded;
 use super::operations::{Operation, on_addresses, on_floats, on_integers, on_vectors, values_of};
+use super::{Loaded, scalars};
 use crate::diff::Verdict;
 use crate::ir::Module;
 use crate::pair::Pair;
-use crate::prove::interpreter::{Lane, Scalar, Stop, scalars};
+use crate::prove::interpreter::{Lane, Stop};
 use crate::prove::{Change, Prover};
-use crate::syntax::{Layout, Type};
 
 /// What a function returns for each value of its argument. `None` where it is undefined.
 type Table = Vec<Option<Vec<Lane>>>;
@@ -47,7 +46,7 @@ impl Packed<'_> {
     fn function(&self, name: &str) -> String {
         let Operation { ty, result, lines, .. } = self.operation;
         let (arity, index) = (self.operation.arity(), format!("i{}", self.operand_bits()));
-        let width = Scalar::of(&Type::parse(ty).unwrap()).unwrap().width(64);
+        let width = scalars(ty)[0].width();
         let mut text = self.header(name) + &format!("%which = lshr i64 %input, {}\n", arity * self.operand_bits());
         for (position, operand) in ["%a", "%b", "%c"].iter().enumerate().take(arity) {
             writeln!(text, "{operand}.high = lshr i64 %input, {}", position * self.operand_bits()).unwrap();
@@ -77,7 +76,9 @@ impl Packed<'_> {
         let loaded = Loaded::new(&module);
         let entry = |input: u128| match loaded.evaluate("f", &[Lane::Bits(input)]) {
             Err(Stop::Undefined(_)) => Some(None),
-            Ok(lanes) if !lanes.iter().any(|lane| matches!(lane, Lane::Nan | Lane::Unknown)) => Some(Some(lanes)),
+            Ok(lanes) if !lanes.iter().any(|lane| matches!(lane, Lane::Open(_) | Lane::Unknown(_))) => {
+                Some(Some(lanes))
+            }
             // LLVM takes the division of poison by -1 to be undefined. The interpreter does not rely on it.
             Err(_) if self.operation.lines.contains("= sdiv") || self.operation.lines.contains("= srem") => Some(None),
             _ => None,
@@ -86,7 +87,7 @@ impl Packed<'_> {
     }
 
     /// A function that looks its result up, bit by bit.
-    fn lookup(&self, name: &str, table: &Table, layout: &Layout) -> String {
+    fn lookup(&self, name: &str, table: &Table) -> String {
         let (result, mut text, mut count) = (&self.operation.result, self.header(name), 0);
         let mut emit = |instruction: String| {
             count += 1;
@@ -99,8 +100,8 @@ impl Packed<'_> {
             emit(format!("trunc i64 {shifted} to i1"))
         };
         let mut whole = "poison".to_owned();
-        for (lane, scalar) in scalars(layout, &Type::parse(result).unwrap()).unwrap().into_iter().enumerate() {
-            let (width, ty, mut value) = (scalar.width(64), scalar.ty(), "0".to_owned());
+        for (lane, scalar) in scalars(result).into_iter().enumerate() {
+            let (width, ty, mut value) = (scalar.width(), scalar.ty(), "0".to_owned());
             for bit in 0..width {
                 let is_set = column(&mut emit, &|row| matches!(row[lane], Lane::Bits(bits) if bits >> bit & 1 == 1));
                 let wide = emit(format!("{} i1 {is_set} to i{width}", if width == 1 { "bitcast" } else { "zext" }));
@@ -145,14 +146,13 @@ fn spoil(table: &Table, rng: &mut Rng) -> Table {
 /// Returns the operations that were not shown to equal their tables.
 fn check(operations: &[Operation]) -> Vec<String> {
     let (mut texts, mut names, mut rng) = (Pair::<String>::default(), Vec::new(), Rng::with_seed(0));
-    let empty = Module::parse("").unwrap();
     for (number, operation) in operations.iter().enumerate() {
         let packed = Packed::new(operation);
         let table = packed.table().unwrap_or_else(|| panic!("`{}` has no table", operation.lines));
         for (kind, table) in [("spoilt", spoil(&table, &mut rng)), ("right", table)] {
             let name = format!("{kind}{number}");
             texts.left += &packed.function(&name);
-            texts.right += &packed.lookup(&name, &table, &empty.layout().unwrap());
+            texts.right += &packed.lookup(&name, &table);
             names.push((name, operation));
         }
     }

@@ -3,10 +3,10 @@
 use regex::Regex;
 
 use super::Loaded;
-use crate::ir::Module;
-use crate::pair::Pair;
+use crate::ir::{ItemKind, Module};
+use crate::pair::{Pair, Side};
 use crate::prove::subject::Subject;
-use crate::prove::witness::{self, Found, Hints, broken_promise};
+use crate::prove::witness::{self, Base, Candidate, Found, HintedLane, HintedResult, Hints, broken_promise};
 
 type Search = fn(Pair<&Subject>, &Hints, u32) -> Option<Found>;
 
@@ -14,13 +14,16 @@ fn difference(functions: Pair<&Subject>, hints: &Hints, effort: u32) -> Option<F
     witness::difference(functions, hints, effort).ok()
 }
 
-/// The reason and the witness, with `; ` between their parts.
-fn found_by(search: Search, hints: &Hints, text: &str) -> Option<String> {
+fn search_in<T>(text: &str, search: impl FnOnce(Pair<&Subject>) -> T) -> T {
     let choice = Regex::new(r"(?s)«(.*?)\|(.*?)»").unwrap();
     let modules = Pair::new("$1", "$2").map(|side| Module::parse(&*choice.replace_all(text, side)).unwrap());
     let loaded = modules.as_ref().map(Loaded::new);
-    let subjects = loaded.as_ref().map(|module| module.subject("f").unwrap());
-    let Found { witness, reason, .. } = search(subjects.as_ref(), hints, 1)?;
+    search(loaded.as_ref().map(|module| module.subject("f").unwrap()).as_ref())
+}
+
+/// The reason and the witness, with `; ` between their parts.
+fn found_by(search: Search, hints: &Hints, text: &str) -> Option<String> {
+    let Found { witness, reason, .. } = search_in(text, |functions| search(functions, hints, 1))?;
     let outcomes = vec![format!("{} | {}", witness.outcomes.left, witness.outcomes.right)];
     Some([vec![reason], witness.arguments, witness.memory, witness.calls, outcomes].concat().join("; "))
 }
@@ -122,6 +125,20 @@ fn a_hint_is_tried() {
     assert_no_witness(text);
     let hints = Hints { arguments: vec![Some(vec![13877824140714322085])], ..Hints::default() };
     assert!(found_by(difference, &hints, text).unwrap().ends_with("returns i1 true | returns i1 false"));
+
+    let text =
+        "declare i8 @g()  define i1 @f(ptr %p) { %v = load i32, ptr %p  %w = call i8 @g()  %x = zext i8 %w to i32
+                  %s = xor i32 %v, %x  %m = mul i32 %s, %s  %r = icmp eq i32 %m, 1522756  ret i1 «%r|false» }";
+    let found = search_in(text, |functions| {
+        let callee = functions.left.module.items_of(ItemKind::Function).next().map(|item| (Side::Left, item));
+        let candidate = Candidate {
+            arguments: vec![vec![HintedLane::Bits(64)]],
+            memory: vec![(Base::Argument(0), 1, 4)],
+            results: vec![HintedResult { callee, nth: 0, lanes: vec![HintedLane::Bits(210)] }],
+        };
+        difference(functions, &Hints { candidates: vec![candidate], ..Hints::default() }, 1)
+    });
+    assert_eq!(found.unwrap().witness.memory, ["i32 at A = 1024"]);
 }
 
 const TYPES: &str = r#"!0 = !{!"root"}  !1 = !{!"char", !0, i64 0}  !2 = !{!"int", !1, i64 0}  !3 = !{!"float", !1, i64 0}
@@ -201,10 +218,179 @@ fn library_functions_are_not_taken_for_strangers() {
 fn the_module_may_know_more_of_what_is_internal() {
     assert_ruled_out("@g = [[internal]] global i8 7  define i8 @f() { %v = load i8, ptr @g  ret i8 «%v|7» }");
     assert_ruled_out("@g = [[internal]] global i8 7  define void @f() { «store i8 1, ptr @g|»  ret void }");
-    assert_ruled_out("define [[internal]] i8 @f(i8 %a) { ret i8 «%a|7» }");
-    assert_ruled_out("define [[internal]] i8 @f(i8 «|range(i8 0, 9)» %a) { %r = add «|nuw» i8 %a, 1  ret i8 %r }");
-    assert_ruled_out("define [[internal]] i8 @f() { ret i8 «7|poison» }");
-    assert_differs("define internal i8 @f(i8 %a) { %r = add i8 %a, «1|2»  ret i8 %r }", "returns i8 1 | returns i8 2");
+    let getter = "define i8 @get() { %v = load i8, ptr @g  ret i8 %v }";
+    assert_differs(
+        &format!("@g = internal global i8 7  define void @f() {{ store i8 «1|2», ptr @g  ret void }}  {getter}"),
+        "leaves i8 2 at @g",
+    );
+    assert_differs(
+        "@g = internal global i8 7  define i8 @f() { %v = load i8, ptr @g  ret i8 «%v|8» }",
+        "@g is as it was initialized; returns i8 7 | returns i8 8",
+    );
+}
+
+#[test]
+fn an_internal_function_gets_only_what_its_callers_pass() {
+    let called = |function: &str, caller: &str| {
+        format!("define [[internal]] i8 @f{function}  define void @top(i8 %y) {{ {caller}  ret void }}")
+    };
+    let clamp = "(i8 %a) { %r = call i8 @llvm.umin(i8 %a, i8 9)  ret i8 «%r|%a» }";
+    let guarded =
+        |test: &str| format!("{test}  br i1 %c, label %yes, label %no  yes: call i8 @f(i8 %y)  br label %no  no:");
+    assert_ruled_out(&called(clamp, ""));
+    assert_ruled_out(&called(clamp, "call i8 @f(i8 7)"));
+    assert_ruled_out(&called(clamp, "%m = and i8 %y, 7  call i8 @f(i8 %m)  call i8 @f(i8 undef)"));
+    assert_ruled_out(&called(clamp, &guarded("%c = icmp ult i8 %y, 5")));
+    assert_ruled_out(&called(clamp, &guarded("%c = icmp eq i8 1, 2")));
+    assert_ruled_out(
+        &(called(clamp, "%v = call i8 @small(i8 %y)  call i8 @f(i8 %v)")
+            + "define internal i8 @small(i8 %a) { %r = lshr i8 %a, 5  ret i8 %r }"),
+    );
+    assert_ruled_out(&called(
+        "({ i8, i8 } %s) { %a = extractvalue { i8, i8 } %s, 1  ret i8 «%a|3» }",
+        "%s = insertvalue { i8, i8 } { i8 0, i8 3 }, i8 %y, 0  call i8 @f({ i8, i8 } %s)",
+    ));
+    assert_ruled_out(&called("(i8 «|range(i8 0, 9)» %a) { %r = add «|nuw» i8 %a, 1  ret i8 %r }", "call i8 @f(i8 %y)"));
+    assert_ruled_out(&called("() { ret i8 «7|poison» }", "call i8 @f()"));
+
+    let differs = |caller: &str, expected| assert_differs(&called(clamp, caller).replace(['[', ']'], ""), expected);
+    differs("call i8 @f(i8 7)  call i8 @f(i8 77)", "i8 %a = 77");
+    differs(&guarded("%c = icmp sgt i8 %y, 126"), "i8 %a = 127");
+    differs("store ptr @f, ptr null", "returns i8 9");
+}
+
+#[test]
+fn each_use_of_undef_may_see_another_value() {
+    assert_ruled_out("define i8 @f(i8 [[noundef]] %a) { %r = «mul i8 %a, 2|add i8 %a, %a»  ret i8 %r }");
+    assert_differs("define i8 @f(i8 %a) { %r = «mul i8 %a, 2|add i8 %a, %a»  ret i8 %r }", "i8 %a = undef");
+    assert_no_witness("define i32 @f(i32 %a) { %r = «add i32 %a, %a|shl i32 %a, 1»  ret i32 %r }");
+    assert_differs("define i32 @f() { «%r = freeze i32 undef|»  ret i32 «%r|undef» }", "only the right has `undef`");
+    assert_differs("define i32 @f() { ret i32 «undef|poison» }", "returns i32 undef | returns i32 poison");
+    assert_differs(
+        "declare ptr @malloc(i64)  define i32 @f() { %p = call ptr @malloc(i64 4)  %v = load i32, ptr %p «|, !noundef !0»
+           ret i32 0 }  !0 = !{}",
+        "breaks its `noundef`",
+    );
+}
+
+#[test]
+fn every_choice_of_the_left_must_fail_to_match() {
+    let doubled =
+        |result: &str| format!("define i8 @f() {{ %v = freeze i8 poison  %r = add i8 %v, %v  ret i8 «%r|{result}» }}");
+    assert_no_witness(&doubled("254"));
+    assert_differs(&doubled("1"), "returns i8 0 (one of its choices, of which none matches) | returns i8 1");
+    assert_differs(
+        "define float @f(float %x) { %r = «fsub|fadd» nsz float %x, 1.0  ret float %r }",
+        "returns float 1.0",
+    );
+    assert_differs(
+        "define float @f() { %n = fdiv float 0.0, 0.0  %r = call float @llvm.fabs(float %n)  ret float «%r|%n» }",
+        "returns float +NaN | returns float NaN (0xFFC00000)",
+    );
+    let fused = |left: &str, right: &str| {
+        format!(
+            "define float @f(float %x) {{ %r = call float @llvm.«{left}|{right}»(float %x, float %x, float -1.0)  ret float %r }}"
+        )
+    };
+    assert_no_witness(&fused("fmuladd", "fma"));
+    assert_differs(&fused("fma", "fmuladd"), "the two differ in the result");
+    assert_ruled_out(
+        "define i1 @f(float %x) [[\"denormal-fp-math\"=\"preserve-sign\"]] {
+           %r = «fcmp oeq float %x, 0.0|call i1 @llvm.is.fpclass(float %x, i32 240)»  ret i1 %r }",
+    );
+}
+
+#[test]
+fn a_witness_on_which_both_are_defined_is_preferred() {
+    let defined = |text: &str| search_in(text, |functions| witness::difference(functions, &Hints::default(), 1));
+    let both = defined("define i8 @f(i8 %a) { %q = sdiv i8 «0, 1|1, %a»  %r = add i8 %q, 1  ret i8 %r }").ok().unwrap();
+    assert!(both.both_defined && both.reason == "the two differ in the result", "{}", both.reason);
+    assert!(!defined("define i8 @f(i8 %a) { %r = add «|nsw» i8 %a, 1  ret i8 %r }").ok().unwrap().both_defined);
+}
+
+#[test]
+fn a_search_says_why_it_gave_up() {
+    let reason = |body: &str| {
+        let text = format!("declare void @qsort()  define i8 @f(i8 %a) {{ {body}  ret i8 «%a|0» }}");
+        search_in(&text, |functions| witness::difference(functions, &Hints::default(), 1)).err().unwrap().to_string()
+    };
+    assert_eq!(reason("call void @qsort()"), "the search for a witness cannot run a call of @qsort");
+    assert!(reason("call void asm \"nop\", \"\"()").contains("cannot run `call void asm"));
+    assert!(reason("br label %loop  loop: br label %loop  never:").ends_with("needs more --effort"));
+    assert_eq!(reason("%c = icmp eq i8 %a, 0  call void @llvm.assume(i1 %c)"), "");
+}
+
+#[test]
+fn comparisons_are_turned_one_after_the_other() {
+    assert_differs(
+        "define i1 @f(ptr %p, i32 %a) { %v = load i32, ptr %p  %field = lshr i32 %v, 7  %low = and i32 %field, 255
+           %first = icmp eq i32 %low, 171  br i1 %first, label %next, label %no
+         next: %sum = add i32 %a, 123456  %r = icmp eq i32 %sum, 9876543  ret i1 «%r|false»
+         no: ret i1 false }",
+        "i32 %a = 9753087",
+    );
+    assert_differs(
+        "define i32 @f(i32 %n) { entry: br label %loop
+         loop: %i = phi i32 [ 0, %entry ], [ %j, %loop ]  %j = add i32 %i, 1  %c = icmp ult i32 %j, %n  br i1 %c, label %loop, label %end
+         end: %late = icmp eq i32 %n, 900  %r = select i1 %late, i32 «%j|0», i32 %j  ret i32 %r }",
+        "returns i32 900 | returns i32 0",
+    );
+}
+
+#[test]
+fn what_is_printed_allocated_or_volatile_is_compared() {
+    let printing = |left: &str, right: &str| {
+        format!(
+            "declare i32 @printf(ptr, ...)  declare i32 @puts(ptr)  @d = constant [4 x i8] c\"%d\\0A\\00\"  @s = constant [2 x i8] c\"1\\00\"
+             define void @f() {{ call i32 «{left}|{right}»  ret void }}"
+        )
+    };
+    assert_no_witness(&printing("(ptr, ...) @printf(ptr @d, i32 1)", "@puts(ptr @s)"));
+    assert_differs(&printing("(ptr, ...) @printf(ptr @d, i32 2)", "@puts(ptr @s)"), r#"prints "2\n" | prints "1\n""#);
+    assert_differs(
+        "declare ptr @malloc(i64)  define ptr @f() { %p = call ptr @malloc(i64 1)  store i8 «1|2», ptr %p  ret ptr %p }",
+        "leaves i8 2 at offset 0 behind the result",
+    );
+    assert_differs(
+        "define void @f(ptr %p) { «load volatile i16, ptr %p|»  ret void }",
+        "volatile load of 2 bytes at A",
+    );
+}
+
+#[test]
+fn a_library_function_does_only_what_c_allows() {
+    let testing = |call: &str, test: &str| {
+        format!("declare i32 @{call}  define i1 @f() {{ %v = call i32 @{call}  %r = icmp {test}  ret i1 «%r|true» }}")
+    };
+    assert_no_witness(&testing("rand()", "sge i32 %v, 0"));
+    assert_no_witness(&testing("getchar()", "slt i32 %v, 256"));
+    assert_differs(&testing("getchar()", "ne i32 %v, 65"), "@getchar returns i32 65");
+    assert_no_witness(
+        "declare i32 @strcmp(ptr, ptr)  @a = constant [2 x i8] c\"a\\00\"  @z = constant [2 x i8] c\"z\\00\"
+         define i32 @f() { %r = call i32 @strcmp(ptr @a, ptr @z)  ret i32 «%r|-1» }",
+    );
+}
+
+#[test]
+fn wide_integers_masks_and_other_pointers_run() {
+    assert_differs(
+        "define i256 @f(i256 noundef %x) { %r = «lshr|ashr» i256 %x, 255  ret i256 %r }",
+        "returns i256 1 | returns i256 -1",
+    );
+    assert_differs(
+        "define <2 x i8> @f(ptr %p) {
+           %r = call <2 x i8> @llvm.masked.load(ptr %p, <2 x i1> <i1 true, i1 «true|false»>, <2 x i8> zeroinitializer)  ret <2 x i8> %r }",
+        "i8 at A + 1 = 1; returns <2 x i8> <0, 1> | returns <2 x i8> <0, 0>",
+    );
+    assert_differs(
+        "target datalayout = \"p1:16:16\"  define i8 @f(ptr addrspace(1) %p) {
+           %q = getelementptr i8, ptr addrspace(1) %p, i16 «2|4»  %r = load i8, ptr addrspace(1) %q  ret i8 %r }",
+        "the two differ in the result",
+    );
+    assert_differs(
+        "define ptr @f(ptr %p, ptr %q) { %same = icmp eq ptr %p, %q  %r = select i1 %same, ptr «%p|%q», ptr %q  ret ptr %r }",
+        "is an object of 4 bytes",
+    );
 }
 
 #[test]

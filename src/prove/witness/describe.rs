@@ -1,14 +1,14 @@
 //! Puts a witness into words.
 
-use super::Found;
-use super::judge::{Difference, Place};
-use super::notation::Notation;
-use super::trial::{Goal, Trials};
+use super::judge::{Difference, Place, Root};
+use super::notation::{Notation, excerpts};
+use super::trial::{Evidence, Trials};
+use super::verdict::Found;
 use crate::diff::Witness;
 use crate::pair::{Pair, Side};
 use crate::prove::interpreter::{
-    Call, CauseId, Ending, Extent, Fault, Input, Lane, Object, Origin, Pointer, Program, Question, Run, Scalar, Stop,
-    Target, Typed,
+    CallId, Code, Ending, Fault, Input, Lane, Object, OpenCall, Origin, Placement, Pointer, Program, Question, Run,
+    Scalar, Stop, Target, Typed, Volatile,
 };
 use crate::syntax::Type;
 
@@ -23,22 +23,20 @@ struct Narrator<'n, 'm> {
     notation: Notation<'n, 'm>,
 }
 
-pub fn describe<'m>(trials: &Trials<'m>, input: &Input, runs: &Pair<Run<'m>>, difference: &Difference<'m>) -> Found {
-    let source = trials.goal.source();
+pub fn describe<'m>(trials: &Trials<'m>, input: &Input, evidence: &Evidence<'m>) -> Found {
+    let (Evidence { runs, difference, both_defined }, source) = (evidence, trials.goal.source());
     let mut narrator =
         Narrator { program: &trials.program, input, runs, source, notation: Notation::new(&trials.program) };
-    let arguments = narrator.arguments();
+    let arguments = narrator.arguments(&trials.codes.left);
     let mut memory = narrator.memory();
     let calls = narrator.calls();
-    let outcomes = Pair::from_fn(|side| narrator.outcome(side, difference));
-    let reason = narrator.reason(trials.goal, difference);
+    let mut outcomes = Pair::from_fn(|side| narrator.outcome(side, difference));
+    if !runs[source].record.choices.is_empty() {
+        outcomes[source] += " (one of its choices, of which none matches)";
+    }
+    let reason = narrator.reason(difference);
     memory.extend(narrator.objects());
-    let both_defined = match difference {
-        Difference::Undefined(_) => false,
-        Difference::Values { lanes, .. } => !matches!(lanes[source.other()], Lane::Poison(_)),
-        Difference::Step(_) => true,
-    };
-    Found { witness: Witness { arguments, memory, calls, outcomes }, reason, both_defined }
+    Found { witness: Witness { arguments, memory, calls, outcomes }, reason, both_defined: *both_defined }
 }
 
 impl<'n, 'm> Narrator<'n, 'm> {
@@ -46,67 +44,96 @@ impl<'n, 'm> Narrator<'n, 'm> {
         self.input.answers.iter().map(|((question, scalar), answer)| (question, *scalar, answer.lane))
     }
 
-    fn arguments(&mut self) -> Vec<String> {
-        let function = self.program.subjects.left;
-        let parameters = function.header(function.function).map_or(Vec::new(), |header| header.parameters);
-        let describe = |(position, parameter): (usize, crate::syntax::Parameter<'m>)| {
-            let answers =
-                self.answers().filter(|it| matches!(*it.0, Question::Argument { index, .. } if index == position));
-            let value = Typed { ty: parameter.ty, lanes: answers.map(|(.., lane)| lane).collect() };
-            format!(
-                "{} {} = {}",
-                value.ty,
-                parameter.name.map_or("", |name| name.text),
-                self.notation.value(Side::Left, &value)
-            )
+    fn arguments(&mut self, code: &Code<'m>) -> Vec<String> {
+        let Some(contract) = &code.contract else { return Vec::new() };
+        let answers = self.answers().collect::<Vec<_>>();
+        let lanes = |position| {
+            let own =
+                answers.iter().filter(move |it| matches!(*it.0, Question::Argument { index, .. } if index == position));
+            own.map(|&(.., lane)| lane)
         };
-        parameters.into_iter().enumerate().map(describe).collect()
+        let mut lines = Vec::new();
+        for (position, (parameter, local)) in contract.parameters.iter().zip(code.subject.body.arguments()).enumerate()
+        {
+            let value = Typed { shape: parameter.shape.clone(), lanes: lanes(position).collect() };
+            let name = code.subject.module.str(code.subject.body.locals[local].name);
+            lines.push(format!("{} %{name} = {}", value.shape.ty, self.notation.value(&value)));
+        }
+        if let Some(Lane::Address(area)) = lanes(contract.named).next() {
+            lines.push(format!("the other arguments are at {}", self.notation.pointer(area)));
+        }
+        lines
     }
 
     fn memory(&mut self) -> Vec<String> {
-        let cells: Vec<_> = self
-            .answers()
-            .filter_map(|(question, scalar, lane)| match *question {
-                Question::Memory { origin: Origin::Entry(object), offset } => {
-                    Some((Pointer::to(object, offset), scalar, lane))
-                }
-                _ => None,
-            })
-            .collect();
-        let listed = cells.iter().filter(|&&(.., lane)| cells.len() <= MOST_CELLS || lane != Lane::Bits(0));
-        let mut lines: Vec<String> = listed
-            .map(|&(at, scalar, lane)| {
-                format!("{} at {} = {}", scalar.ty(), self.notation.pointer(at), self.notation.lane(scalar, lane))
-            })
-            .collect();
+        let mut cells = Vec::new();
+        for ((question, scalar), answer) in &self.input.answers {
+            if let Question::Memory { origin: Origin::Entry(object), offset } = *question {
+                cells.push((answer.number, Pointer::to(object, offset), *scalar, answer.lane));
+            }
+        }
+        // In the order of their reading, an object is named before its contents are.
+        cells.sort_by_key(|&(number, ..)| number);
+        let is_listed =
+            |scalar: Scalar, lane| cells.len() <= MOST_CELLS || lane != Lane::Bits(0) || scalar.is_pointer();
+        let mut lines = Vec::new();
+        for &(_, at, scalar, lane) in cells.iter().filter(|&&(.., scalar, lane)| is_listed(scalar, lane)) {
+            lines.push(format!(
+                "{} at {} = {}",
+                scalar.ty(),
+                self.notation.pointer(at),
+                self.notation.lane(scalar, lane)
+            ));
+        }
         if lines.len() < cells.len() {
             lines.push("every other number that is read = 0".to_owned());
+        }
+        for &variable in &self.runs[self.source].record.hidden_reads {
+            lines.push(format!("{} is as it was initialized", self.notation.object(variable)));
         }
         lines
     }
 
     /// The bounds and the addresses of the objects, where they matter.
     fn objects(&mut self) -> Vec<String> {
+        let placements: Vec<Placement> =
+            self.notation.named.iter().map(|&it| self.input.objects[it as usize]).collect();
+        let ends_at_another =
+            |it: &Placement| placements.iter().any(|other| other.address == it.address + it.extent.end as u64);
+        let shows_addresses = self.runs.left.record.reads_addresses
+            || self.runs.right.record.reads_addresses
+            || placements.iter().any(ends_at_another);
         let mut lines = Vec::new();
-        for index in self.notation.named.clone() {
-            let anchor = Pointer::to(Object::Given(index), 0);
-            let extent = self.input.extents[index as usize];
-            if extent != Extent::AMPLE {
-                let unit = if extent.end == 1 { "byte" } else { "bytes" };
-                lines.push(format!("{} is an object of {} {unit}", self.notation.pointer(anchor), extent.end));
+        for (index, &Placement { address, extent, scalar }) in self.notation.named.clone().into_iter().zip(&placements)
+        {
+            let name = self.notation.object(Object::Given(index));
+            match (extent.start, extent.end) {
+                _ if extent == Placement::ample(scalar) => {}
+                (0, end) if end == Placement::ample(scalar).end => {
+                    lines.push(format!("{name} is the start of an object"))
+                }
+                (0, 1) => lines.push(format!("{name} is an object of 1 byte")),
+                (0, size) => lines.push(format!("{name} is an object of {size} bytes")),
+                (start, end) => lines.push(format!("{name} is {} bytes into an object of {}", -start, end - start)),
             }
-            if let Some(address) = self.program.address(anchor)
-                && (self.runs.left.reads_addresses || self.runs.right.reads_addresses)
-            {
-                lines.push(format!("{} is at address {address:#x}", self.notation.pointer(anchor)));
-            }
+            lines.extend(shows_addresses.then(|| format!("{name} is at address {address:#x}")));
         }
         lines
     }
 
     fn calls(&mut self) -> Vec<String> {
-        let calls = self.runs[self.source].calls.iter().enumerate();
-        let mut lines: Vec<String> = calls.map(|(number, call)| self.conduct(number, call)).collect();
+        let record = &self.runs[self.source].record;
+        let mut lines: Vec<String> = record.calls.iter().map(|call| self.conduct(call)).collect();
+        for &(call, _) in &record.consulted {
+            let results = self.results(call);
+            lines.extend(
+                results.first().map(|result| format!("{} returns {result}", self.notation.object(call.callee))),
+            );
+        }
+        let counted = |same: &[String]| {
+            if same.len() > 2 { vec![format!("{}, {} times", same[0], same.len())] } else { same.to_vec() }
+        };
+        let mut lines: Vec<String> = lines.chunk_by(|a, b| a == b).flat_map(counted).collect();
         for (question, scalar, lane) in self.answers() {
             if let Question::QuietResult { callee, arguments, .. } = question {
                 let numbers =
@@ -115,7 +142,7 @@ impl<'n, 'm> Narrator<'n, 'm> {
                 let given = if numbers.is_empty() { numbers } else { format!(" for {numbers}") };
                 lines.push(format!(
                     "{} returns {}{given}",
-                    self.notation.callee(*callee),
+                    self.notation.object(*callee),
                     self.notation.typed_lane(scalar, lane)
                 ));
             }
@@ -123,37 +150,35 @@ impl<'n, 'm> Narrator<'n, 'm> {
         lines
     }
 
-    fn conduct(&mut self, number: usize, call: &Call<'m>) -> String {
-        let mut deeds = Vec::new();
-        let mut results = Vec::new();
+    fn results(&mut self, id: CallId) -> Vec<String> {
+        let results = self.answers().filter(|it| matches!(*it.0, Question::Result { call, .. } if call == id));
+        results.map(|(_, scalar, lane)| self.notation.typed_lane(scalar, lane)).collect()
+    }
+
+    fn conduct(&mut self, call: &OpenCall<'m>) -> String {
         let written = call.conduct.write.map(|(target, _)| match target {
-            Target::At(pointer) => Lane::Pointer(pointer),
+            Target::At(pointer) => Lane::Address(pointer),
             Target::Argument(index) => call.arguments[index].value.lanes[0],
         });
-        let mut contents = Vec::new();
+        let (mut deeds, mut contents) = (Vec::new(), Vec::new());
         for (question, scalar, lane) in self.answers() {
             match (question, written) {
-                (&Question::Result { call, .. }, _) if call == number => {
-                    results.push(self.notation.typed_lane(scalar, lane))
-                }
-                (&Question::Memory { origin: Origin::Write(call), offset }, Some(Lane::Pointer(start)))
-                    if call == number =>
+                (&Question::Memory { origin: Origin::Write(id), offset }, Some(Lane::Address(start)))
+                    if id == call.id =>
                 {
-                    deeds.push(format!(
-                        "stores {} at {}",
-                        self.notation.typed_lane(scalar, lane),
-                        self.notation.pointer(start.plus(offset as u64))
-                    ));
+                    let value = self.notation.typed_lane(scalar, lane);
+                    deeds.push(format!("stores {value} at {}", self.notation.pointer(start.plus(offset as u64))));
                 }
-                (&Question::Memory { origin: Origin::Allocation(call), offset }, _) if call == number => {
+                (&Question::Memory { origin: Origin::Allocation(id), offset }, _) if id == call.id => {
                     contents.push(format!("{} at offset {offset}", self.notation.typed_lane(scalar, lane)));
                 }
                 _ => {}
             }
         }
-        if let (Some(Lane::Pointer(start)), true) = (written, deeds.is_empty()) {
+        if let (Some(Lane::Address(start)), true) = (written, deeds.is_empty()) {
             deeds.push(format!("writes at {}", self.notation.pointer(start)));
         }
+        let results = self.results(call.id);
         deeds.push(match call.conduct.ending {
             Ending::Exits => "does not return".to_owned(),
             Ending::Unwinds => "unwinds".to_owned(),
@@ -161,77 +186,102 @@ impl<'n, 'm> Narrator<'n, 'm> {
             Ending::Returns if results.is_empty() => "returns".to_owned(),
             Ending::Returns => format!("returns {}", results.join(", ")),
         });
-        format!("{} {}", self.notation.callee(call.callee), deeds.join(" and "))
+        format!("{} {}", self.notation.object(call.id.callee), deeds.join(" and "))
     }
 
     fn outcome(&mut self, side: Side, difference: &Difference<'m>) -> String {
         let run = &self.runs[side];
-        match *difference {
-            Difference::Values { place: Place::Memory { call, pointer }, ref values, .. } => {
-                let (value, pointer) = (self.notation.typed(side, &values[side]), self.notation.pointer(pointer));
-                match call {
-                    Some(call) => {
-                        format!(
-                            "has {value} at {pointer} when it calls {}",
-                            self.notation.callee(run.calls[call].callee)
-                        )
-                    }
-                    None => format!("leaves {value} at {pointer}"),
+        let calls_made = run.record.calls.len();
+        match difference {
+            Difference::Values { place, values, .. } => self.holding(side, *place, &values[side]),
+            Difference::Step(call) => self.step(side, *call),
+            Difference::Output { stream, texts } => {
+                let [left, right] = excerpts([&texts.left, &texts.right]);
+                let to = if *stream == Object::Stream(1) {
+                    String::new()
+                } else {
+                    format!(" to {}", self.notation.object(*stream))
+                };
+                format!("prints {}{to}", Pair::new(left, right)[side])
+            }
+            Difference::Volatile(accesses) => match accesses[side] {
+                None => "makes no further volatile access".to_owned(),
+                Some(Volatile { pointer, size, stored: None }) => {
+                    format!("makes a volatile load of {size} bytes at {}", self.notation.pointer(pointer))
                 }
-            }
-            Difference::Values { place: Place::Pointee { call, index, offset }, ref values, .. } => {
-                let (value, callee) =
-                    (self.notation.typed(side, &values[side]), self.notation.callee(run.calls[call].callee));
-                format!("calls {callee} with {value} at offset {offset} from argument {}", index + 1)
-            }
-            Difference::Values { place: Place::Argument { call, .. }, .. } | Difference::Step(call) => {
-                self.step(side, call)
-            }
-            Difference::Values { place: Place::Result, .. } => self.step(side, run.calls.len()),
+                Some(Volatile { pointer, stored: Some((scalar, lane)), .. }) => {
+                    format!(
+                        "makes a volatile store of {} at {}",
+                        self.notation.typed_lane(scalar, lane),
+                        self.notation.pointer(pointer)
+                    )
+                }
+            },
             Difference::Undefined(_) if matches!(run.end, Err(Stop::Exits)) && side == self.source => {
-                format!("{}, which does not return", self.step(side, run.calls.len().saturating_sub(1)))
+                format!("{}, which does not return", self.step(side, calls_made.saturating_sub(1)))
             }
-            Difference::Undefined(_) => self.step(side, run.calls.len()),
+            Difference::Undefined(_) => self.step(side, calls_made),
         }
+    }
+
+    /// How a side comes to show a value at a place.
+    fn holding(&mut self, side: Side, place: Place, value: &Typed<'m>) -> String {
+        let calls = &self.runs[side].record.calls;
+        if let (Root::Result | Root::Argument(_), None) = (place.root, place.behind) {
+            return self.step(side, place.call.unwrap_or(calls.len()));
+        }
+        let (value, callee) =
+            (self.notation.typed(value), place.call.map(|call| self.notation.object(calls[call].id.callee)));
+        let at = match (place.root, place.behind) {
+            (Root::Memory(pointer), None) => self.notation.pointer(pointer),
+            (Root::Memory(pointer), Some(offset)) => {
+                format!("offset {offset} behind the pointer at {}", self.notation.pointer(pointer))
+            }
+            (Root::Argument(index), offset) => format!("offset {} behind argument {}", offset.unwrap_or(0), index + 1),
+            (Root::Result, offset) => format!("offset {} behind the result", offset.unwrap_or(0)),
+        };
+        callee.map_or(format!("leaves {value} at {at}"), |callee| format!("has {value} at {at} when it calls {callee}"))
     }
 
     /// What a side does after some number of calls.
     fn step(&mut self, side: Side, calls_made: usize) -> String {
         let run = &self.runs[side];
-        match (run.calls.get(calls_made), &run.end) {
+        match (run.record.calls.get(calls_made), &run.end) {
             (Some(call), _) => {
-                let arguments: Vec<String> =
-                    call.arguments.iter().map(|it| self.notation.typed(side, &it.value)).collect();
-                format!("calls {}({})", self.notation.callee(call.callee), arguments.join(", "))
+                let arguments: Vec<String> = call.arguments.iter().map(|it| self.notation.typed(&it.value)).collect();
+                format!("calls {}({})", self.notation.object(call.id.callee), arguments.join(", "))
             }
-            (None, Ok(result)) if result.ty == Type::Void => "returns".to_owned(),
-            (None, Ok(result)) => format!("returns {}", self.notation.typed(side, result)),
+            (None, Ok(result)) if result.shape.ty == Type::Void => "returns".to_owned(),
+            (None, Ok(result)) => format!("returns {}", self.notation.typed(result)),
             (None, Err(Stop::Unwinds)) => "unwinds".to_owned(),
             (None, Err(Stop::Undefined(_))) => "has undefined behaviour".to_owned(),
             (None, Err(_)) => "does not return".to_owned(),
         }
     }
 
-    fn reason(&mut self, goal: Goal, difference: &Difference<'m>) -> String {
-        let target = goal.source().other();
+    fn reason(&mut self, difference: &Difference<'m>) -> String {
+        let (target, program) = (self.source.other(), self.program);
         let side = target.name();
-        match *difference {
-            Difference::Undefined(Fault { cause, poison: Some(poison) }) if self.quote(poison) != self.quote(cause) => {
-                format!("on the {side}, {}, which gives poison, and then {}", self.deed(poison), self.deed(cause))
+        match difference {
+            Difference::Undefined(fault @ Fault { cause, origin: Some(origin) }) if origin.site != cause.site => {
+                format!("on the {side}, {}", program.explain(*fault))
             }
-            Difference::Undefined(Fault { cause, poison }) => {
-                format!("on the {side}, {}, which is undefined", self.deed(poison.unwrap_or(cause)))
-            }
-            Difference::Values { place, lanes, .. } => match (lanes[target], place) {
-                (Lane::Poison(Some(cause)), _) => format!("on the {side}, {}, which gives poison", self.deed(cause)),
-                (Lane::Poison(None), _) => format!("only the {side} has poison in {}", self.place(place)),
-                _ => format!("the two differ in {}", self.place(place)),
+            Difference::Undefined(fault) => format!("on the {side}, {}, which is undefined", program.explain(*fault)),
+            Difference::Values { place, lanes, .. } => match (lanes[self.source], lanes[target]) {
+                (_, Lane::Poison(Some(cause))) => format!("on the {side}, {}, which gives poison", program.deed(cause)),
+                (_, Lane::Poison(None)) => format!("only the {side} has poison in {}", self.place(*place)),
+                (source, target) if target.is_undef() && !source.is_undef() => {
+                    format!("only the {side} has `undef` in {}", self.place(*place))
+                }
+                _ => format!("the two differ in {}", self.place(*place)),
             },
-            Difference::Step(number) => match Pair::from_fn(|side| self.runs[side].calls.get(number)) {
+            Difference::Output { .. } => "the two print different text".to_owned(),
+            Difference::Volatile(_) => "the two differ in their volatile accesses".to_owned(),
+            &Difference::Step(number) => match Pair::from_fn(|side| self.runs[side].record.calls.get(number)) {
                 Pair { left: None, right: None } => "only one of the two unwinds".to_owned(),
                 calls => match calls.only() {
                     Some((side, call)) => {
-                        format!("only the {} goes on to call {}", side.name(), self.notation.callee(call.callee))
+                        format!("only the {} goes on to call {}", side.name(), self.notation.object(call.id.callee))
                     }
                     None => "the two call different functions".to_owned(),
                 },
@@ -240,29 +290,12 @@ impl<'n, 'm> Narrator<'n, 'm> {
     }
 
     fn place(&mut self, place: Place) -> String {
-        let calls = &self.runs.left.calls;
-        match place {
-            Place::Result => "the result".to_owned(),
-            Place::Memory { call: None, .. } => "the memory that is left".to_owned(),
-            Place::Memory { call: Some(call), .. } | Place::Pointee { call, .. } => {
-                format!("memory that {} may read", self.notation.callee(calls[call].callee))
-            }
-            Place::Argument { call, index } => {
-                format!("argument {} of {}", index + 1, self.notation.callee(calls[call].callee))
-            }
+        let callee = place.call.map(|call| self.notation.object(self.runs.left.record.calls[call].id.callee));
+        match (place.root, place.behind, callee) {
+            (Root::Result, None, _) => "the result".to_owned(),
+            (Root::Argument(index), None, Some(callee)) => format!("argument {} of {callee}", index + 1),
+            (.., Some(callee)) => format!("memory that {callee} may read"),
+            (.., None) => "the memory that is left".to_owned(),
         }
-    }
-
-    /// On one line, and without its location.
-    fn quote(&self, cause: CauseId) -> String {
-        let text = self.program.cause(cause).text.split_whitespace().collect::<Vec<_>>().join(" ");
-        match text.split_once(", !dbg !") {
-            Some((before, after)) => before.to_owned() + after.trim_start_matches(|digit: char| digit.is_ascii_digit()),
-            None => text,
-        }
-    }
-
-    fn deed(&self, cause: CauseId) -> String {
-        format!("`{}` {}", self.quote(cause), self.program.cause(cause).deed)
     }
 }

@@ -1,34 +1,90 @@
-//! LLVM sees every call of an internal function, and may change it in ways that are right only for those calls.
+//! LLVM sees every use of what is internal, and may change it in ways that are right only for those uses.
 
-use crate::ir::{LocalId, Ref};
-use crate::pair::Pair;
+use std::rc::Rc;
+
+use fastrand::Rng;
+
+use crate::ir::{ItemId, Opcode};
+use crate::pair::{Pair, Side};
+use crate::prove::interpreter::{
+    Code, Input, Key, Lane, Object, Passed, Placement, Pointer, Program, Question, Sample,
+};
 use crate::prove::subject::Subject;
-use crate::syntax::Header;
+
+/// What each side's calls of an internal function pass. A side has none if anything may call it.
+pub struct Callers(pub Pair<Option<Rc<[Sample]>>>);
 
 pub fn is_internal(functions: Pair<&Subject>) -> bool {
     let is_local = |it: &Subject| matches!(it.module.linkage(it.function), "internal" | "private");
     is_local(functions.left) || is_local(functions.right)
 }
 
-/// Whether the right may rest on something about its arguments that no single input can be checked for: that one is
-/// always the same constant, or is never aliased.
-pub fn rests_on_callers(functions: Pair<&Subject>, headers: Pair<&Header>) -> bool {
-    let arguments = functions.left.body.arguments().zip(functions.right.body.arguments());
-    arguments.enumerate().any(|(index, (left, right))| {
-        let is_noalias =
-            headers.map(|header| header.parameters[index].attributes.iter().any(|it| it.name == "noalias"));
-        (is_used(functions.left, left) && !is_used(functions.right, right)) || (is_noalias.right && !is_noalias.left)
-    })
-}
-
-fn is_used(function: &Subject, argument: LocalId) -> bool {
-    let instructions = function.body.instructions().filter(|&local| !function.skips(local));
-    let mut slots = instructions.flat_map(|local| function.module.slots(function.body.locals[local].line));
-    slots.any(|slot| slot.target == Ref::Local(argument))
-}
-
 /// Whether it returns `poison` or `undef`, as LLVM makes it do once no caller needs the result.
 pub fn drops_result(function: &Subject) -> bool {
     let lines = function.body.instructions().map(|local| function.module.str(function.body.locals[local].line.span));
     lines.filter(|line| line.starts_with("ret ")).any(|line| line.contains(" poison") || line.contains(" undef"))
+}
+
+/// Whether what a function leaves in an internal variable matters: both sides define it alike, and another function
+/// still loads it on the right.
+pub fn is_read_elsewhere(program: &Program, variable: Object) -> bool {
+    let versions = program.symbol(variable).map_or(&[][..], |symbol| &symbol.versions);
+    let ([Some(left), Some(right)], [_, subject]) = (versions, &program.tables.units[..]) else { return false };
+    let module = subject.module;
+    let loads_it = |function: ItemId| {
+        let mut lines = module.items[function].body.iter().flat_map(|body| &body.locals);
+        lines.any(|local| local.opcode == Opcode::Load && module.items_in(local.line).any(|item| item == right.item))
+    };
+    left.variable.as_ref().map(|it| &it.ty) == right.variable.as_ref().map(|it| &it.ty)
+        && module.items.indices().any(|item| item != subject.function && loads_it(item))
+}
+
+/// Each lane of each argument, with what a sample has for it.
+fn lanes<'s>(code: &Code, sample: &'s Sample) -> Vec<(Key, &'s Passed)> {
+    let mut lanes = Vec::new();
+    for (index, (parameter, passed)) in code.contract.iter().flat_map(|it| &it.parameters).zip(sample).enumerate() {
+        let keys = parameter.shape.scalars().enumerate().map(|(lane, it)| (Question::Argument { index, lane }, it));
+        lanes.extend(keys.zip(passed));
+    }
+    lanes
+}
+
+fn fits(passed: Passed, lane: Lane) -> bool {
+    match passed {
+        Passed::Anything => matches!(lane, Lane::Bits(_) | Lane::Address(_)),
+        Passed::SomeObject => matches!(lane, Lane::Address(Pointer { object: Object::Given(_), .. })),
+        Passed::Exactly(exact) => exact == lane,
+    }
+}
+
+impl Callers {
+    pub fn are_dead(&self) -> bool {
+        Side::BOTH.into_iter().any(|side| self.0[side].as_ref().is_some_and(|samples| samples.is_empty()))
+    }
+
+    pub fn may_pass(&self, code: &Code, input: &Input) -> bool {
+        let is_passed = |sample: &Sample| {
+            let mut lanes = lanes(code, sample).into_iter();
+            lanes.all(|(key, &passed)| input.answers.get(&key).is_some_and(|answer| fits(passed, answer.lane)))
+        };
+        Side::BOTH.into_iter().all(|side| self.0[side].as_ref().is_none_or(|samples| samples.iter().any(is_passed)))
+    }
+
+    /// Changes the arguments to those of some call, unless they are already.
+    pub fn impose(&self, code: &Code, input: &mut Input, rng: &mut Rng) {
+        let first = if rng.bool() { Side::Left } else { Side::Right };
+        for samples in [first, first.other()].into_iter().filter_map(|side| self.0[side].as_ref()) {
+            let Some(sample) = rng.choice(&samples[..]).filter(|_| !self.may_pass(code, input)) else { return };
+            for (key, &passed) in lanes(code, sample) {
+                let lane = match (passed, input.answers.get(&key)) {
+                    (_, Some(answer)) if fits(passed, answer.lane) => continue,
+                    (Passed::Exactly(lane), _) => lane,
+                    (Passed::Anything, None) => continue,
+                    _ if key.1.is_pointer() => input.add_object(key.1, Placement::ample(key.1)),
+                    _ => Lane::Bits(0),
+                };
+                input.set(key, lane);
+            }
+        }
+    }
 }

@@ -1,7 +1,7 @@
 //! How a witness writes values. The objects of the input are `A`, `B` and so on, in the order of their mention.
 
-use crate::pair::Side;
-use crate::prove::interpreter::{Lane, Object, Pointer, Program, Scalar, Typed, scalars, show_float, signed};
+use crate::prove::interpreter::float::{self, NAN};
+use crate::prove::interpreter::{Lane, Object, Open, Pointer, Program, Scalar, Typed, ones, signed, wide};
 use crate::syntax::Type;
 
 pub struct Notation<'n, 'm> {
@@ -15,23 +15,25 @@ impl<'n, 'm> Notation<'n, 'm> {
         Notation { program, named: Vec::new() }
     }
 
-    pub fn callee(&mut self, callee: Object) -> String {
-        self.pointer(Pointer::to(callee, 0))
+    pub fn object(&mut self, object: Object) -> String {
+        self.pointer(Pointer::to(object, 0))
     }
 
-    pub fn typed(&mut self, side: Side, value: &Typed<'m>) -> String {
-        format!("{} {}", value.ty, self.value(side, value))
+    pub fn typed(&mut self, value: &Typed<'m>) -> String {
+        format!("{} {}", value.shape.ty, self.value(value))
     }
 
-    pub fn value(&mut self, side: Side, value: &Typed<'m>) -> String {
-        let scalars = scalars(self.program.subjects[side].layout, &value.ty).unwrap_or_default();
+    pub fn value(&mut self, value: &Typed<'m>) -> String {
         let lanes: Vec<String> =
-            scalars.iter().zip(&value.lanes).map(|(&scalar, &lane)| self.lane(scalar, lane)).collect();
-        match value.ty {
-            Type::Vector { .. } => format!("<{}>", lanes.join(", ")),
-            Type::Array { .. } => format!("[{}]", lanes.join(", ")),
-            Type::Struct { .. } | Type::Named(_) => format!("{{ {} }}", lanes.join(", ")),
-            _ => lanes.concat(),
+            value.shape.scalars().zip(&value.lanes).map(|(it, &lane)| self.lane(it, lane)).collect();
+        let pieces = || value.lanes.iter().map(|&lane| if let Lane::Bits(bits) = lane { Some(bits) } else { None });
+        match (&value.shape.ty, pieces().collect::<Option<Vec<_>>>()) {
+            (Type::Vector { .. }, _) => format!("<{}>", lanes.join(", ")),
+            (Type::Array { .. }, _) => format!("[{}]", lanes.join(", ")),
+            (Type::Struct { .. } | Type::Named(_), _) => format!("{{ {} }}", lanes.join(", ")),
+            (&Type::Integer(width @ 129..), Some(pieces)) => wide::show(pieces, width),
+            _ if value.lanes.iter().all(|lane| lane.is_poison()) => "poison".to_owned(),
+            _ => lanes.join(", then "),
         }
     }
 
@@ -42,21 +44,41 @@ impl<'n, 'm> Notation<'n, 'm> {
     pub fn lane(&mut self, scalar: Scalar, lane: Lane) -> String {
         match (lane, scalar) {
             (Lane::Bits(bits), Scalar::Integer(1)) => (bits == 1).to_string(),
-            (Lane::Bits(bits), Scalar::Float(format)) => show_float(format, bits),
-            (Lane::Bits(bits), _) => signed(bits, scalar.width(self.program.pointer_width)).to_string(),
-            (Lane::Pointer(pointer), _) => self.pointer(pointer),
-            (Lane::Nan, _) => "NaN".to_owned(),
+            (Lane::Bits(bits), Scalar::Float(format)) => float::show(format, bits),
+            (Lane::NULL, Scalar::Pointer { .. }) => "null".to_owned(),
+            (Lane::Bits(bits), Scalar::Pointer { .. }) => format!("null + {bits}"),
+            (Lane::Bits(bits), Scalar::Integer(width)) => signed(bits, width).to_string(),
+            (Lane::Address(pointer), _) => self.pointer(pointer),
+            (Lane::Open(open), Scalar::Float(format)) if float::classes(format, open) & !NAN == 0 => {
+                let sign = float::sign_bit(format);
+                let prefix = if open.mask & sign != 0 {
+                    ""
+                } else if open.bits & sign != 0 {
+                    "-"
+                } else {
+                    "+"
+                };
+                format!("{prefix}NaN")
+            }
+            (Lane::Open(Open { bits, mask, is_undef, .. }), _) => {
+                let open = if is_undef { "undef" } else { "(any value)" };
+                match (mask == ones(scalar.width()), bits) {
+                    (true, _) => open.to_owned(),
+                    (false, 0) => format!("({open} & {mask:#x})"),
+                    (false, _) => format!("({open} & {mask:#x} | {bits:#x})"),
+                }
+            }
             (Lane::Poison(_), _) => "poison".to_owned(),
-            (Lane::Unknown, _) => "(any value)".to_owned(),
+            (Lane::Unknown(_), _) => "(any value)".to_owned(),
         }
     }
 
     pub fn pointer(&mut self, pointer: Pointer) -> String {
         let object = match pointer.object {
-            None => "null".to_owned(),
-            Some(Object::Global(index)) => self.program.symbol(index).name.to_owned(),
-            Some(Object::Local(index)) => format!("allocation {}", index + 1),
-            Some(Object::Given(index)) => self.name(index),
+            Object::Global(index) => self.program.tables.symbols.get(index).name.to_owned(),
+            Object::Local(index) => format!("allocation {}", index + 1),
+            Object::Stream(descriptor) => if descriptor == 1 { "stdout" } else { "stderr" }.to_owned(),
+            Object::Given(index) => self.name(index),
         };
         match pointer.offset {
             0 => object,
@@ -73,4 +95,16 @@ impl<'n, 'm> Notation<'n, 'm> {
         let letter = char::from(b'A' + (position % 26) as u8);
         if position < 26 { letter.to_string() } else { format!("{letter}{}", position / 26) }
     }
+}
+
+/// Each text from a little before where it parts from the other, in quotes.
+pub fn excerpts(texts: [&[u8]; 2]) -> [String; 2] {
+    const BEFORE: usize = 24;
+    const LONGEST: usize = 72;
+    let start = texts[0].iter().zip(texts[1]).take_while(|(a, b)| a == b).count().saturating_sub(BEFORE);
+    texts.map(|text| {
+        let end = text.len().min(start + LONGEST);
+        let dots = |is_cut| if is_cut { "..." } else { "" };
+        format!("{}\"{}\"{}", dots(start > 0), text[start..end].escape_ascii(), dots(end < text.len()))
+    })
 }

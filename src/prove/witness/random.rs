@@ -2,48 +2,61 @@
 
 use fastrand::Rng;
 
-use super::Hints;
 use crate::pair::Pair;
 use crate::prove::interpreter::{
-    Chooser, Conduct, Ending, Extent, Format, Input, Lane, Options, Pointer, Program, Question, Scalar, float_literal,
-    nearest_float, signed, truncate,
+    Chooser, Conduct, Ending, Extent, Input, Key, Lane, Object, Open, Options, Placement, Pointer, Program, Question,
+    Scalar, float, ones, signed, truncate,
 };
 use crate::prove::subject::Subject;
+use crate::syntax::Float;
 
-const NOTABLE_FLOATS: [f64; 14] =
-    [0.0, 0.0, 1.0, 2.0, 0.5, 0.1, 3.0, 1e5, 1e-40, 3e38, 1e300, 5e-324, f64::INFINITY, f64::NAN];
+const NOTABLE_FLOATS: [f64; 16] =
+    [0.0, 0.0, 1.0, 2.0, 0.5, 0.1, 3.0, 1e5, 1e-6, 1e-40, 3e38, 1e300, 5e-324, f64::INFINITY, f64::NAN, f64::NAN];
 
-pub struct Random<'h> {
+/// The distance between two pointers that only share an object.
+pub const STRIDE: i64 = 1 << 10;
+
+pub struct Random {
     pub rng: Rng,
-    hints: &'h Hints,
-    /// Those that the two functions mention.
+    pub temper: Temper,
+    /// Those that the two functions mention, or a solver has.
     integers: Vec<i128>,
     floats: Vec<f64>,
     /// The integers that this input has so far.
     recent: Vec<i128>,
-    compared: Vec<i128>,
-    /// In how many of 16 cases a pointer is null, aliased, misaligned or short of room, or a callee does something.
-    oddness: u8,
-    follows_hints: bool,
+    recent_float: Option<(Float, u128)>,
 }
 
-impl<'h> Random<'h> {
-    pub fn new(functions: Pair<&Subject>, hints: &'h Hints) -> Random<'h> {
+/// What kind of input to make. The chances are out of 16.
+#[derive(Clone, Copy, Default)]
+pub struct Temper {
+    /// That a pointer is null, aliased, misaligned or short of room, or that a callee does something.
+    pub oddness: u8,
+    /// That a number is just a small one, which gets a run through loops and tables.
+    pub plainness: u8,
+    /// Whether the pointers in memory all point into one object, so that their differences mean something.
+    pub is_flat: bool,
+    /// Whether an argument may be poison or `undef`.
+    pub has_poison: bool,
+}
+
+impl Random {
+    pub fn new(functions: Pair<&Subject>, hinted: &[u128]) -> Random {
         let (mut integers, mut floats) = (vec![0], vec![0.0]);
+        integers.extend(hinted.iter().map(|&bits| bits as i128));
         for function in [functions.left, functions.right] {
             let lines = function.body.instructions().filter(|&local| !function.skips(local));
-            let lines = lines
-                .map(|local| function.body.locals[local].line)
-                .chain([function.module.items[function.function].line]);
-            for token in lines.flat_map(|line| function.module.tokens(line.span)) {
-                if !token.text.starts_with(|first: char| first.is_ascii_digit() || first == '-') {
-                    continue;
-                }
-                match token.text.parse() {
-                    Ok(integer) => integers.push(integer),
-                    Err(_) => {
-                        floats.extend(float_literal(Format::Double, token.text).map(|it| f64::from_bits(it as u64)))
+            let lines = lines.map(|local| function.body.locals[local].line);
+            for line in lines.chain([function.module.items[function.function].line]) {
+                let mut previous = "";
+                for token in function.module.tokens(line.span).map(|token| token.text) {
+                    if token.starts_with(|first: char| first.is_ascii_digit() || first == '-') && previous != "align" {
+                        match token.parse() {
+                            Ok(integer) => integers.push(integer),
+                            Err(_) => floats.extend(Float::Double.literal(token).map(|it| f64::from_bits(it as u64))),
+                        }
                     }
+                    previous = token;
                 }
             }
         }
@@ -51,59 +64,43 @@ impl<'h> Random<'h> {
         integers.dedup();
         Random {
             rng: Rng::with_seed(0),
-            hints,
+            temper: Temper::default(),
             integers,
             floats,
             recent: Vec::new(),
-            compared: Vec::new(),
-            oddness: 0,
-            follows_hints: false,
+            recent_float: None,
         }
     }
 
-    /// Sets the temper for the input of one trial. `compared` is from the run of the input that it varies, if any.
-    pub fn begin(&mut self, trial: u32, compared: &[i128]) {
-        self.compared = compared.to_vec();
+    pub fn set_temper(&mut self, temper: Temper) {
+        self.temper = temper;
         self.recent.clear();
-        self.oddness = [0, 2, 8, 1, 4, 12][trial as usize % 6];
-        self.follows_hints = trial < 12 || trial.is_multiple_of(5);
     }
 
     fn is_odd(&mut self) -> bool {
-        self.rng.u8(..16) < self.oddness
+        self.rng.u8(..16) < self.temper.oddness
     }
 
-    fn one_of<T: Copy>(&mut self, choices: &[T]) -> T {
+    pub fn one_of<T: Copy>(&mut self, choices: &[T]) -> T {
         choices[self.rng.usize(..choices.len())]
     }
 
-    fn hint(&mut self, question: &Question) -> Option<u128> {
-        match *question {
-            _ if !self.follows_hints => None,
-            Question::Argument { index, lane } => self.hints.arguments.get(index)?.as_ref()?.get(lane).copied(),
-            _ if self.rng.u8(..4) == 0 => None,
-            _ => self.rng.choice(&self.hints.values).copied(),
-        }
+    pub fn is_mentioned(&self, number: i128) -> bool {
+        self.integers.binary_search(&number).is_ok()
     }
 
-    fn integer(&mut self, width: u32) -> i128 {
+    pub fn integer(&mut self, width: u32) -> i128 {
         let nudge = self.one_of(&[0, 0, 0, 1, -1]);
-        let is_guided = !self.compared.is_empty() && self.rng.bool();
-        let constants = if is_guided { &self.compared } else { &self.integers };
-        let constant = constants[self.rng.usize(..constants.len())];
+        let constant = self.integers[self.rng.usize(..self.integers.len())];
         let least = signed(1 << (width - 1), width);
         let near = match self.rng.u8(..20) {
-            0..14 if is_guided => constant,
             0..4 => self.one_of(&[0, 0, 1, 2, 3, -1]),
             4..6 => self.rng.i128(0..=width.into()),
             6..8 => least,
             8 => 1i128.wrapping_shl(self.rng.u32(..width)),
-            9..13 => constant,
-            13 => self.one_of(&[
-                constant.wrapping_neg(),
-                least.wrapping_sub(constant),
-                1i128.wrapping_shl(constant as u32),
-            ]),
+            9..12 => constant,
+            12 => constant.wrapping_neg(),
+            13 => self.one_of(&[least.wrapping_sub(constant), 1i128.wrapping_shl(constant as u32)]),
             14..16 => self.rng.choice(&self.recent).copied().unwrap_or(constant),
             16 => self.rng.i128(-256..256),
             17 => self.rng.i128(..) >> self.rng.u32(128 - width..128),
@@ -112,54 +109,113 @@ impl<'h> Random<'h> {
         near.wrapping_add(nudge)
     }
 
-    fn float(&mut self, format: Format) -> u128 {
+    fn float(&mut self, format: Float) -> u128 {
         let size = match self.rng.u8(..8) {
             0..4 => self.one_of(&NOTABLE_FLOATS),
             4 => self.floats[self.rng.usize(..self.floats.len())],
             5 => self.integer(64) as f64,
-            _ => self.rng.f64() * 100.0,
+            _ => self.rng.f64() * self.one_of(&[2.0, 100.0]),
         };
-        nearest_float(format, if self.rng.u8(..3) == 0 { -size } else { size })
+        let payload = u128::from(size.is_nan() && self.rng.bool());
+        float::nearest(format, if self.rng.u8(..3) == 0 { -size } else { size }) | payload
     }
 
-    fn pointer(&mut self, input: &mut Input, program: &Program) -> Pointer {
-        // A long run would hardly survive an odd pointer at each of its loads.
-        if !self.is_odd() || self.rng.usize(..=input.answers.len()) > 4 {
-            return input.add_object(Extent::AMPLE);
-        }
-        let earlier = input.answers.values().filter_map(|answer| match answer.lane {
-            Lane::Pointer(pointer) if pointer.object.is_some() => Some(pointer),
+    /// A pointer that nothing is wrong with.
+    pub fn plain_pointer(&mut self, scalar: Scalar, input: &mut Input, is_flat: bool) -> Lane {
+        let ample = Placement::ample(scalar);
+        let shared = input.objects.iter().position(|it| it.scalar == scalar && it.extent == ample).filter(|_| is_flat);
+        let Some(shared) = shared.filter(|_| ample.end > STRIDE << 8) else {
+            return input.add_object(scalar, ample);
+        };
+        let object = Object::Given(shared as u32);
+        let offsets = input.answers.values().filter_map(|answer| match answer.lane {
+            Lane::Address(pointer) if pointer.object == object => Some(pointer.offset),
             _ => None,
         });
-        let variables = program.symbols().filter(|(_, symbol)| symbol.has_address && symbol.variables.left.is_some());
+        let last = offsets.filter(|&offset| offset < ample.end / 2).max().unwrap_or(0).max(0);
+        Lane::Address(Pointer::to(object, (last / STRIDE + 1) * STRIDE))
+    }
+
+    pub fn odd_pointer(&mut self, scalar: Scalar, input: &mut Input, program: &Program) -> Lane {
+        let earlier = input.answers.iter().filter_map(|(key, answer)| match answer.lane {
+            Lane::Address(pointer) if key.1 == scalar => Some(pointer),
+            _ => None,
+        });
+        let symbols = program.tables.symbols.iter().filter(|_| scalar == program.pointer_type());
+        let variables = symbols.filter(|(_, symbol)| symbol.has_address() && symbol.is_variable());
         let others: Vec<Pointer> = earlier.chain(variables.map(|(object, _)| Pointer::to(object, 0))).collect();
-        match (self.rng.u8(..10), self.rng.choice(others)) {
-            (0..3, Some(other)) => other,
-            (3, Some(other)) => other.plus(self.one_of(&[1, -1, 2, -2, 3, 4, -4, 8, -8, 16i64]) as u64),
-            (0 | 4 | 5, _) => input.add_object(Extent::AMPLE).plus(self.one_of(&[1, 1, 2, 4, 8, 16])),
-            (1 | 6, _) => input.add_object(Extent { start: 0, end: self.one_of(&[1, 2, 4, 4, 8, 16, 64]) }),
-            _ => Pointer::NULL,
+        let (step, size) =
+            (self.one_of(&[1, -1, 2, -2, 3, 4, -4, 8, -8, 16i64]), self.one_of(&[1, 2, 4, 4, 8, 16, 64]));
+        let moved =
+            |lane, bytes| if let Lane::Address(pointer) = lane { Lane::Address(pointer.plus(bytes)) } else { lane };
+        match (self.rng.u8(..12), self.rng.choice(others)) {
+            (0..3, Some(other)) => Lane::Address(other),
+            (3, Some(other)) => Lane::Address(other.plus(step as u64)),
+            (4, Some(other)) => just_before(input, other).map_or(Lane::NULL, Lane::Address),
+            (0 | 5, _) => moved(input.add_object(scalar, Placement::ample(scalar)), step.unsigned_abs()),
+            (1 | 6, _) => input.add_object(scalar, Extent::of_size(size.min(Placement::ample(scalar).end as u64))),
+            (7, _) => Lane::Bits(truncate(self.integer(scalar.width()).unsigned_abs(), scalar.width())),
+            _ => Lane::NULL,
+        }
+    }
+
+    pub fn number(&mut self, scalar: Scalar) -> Lane {
+        let is_plain = self.rng.u8(..16) < self.temper.plainness;
+        let small = self.one_of(&[0, 0, 0, 1, 1, 2, 3, 4, 5, 8]);
+        match scalar {
+            Scalar::Float(format) if is_plain => Lane::Bits(float::nearest(format, small as f64)),
+            Scalar::Float(format) => {
+                let bits = self.recent_float.filter(|it| it.0 == format && self.rng.u8(..4) == 0).map(|it| it.1);
+                let bits = bits.unwrap_or_else(|| self.float(format));
+                self.recent_float = Some((format, bits));
+                Lane::Bits(bits)
+            }
+            _ => {
+                let bits =
+                    truncate(if is_plain { small } else { self.integer(scalar.width()) } as u128, scalar.width());
+                self.recent.push(signed(bits, scalar.width()));
+                Lane::Bits(bits)
+            }
         }
     }
 }
 
-impl Chooser for Random<'_> {
-    /// Only an argument is ever poison. LLVM widens and merges loads as if memory held none.
-    fn value(&mut self, question: &Question, scalar: Scalar, input: &mut Input, program: &Program) -> Lane {
-        if matches!(question, Question::Argument { .. }) && self.is_odd() && self.rng.u8(..4) == 0 {
-            return Lane::Poison(None);
+/// The same address as the anchor of a given object, as the end of another object.
+fn just_before(input: &mut Input, pointer: Pointer) -> Option<Pointer> {
+    const SIZE: u64 = 4;
+    let Pointer { object: Object::Given(index), offset: 0, .. } = pointer else { return None };
+    let following = &mut input.objects[index as usize];
+    following.extent.start = 0;
+    let before =
+        Placement { address: following.address.checked_sub(SIZE)?, extent: Extent::of_size(SIZE), ..*following };
+    Some(input.place(before)?.plus(SIZE))
+}
+
+impl Chooser for Random {
+    /// Only an argument is ever poison or `undef`. LLVM widens and merges loads as if memory held none.
+    fn value(&mut self, (question, scalar): &Key, input: &mut Input, program: &Program) -> Lane {
+        let (is_argument, width) = (matches!(question, Question::Argument { .. }), scalar.width());
+        if is_argument && self.temper.has_poison && self.is_odd() && self.rng.u8(..3) == 0 {
+            return match self.rng.u8(..8) {
+                0..4 => Lane::Poison(None),
+                4 if width > 8 && !scalar.is_pointer() => {
+                    Open { is_undef: true, ..Open::FIXED }.with(self.rng.u128(..2), ones(width) & !0xff)
+                }
+                _ => Lane::undef(width),
+            };
         }
-        let width = scalar.width(program.pointer_width);
-        match (scalar, self.hint(question)) {
-            (Scalar::Pointer, Some(0)) if self.rng.bool() => Lane::Pointer(Pointer::NULL),
-            (Scalar::Pointer, _) => Lane::Pointer(self.pointer(input, program)),
-            (_, Some(bits)) => Lane::Bits(truncate(bits, width)),
-            (Scalar::Float(format), None) => Lane::Bits(self.float(format)),
-            (Scalar::Integer(_), None) => {
-                let bits = truncate(self.integer(width) as u128, width);
-                self.recent.push(signed(bits, width));
-                Lane::Bits(bits)
+        // A long run would hardly survive an odd pointer at each of its loads.
+        let is_odd_pointer = scalar.is_pointer() && self.is_odd() && self.rng.usize(..=input.answers.len()) <= 4;
+        match question {
+            Question::Pick(_) if !scalar.is_pointer() && self.rng.u8(..4) == 0 => {
+                Lane::Bits(truncate(self.rng.u128(..), width))
             }
+            _ if is_odd_pointer => self.odd_pointer(*scalar, input, program),
+            _ if scalar.is_pointer() => {
+                let is_flat = self.temper.is_flat && !(is_argument && self.rng.bool());
+                self.plain_pointer(*scalar, input, is_flat)
+            }
+            _ => self.number(*scalar),
         }
     }
 
@@ -169,6 +225,7 @@ impl Chooser for Random<'_> {
             1 if options.may_unwind && self.is_odd() => Ending::Unwinds,
             _ => Ending::Returns,
         };
-        Conduct { ending, write: self.rng.choice(&options.writes).copied().filter(|_| self.rng.bool()) }
+        let writes = self.rng.u8(..16) < 2 + self.temper.oddness;
+        Conduct { ending, write: self.rng.choice(&options.writes).copied().filter(|_| writes) }
     }
 }

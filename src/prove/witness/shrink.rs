@@ -1,43 +1,36 @@
 //! Makes a witness as plain as it can be, so that whatever is odd in it matters.
 
-use super::trial::Trials;
+use super::random::STRIDE;
+use super::trial::{Evidence, Trials};
 use crate::prove::interpreter::{
-    Chooser, Conduct, Ending, Extent, Input, Lane, Options, Pointer, Program, Question, Scalar, nearest_float, signed,
+    Answer, Conduct, Ending, Input, Key, Lane, Origin, Placement, Pointer, Question, Scalar, Simplest, float, signed,
     truncate,
 };
 
 /// Shrinking ends after this many steps.
-const STEPS: u64 = 200_000;
-
-/// Answers zero, gives each pointer an object of its own, and lets each callee just return.
-pub struct Simplest;
-
-impl Chooser for Simplest {
-    fn value(&mut self, _: &Question, scalar: Scalar, input: &mut Input, _: &Program) -> Lane {
-        if scalar == Scalar::Pointer { Lane::Pointer(input.add_object(Extent::AMPLE)) } else { Lane::Bits(0) }
-    }
-
-    fn conduct(&mut self, _: &Options) -> Conduct {
-        Conduct::default()
-    }
-}
+const STEPS: u64 = 600_000;
 
 struct Shrinker<'t, 'm> {
     trials: &'t mut Trials<'m>,
     input: Input,
+    evidence: Evidence<'m>,
     last_step: u64,
 }
 
-pub fn shrink(trials: &mut Trials, input: Input) -> Input {
-    let last_step = trials.steps + STEPS;
-    let mut shrinker = Shrinker { trials, input, last_step };
+pub fn shrink<'m>(trials: &mut Trials<'m>, (input, evidence): (Input, Evidence<'m>)) -> (Input, Evidence<'m>) {
+    let longest = evidence.runs.left.record.steps.max(evidence.runs.right.record.steps);
+    trials.most_steps = longest.min(trials.steps) + 1_000;
+    trials.wants_defined = evidence.both_defined;
+    let mut shrinker = Shrinker { last_step: trials.steps + STEPS, trials, input, evidence };
     // One change can make way for another.
     for _ in 0..2 {
         shrinker.simplify_calls();
+        shrinker.separate_pointers();
+        shrinker.forget_answers();
         shrinker.simplify_objects();
         shrinker.simplify_values();
     }
-    shrinker.input
+    (shrinker.input, shrinker.evidence)
 }
 
 impl Shrinker<'_, '_> {
@@ -48,14 +41,15 @@ impl Shrinker<'_, '_> {
         }
         let mut changed = self.input.clone();
         change(&mut changed);
-        let is_witness = self.trials.witness(&mut changed, &mut Simplest).is_some();
-        if is_witness {
-            self.input = changed;
-        }
-        is_witness
+        let Some(evidence) = self.trials.witness(&mut changed, &mut Simplest) else { return false };
+        (self.input, self.evidence) = (changed, evidence);
+        true
     }
 
     fn simplify_calls(&mut self) {
+        if self.attempt(|input| input.conducts.clear()) {
+            return;
+        }
         for (call, conduct) in self.input.conducts.clone() {
             let plainer = [
                 Conduct::default(),
@@ -70,10 +64,55 @@ impl Shrinker<'_, '_> {
         }
     }
 
+    /// Gives a pointer an object of its own, with what lay behind it, and with the pointers to that.
+    fn separate_pointers(&mut self) {
+        let far = |(key, answer): (&Key, &Answer)| match answer.lane {
+            Lane::Address(pointer @ Pointer { offset: STRIDE.., .. }) if key.1.is_pointer() => Some((pointer, key.1)),
+            _ => None,
+        };
+        for (old, scalar) in self.input.answers.iter().filter_map(far).collect::<Vec<_>>() {
+            self.attempt(|input| {
+                let Lane::Address(new) = input.add_object(scalar, Placement::ample(scalar)) else { return };
+                let moved = |it: Pointer| {
+                    let is_near = it.object == old.object && it.offset.abs_diff(old.offset) < STRIDE as u64 / 2;
+                    if is_near { Pointer { offset: it.offset - old.offset, ..new } } else { it }
+                };
+                for ((mut question, scalar), answer) in std::mem::take(&mut input.answers) {
+                    if let Question::Memory { origin: Origin::Entry(object), offset } = &mut question {
+                        Pointer { object: *object, offset: *offset, .. } = moved(Pointer::to(*object, *offset));
+                    }
+                    let lane = if let Lane::Address(pointer) = answer.lane {
+                        Lane::Address(moved(pointer))
+                    } else {
+                        answer.lane
+                    };
+                    input.set((question, scalar), lane);
+                }
+            });
+        }
+    }
+
+    /// What is forgotten becomes zero, or a pointer to an object of its own. It tries many at a time, and then fewer.
+    fn forget_answers(&mut self) {
+        let mut size = self.input.answers.len();
+        while size > 0 {
+            let is_odd = |(key, lane): (&Key, Lane)| key.1.is_pointer() || lane != Lane::Bits(0);
+            let odd = self.input.answers.iter().filter(|(key, answer)| is_odd((key, answer.lane)));
+            let mut keys: Vec<(u32, Key)> = odd.map(|(key, answer)| (answer.number, key.clone())).collect();
+            keys.sort_unstable();
+            for chunk in keys.rchunks(size) {
+                self.attempt(|input| chunk.iter().for_each(|(_, key)| _ = input.answers.remove(key)));
+            }
+            size = if size > 1 { (size / 3).max(1) } else { 0 };
+        }
+    }
+
     fn simplify_objects(&mut self) {
-        for object in 0..self.input.extents.len() {
-            if self.input.extents[object] != Extent::AMPLE {
-                self.attempt(|input| input.extents[object] = Extent::AMPLE);
+        for object in 0..self.input.objects.len() {
+            let ample =
+                Placement { extent: Placement::ample(self.input.objects[object].scalar), ..self.input.objects[object] };
+            if self.input.objects[object] != ample && self.input.has_room_for(&ample, Some(object)) {
+                self.attempt(|input| input.objects[object] = ample);
             }
         }
     }
@@ -81,11 +120,8 @@ impl Shrinker<'_, '_> {
     fn simplify_values(&mut self) {
         for key in self.input.answers.keys().cloned().collect::<Vec<_>>() {
             let Some(lane) = self.input.answers.get(&key).map(|answer| answer.lane) else { continue };
-            if key.1 == Scalar::Pointer && self.attempt(|input| _ = input.answers.remove(&key)) {
-                continue;
-            }
             for plainer in plainer_values(key.1, lane).into_iter().take_while(|&plainer| plainer != lane) {
-                if self.attempt(|input| _ = input.answers.entry(key.clone()).and_modify(|it| it.lane = plainer)) {
+                if self.attempt(|input| input.set(key.clone(), plainer)) {
                     break;
                 }
             }
@@ -95,7 +131,8 @@ impl Shrinker<'_, '_> {
 
 /// The plainest first.
 fn plainer_values(scalar: Scalar, lane: Lane) -> Vec<Lane> {
-    match (scalar, lane) {
+    let mut values = match (scalar, lane) {
+        (_, Lane::Address(pointer)) => [0, 1].map(|offset| Lane::Address(Pointer { offset, ..pointer })).into(),
         (Scalar::Integer(width), _) => {
             let limit = i128::MAX >> (128 - width);
             let mut values = vec![0, 1, -1, 2, 3, 4, -2, 8, 10, 16, 100, 256, limit, -limit - 1];
@@ -107,10 +144,11 @@ fn plainer_values(scalar: Scalar, lane: Lane) -> Vec<Lane> {
             }
             values.into_iter().map(|value| Lane::Bits(truncate(value as u128, width))).collect()
         }
-        (Scalar::Float(format), _) => [0.0, 1.0, -1.0, 2.0, 0.5].map(|it| Lane::Bits(nearest_float(format, it))).into(),
-        (Scalar::Pointer, Lane::Pointer(pointer)) => {
-            [0, 1].map(|offset| Lane::Pointer(Pointer { offset, ..pointer })).into()
+        (Scalar::Float(format), _) => {
+            [0.0, 1.0, -1.0, 2.0, 0.5].map(|it| Lane::Bits(float::nearest(format, it))).into()
         }
-        (Scalar::Pointer, _) => vec![Lane::Pointer(Pointer::NULL)],
-    }
+        (Scalar::Pointer { .. }, _) => vec![Lane::NULL],
+    };
+    values.extend(lane.is_undef().then(|| Lane::undef(scalar.width())));
+    values
 }

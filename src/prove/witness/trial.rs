@@ -1,11 +1,20 @@
 //! Runs both functions on one input.
 
-use super::internal;
-use super::judge::{Difference, Judge};
+use std::rc::Rc;
+
+use super::internal::{self, Callers};
+use super::judge::{Difference, Judge, Scope};
+use super::random::Random;
+use super::verdict::GaveUp;
 use crate::pair::{Pair, Side};
 use crate::prove::interpreter::{
-    Aliasing, Chooser, Conduct, Ending, Input, Lane, Mode, Program, Role, Run, Stop, World, run, scalars,
+    Choices, Chooser, Code, Conduct, Ending, Input, Lane, MOST_WAYS, Mode, Program, Question, Role, Run, Stop, World,
+    accepts_arguments, run, sample_calls,
 };
+use crate::prove::subject::Subject;
+
+/// How many steps it may take to try all the ways of a source.
+const STEPS_FOR_ALL_WAYS: u64 = 100_000;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Goal {
@@ -15,13 +24,20 @@ pub enum Goal {
 
 pub struct Trials<'m> {
     pub program: Program<'m>,
+    pub codes: Pair<Rc<Code<'m>>>,
     pub goal: Goal,
     /// Of one run.
-    pub most_steps: u32,
+    pub most_steps: u64,
     /// Of all runs so far.
     pub steps: u64,
+    /// Whether only an input counts on which both sides are defined.
+    pub wants_defined: bool,
+    /// Those of an internal function, once a difference has made it worth looking at them.
+    pub callers: Option<Callers>,
     is_internal: bool,
     judges_result: bool,
+    /// Whether the right has a `noalias` parameter that the left has not.
+    adds_noalias: bool,
 }
 
 pub struct Trial<'m> {
@@ -29,6 +45,14 @@ pub struct Trial<'m> {
     /// Only a source that came to an end is worth comparing with.
     pub target: Option<Run<'m>>,
     pub difference: Option<Difference<'m>>,
+    /// The source as it went before it was ended at its last call, if it had to be.
+    pub uncut: Option<Run<'m>>,
+}
+
+pub struct Evidence<'m> {
+    pub runs: Pair<Run<'m>>,
+    pub difference: Difference<'m>,
+    pub both_defined: bool,
 }
 
 impl Goal {
@@ -41,93 +65,163 @@ impl Goal {
     }
 }
 
-fn came_to_an_end(run: &Run) -> bool {
-    matches!(run.end, Ok(_) | Err(Stop::Exits | Stop::Unwinds))
-}
-
 impl<'m> Trials<'m> {
-    /// `None` if no input could be a witness.
-    pub fn new(program: Program<'m>, goal: Goal) -> Option<Trials<'m>> {
-        let functions = program.subjects.as_ref();
-        let headers = functions.map(|function| function.header(function.function)).both()?;
-        let signatures = Pair::from_fn(|side| {
-            let types = headers[side].parameters.iter().map(|parameter| &parameter.ty).chain([&headers[side].result]);
-            types.map(|ty| scalars(functions[side].layout, ty)).collect::<Option<Vec<_>>>()
-        });
+    /// Fails if no input could be a witness.
+    pub fn new(functions: Pair<&Subject<'m>>, goal: Goal) -> Result<Trials<'m>, GaveUp> {
+        let mut program = Program::new(vec![*functions.left, *functions.right], false).ok_or(GaveUp::FoundNone)?;
+        let codes = Pair::from_fn(|side| program.code(side as usize, functions[side].function)).both();
+        let header = || GaveUp::CannotRun("a type or an attribute of the function's header".to_owned());
+        let codes = codes.ok_or_else(header)?;
+        let contracts = codes.as_ref().map(|code| code.contract.clone()).both().ok_or_else(header)?;
+
+        let Pair { left, right } = contracts.as_ref().map(|it| it.parameters.iter().chain([&it.result]));
+        let mut parameters = left.zip(right);
+        let has_one_type = contracts.left.parameters.len() == contracts.right.parameters.len()
+            && parameters.clone().all(|(left, right)| {
+                left.shape.has_lanes_of(&right.shape) && left.byval.is_some() == right.byval.is_some()
+            });
+        let adds_noalias = parameters.any(|(left, right)| right.is_noalias && !left.is_noalias);
         let is_internal = goal == Goal::Difference && internal::is_internal(functions);
-        if !signatures.both()?.agrees() || (is_internal && internal::rests_on_callers(functions, headers.as_ref())) {
-            return None;
+        // No single input shows whether the callers' pointers may alias.
+        if !has_one_type || (is_internal && adds_noalias) {
+            return Err(GaveUp::FoundNone);
         }
         let judges_result = !(is_internal && internal::drops_result(functions.right));
-        Some(Trials { program, goal, most_steps: 0, steps: 0, is_internal, judges_result })
+        Ok(Trials {
+            program,
+            codes,
+            goal,
+            most_steps: 0,
+            steps: 0,
+            wants_defined: false,
+            callers: None,
+            is_internal,
+            judges_result,
+            adds_noalias,
+        })
     }
 
     /// Afterwards the input holds what the runs asked, and no more.
     pub fn run(&mut self, input: &mut Input, chooser: &mut dyn Chooser) -> Trial<'m> {
-        let source_side = self.goal.source();
-        let mut source = self.run_source(input, chooser);
+        input.rewind();
+        let (mut source, mut uncut) = (self.run_source(Vec::new(), input, chooser), None);
         // What went before the last call can still be compared, if that call never returns.
-        if let Some(last) = source.calls.len().checked_sub(1).filter(|_| !came_to_an_end(&source)) {
+        let last = source.record.calls.iter().rfind(|call| call.may_exit).map(|call| call.id);
+        let mut shortened = last.filter(|_| !source.came_to_an_end()).map(|last| {
+            let conducts = input.conducts.clone();
             input.conducts.insert(last, Conduct { ending: Ending::Exits, write: None });
-            source = self.run_source(input, chooser);
-        }
-        input.conducts.retain(|&call, _| call < source.calls.len());
+            let shorter = self.run_source(Vec::new(), input, chooser);
+            uncut = Some(std::mem::replace(&mut source, shorter));
+            conducts
+        });
         let (mut target, mut difference) = (None, None);
-        if came_to_an_end(&source) {
-            let (run, found) = self.run_target(&source, source_side.other(), input, chooser);
-            (target, difference) = (Some(run), found);
+        if source.came_to_an_end() {
+            let run = self.run_target(self.goal.source().other(), input, chooser);
+            difference = self.compare(&source, &run, self.goal.source().other(), input, chooser);
+            target = Some(run);
         }
-        input.answers.retain(|_, answer| answer.asked_at.is_some());
-        Trial { source, target, difference }
+        if let Some(conducts) = shortened.take_if(|_| difference.is_none()) {
+            input.conducts = conducts;
+        }
+        input.answers.retain(|_, answer| answer.number > 0);
+        self.steps += 8 + input.answers.len() as u64;
+        Trial { source, target, difference, uncut }
     }
 
     /// The runs and how they differ, if the input is a witness.
-    pub fn witness(&mut self, input: &mut Input, chooser: &mut dyn Chooser) -> Option<(Pair<Run<'m>>, Difference<'m>)> {
-        let Trial { source, target, difference } = self.run(input, chooser);
-        let (target, difference) = target.zip(difference)?;
+    pub fn witness(&mut self, input: &mut Input, chooser: &mut dyn Chooser) -> Option<Evidence<'m>> {
+        let Trial { source, target, difference, .. } = self.run(input, chooser);
+        let ((target, difference), side) = (target.zip(difference)?, self.goal.source());
+        let is_defined = |lane: Lane| matches!(lane, Lane::Bits(_) | Lane::Address(_));
+        let mut arguments = input.answers.iter().filter(|(key, _)| matches!(key.0, Question::Argument { .. }));
+        let both_defined =
+            target.came_to_an_end() && difference.is_defined() && arguments.all(|(_, answer)| is_defined(answer.lane));
+        if (self.wants_defined && !both_defined) || (self.is_internal && !self.callers_may_pass(input, chooser)) {
+            return None;
+        }
         // Each side used its own callees and constants. If it is they that differ, this function is not to blame.
-        let (_, with_the_sources) = self.run_target(&source, self.goal.source(), &mut input.clone(), chooser);
-        with_the_sources?;
-        Some((Pair::oriented(self.goal.source(), source, target), difference))
+        let mut scratch = input.clone();
+        let with_the_sources = self.run_target(side, &mut scratch, chooser);
+        self.compare(&source, &with_the_sources, side, &mut scratch, chooser)?;
+
+        // No other way that the source may go can be the target's.
+        let (mut choices, last_step) = (source.record.choices.clone(), self.steps + STEPS_FOR_ALL_WAYS);
+        for _ in 0..MOST_WAYS {
+            let Some(last) = choices.iter().rposition(|&(way, ways)| way + 1 < ways) else {
+                return Some(Evidence { runs: Pair::oriented(side, source, target), difference, both_defined });
+            };
+            let ways = choices[..last].iter().map(|&(way, _)| way).chain([choices[last].0 + 1]).collect();
+            let other = Some(self.run_source(ways, input, chooser)).filter(Run::came_to_an_end)?;
+            self.compare(&other, &target, side.other(), input, chooser).filter(|_| self.steps <= last_step)?;
+            choices = other.record.choices;
+        }
+        None
     }
 
-    fn run_source(&mut self, input: &mut Input, chooser: &mut dyn Chooser) -> Run<'m> {
-        input.answers.values_mut().for_each(|answer| answer.asked_at = None);
-        let mode = self.mode(Role::Source, self.goal.source());
-        let source = run(&mut World { program: &mut self.program, input, chooser }, mode);
-        self.steps += u64::from(source.steps);
-        source
+    fn callers_may_pass(&mut self, input: &mut Input, chooser: &mut dyn Chooser) -> bool {
+        let (codes, program) = (&self.codes, &mut self.program);
+        let callers = self.callers.get_or_insert_with(|| {
+            Callers(Pair::from_fn(|side| {
+                // With the same values for both, callers that did not change give the same samples.
+                let chooser = &mut Random::new(codes.as_ref().map(|code| &code.subject), &[]);
+                let world = &mut World { program, input: &mut Input::default(), chooser };
+                sample_calls(world, side as usize, codes[side].subject.function)
+            }))
+        });
+        // They may know more than their call sites show, and say so in the right's header.
+        callers.may_pass(&codes.left, input) && {
+            let mode = self.mode(Role::Source(Choices::Listed(Vec::new())), Side::Right);
+            accepts_arguments(&mut World { program: &mut self.program, input, chooser }, &self.codes.right, &mode)
+        }
     }
 
-    fn run_target(
+    fn run_source(&mut self, ways: Vec<u32>, input: &mut Input, chooser: &mut dyn Chooser) -> Run<'m> {
+        let side = self.goal.source();
+        self.run_side(side, &self.mode(Role::Source(Choices::Listed(ways)), side), input, chooser)
+    }
+
+    fn run_target(&mut self, definitions: Side, input: &mut Input, chooser: &mut dyn Chooser) -> Run<'m> {
+        self.run_side(self.goal.source().other(), &self.mode(Role::Target, definitions), input, chooser)
+    }
+
+    fn run_side(&mut self, side: Side, mode: &Mode, input: &mut Input, chooser: &mut dyn Chooser) -> Run<'m> {
+        let run = run(&mut World { program: &mut self.program, input, chooser }, &self.codes[side], mode);
+        self.steps += run.record.steps.min(mode.most_steps);
+        run
+    }
+
+    /// The target has used the definitions of that side.
+    fn compare(
         &mut self,
         source: &Run<'m>,
+        target: &Run<'m>,
         definitions: Side,
         input: &mut Input,
         chooser: &mut dyn Chooser,
-    ) -> (Run<'m>, Option<Difference<'m>>) {
-        let mode = self.mode(Role::Target, definitions);
-        let mut world = World { program: &mut self.program, input, chooser };
-        let target = run(&mut world, mode);
-        self.steps += u64::from(target.steps);
-        let difference = Judge::new(&mut world, self.goal.source(), source, &target).difference(self.judges_result);
-        let is_broken_promise = |difference: &Difference| match difference {
-            Difference::Undefined(_) => true,
-            Difference::Values { lanes, .. } => matches!(lanes.left, Lane::Poison(_)),
-            Difference::Step(_) => false,
+    ) -> Option<Difference<'m>> {
+        let side = self.goal.source();
+        let scope =
+            Scope { source: side, definitions, judges_result: self.judges_result, wants_defined: self.wants_defined };
+        let world = World { program: &mut self.program, input, chooser };
+        let difference = Judge::new(world, scope, source, target).difference()?;
+        let is_broken_promise = match &difference {
+            Difference::Undefined(_) => matches!(target.end, Err(Stop::Undefined(_))),
+            Difference::Values { lanes, .. } => lanes.left.is_poison(),
+            _ => false,
         };
-        (target, difference.filter(|difference| self.goal == Goal::Difference || is_broken_promise(difference)))
+        (self.goal == Goal::Difference || is_broken_promise).then_some(difference)
     }
 
     fn mode(&self, role: Role, definitions: Side) -> Mode {
-        let side = if role == Role::Source { self.goal.source() } else { self.goal.source().other() };
-        let aliasing = match (self.goal, role) {
-            (Goal::Difference, Role::Source) => Aliasing::Possible,
-            (Goal::Difference, Role::Target) => Aliasing::Unchecked,
-            (Goal::BrokenPromise, _) => Aliasing::Certain,
-        };
-        // A target may well take longer than its source.
-        let most_steps = if role == Role::Source { self.most_steps } else { self.most_steps.saturating_mul(2) };
-        Mode { side, role, definitions, aliasing, trusts_callers: self.is_internal, most_steps }
+        let (is_target, is_of_promises) = (role == Role::Target, self.goal == Goal::BrokenPromise);
+        Mode {
+            role,
+            definitions: definitions as usize,
+            declarations: self.goal.source() as usize,
+            checks_noalias: is_of_promises || (is_target && self.adds_noalias),
+            checks_types: is_of_promises,
+            // A target may well take longer than its source.
+            most_steps: if is_target { 2 * self.most_steps } else { self.most_steps },
+        }
     }
 }

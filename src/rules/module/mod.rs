@@ -97,12 +97,9 @@ impl<'m> NormalModule<'m> {
         Some(forms.get(id))
     }
 
-    /// Whether `source-locations` hides a part of a function's lines, or of a variable that they name.
-    pub fn hides_locations_in(&self, function: ItemId) -> bool {
-        let module = self.module;
-        let has_location = |line: Line| self.sieve.roles.locations.within(line).next().is_some();
-        let mut lines = module.items[function].body.iter().flat_map(|body| &body.locals).map(|local| local.line);
-        lines.any(|line| has_location(line) || module.items_in(line).any(|used| has_location(module.items[used].line)))
+    /// What `source-locations` hides, in order.
+    pub fn locations(&self) -> &[Span] {
+        &self.sieve.roles.locations.spans
     }
 
     /// Whether a body that was not loaded may be all that shows some variables to be source locations.

@@ -19,7 +19,7 @@ static STACK_VARIABLE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r" ([0-9]+)
 #[derive(Default)]
 pub struct Locations {
     /// The text that only says where something is in the source, in order.
-    spans: Vec<Span>,
+    pub spans: Vec<Span>,
     /// The constants that describe a location. A compiler merges equal ones, so they do not pair one to one.
     pub constants: FxHashSet<ItemId>,
     /// The strings that only locations use.

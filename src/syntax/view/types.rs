@@ -38,7 +38,7 @@ pub enum Type<'t> {
     Opaque(&'t str),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Float {
     Half,
     Brain,

@@ -1,0 +1,9 @@
+//! What an operation makes of scalars. Nothing here knows of memory or of a run.
+
+mod flags;
+pub mod float;
+pub mod integer;
+pub mod open;
+pub mod wide;
+
+pub use flags::{Computed, Denormals, Flags};

@@ -1,0 +1,359 @@
+//! The way of a run through blocks and calls.
+
+use std::rc::Rc;
+
+use smallvec::SmallVec;
+
+use super::code::{Call, Contract, Operand, Operation, Parameter, Step};
+use super::input::{Question, World};
+use super::library;
+use super::machine::Machine;
+use super::program::{Code, Registers};
+use super::run::{Mode, Run, Typed};
+use super::steps::calls::{check_result, enter, leave};
+use super::steps::claims::enforce;
+use super::steps::open_calls::call_open;
+use super::steps::values::{compute, lanewise, spread_poison};
+use super::steps::{accesses, effects, variadic};
+use super::stop::{Flow, Stop};
+use super::value::{Lane, Object, Pointer, Scalar, Value};
+use crate::ir::LocalId;
+
+/// How many registers the calls in progress may have between them.
+const MOST_REGISTERS: usize = 1 << 21;
+
+/// One call of a function that has a body.
+struct Frame<'m> {
+    code: Rc<Code<'m>>,
+    registers: Registers,
+    /// The label and the steps of its block, and the index of the next one.
+    label: LocalId,
+    steps: Rc<[Step<'m>]>,
+    next: usize,
+    /// The argument that it promises to return.
+    returned: Option<Value>,
+    /// A pointer to its variable arguments.
+    variadic: Option<Lane>,
+}
+
+/// Why a frame stops running its own steps.
+enum Pause<'m> {
+    Calls(Frame<'m>),
+    Returns(Value),
+}
+
+/// Runs a function on the arguments that the input gives it.
+pub fn run<'m>(world: &mut World<'_, 'm>, code: &Rc<Code<'m>>, mode: &Mode) -> Run<'m> {
+    let mut machine = Machine::new(world.reborrow(), mode, code.site);
+    let end = code.contract.clone().ok_or(machine.cannot_run()).and_then(|contract| {
+        let (arguments, influences) = given_arguments(&mut machine, &contract);
+        let lanes = call_to_the_end(&mut machine, code, &contract, arguments, &influences)?;
+        Ok(Typed { shape: contract.result.shape.clone(), lanes })
+    });
+    Run { end, state: machine.state(), influence: machine.influence, record: machine.record }
+}
+
+/// Whether the arguments that the input gives a function keep all that its header claims of them.
+pub fn accepts_arguments<'m>(world: &mut World<'_, 'm>, code: &Code<'m>, mode: &Mode) -> bool {
+    let (mut machine, Some(contract)) = (Machine::new(world.reborrow(), mode, code.site), &code.contract) else {
+        return false;
+    };
+    contract.parameters.iter().zip(given_arguments(&mut machine, contract).0).all(|(parameter, argument)| {
+        let mut claimed = argument.clone();
+        enforce(&mut machine, &parameter.claims, &mut claimed).is_ok() && claimed == argument
+    })
+}
+
+/// With the influence on each.
+fn given_arguments(machine: &mut Machine, contract: &Contract) -> (Vec<Value>, Vec<u32>) {
+    let argument = |(index, parameter): (usize, &Parameter)| {
+        let ask = |(lane, scalar)| machine.ask(Question::Argument { index, lane }, scalar);
+        let mut value = parameter.shape.scalars().enumerate().map(ask).collect();
+        spread_poison(&parameter.shape, &mut value);
+        (value, machine.influence)
+    };
+    contract.parameters.iter().enumerate().map(argument).unzip()
+}
+
+/// Runs a function that no step calls.
+pub fn call_to_the_end<'m>(
+    machine: &mut Machine<'_, 'm>,
+    code: &Rc<Code<'m>>,
+    contract: &Rc<Contract<'m>>,
+    arguments: Vec<Value>,
+    influences: &[u32],
+) -> Flow<Value> {
+    let mut frame = Frame::new(machine, code, contract, None, arguments, influences)?;
+    let (mut callers, mut registers) = (Vec::<Frame>::new(), 0);
+    loop {
+        machine.is_null_valid = frame.code.environment.is_null_valid;
+        let mut result = match frame.run(machine) {
+            Ok(Pause::Calls(callee)) => {
+                registers += frame.registers.len();
+                machine.spend(if registers > MOST_REGISTERS { u64::MAX } else { 0 })?;
+                callers.push(std::mem::replace(&mut frame, callee));
+                continue;
+            }
+            Ok(Pause::Returns(value)) => check_result(machine, &value, frame.returned.as_ref()).map(|()| value),
+            Err(stop) => Err(stop),
+        };
+        // An exception passes through each caller that made a plain call.
+        loop {
+            result = leave(machine, result);
+            let Some(caller) = callers.pop().filter(|_| matches!(result, Ok(_) | Err(Stop::Unwinds))) else {
+                return result;
+            };
+            frame = caller;
+            registers -= frame.registers.len();
+            machine.is_null_valid = frame.code.environment.is_null_valid;
+            let steps = frame.steps.clone();
+            match frame.finish_call(machine, &steps[frame.next - 1], result) {
+                Ok(()) => break,
+                Err(stop) => result = Err(stop),
+            }
+        }
+    }
+}
+
+impl Drop for Frame<'_> {
+    fn drop(&mut self) {
+        self.code.spare_registers.borrow_mut().push(std::mem::take(&mut self.registers));
+    }
+}
+
+impl<'m> Frame<'m> {
+    fn new(
+        machine: &mut Machine<'_, 'm>,
+        code: &Rc<Code<'m>>,
+        contract: &Rc<Contract<'m>>,
+        call: Option<&Call>,
+        mut arguments: Vec<Value>,
+        influences: &[u32],
+    ) -> Flow<Frame<'m>> {
+        let recurses = contract.is_norecurse && machine.promises.calls.iter().any(|call| call.callee == code.symbol);
+        machine.doubt_if(recurses, "breaks its `norecurse`")?;
+        machine.spend(4)?;
+        machine.is_null_valid |= code.environment.is_null_valid;
+        enter(machine, contract, code.symbol, call, &mut arguments)?;
+        let variadic = match call {
+            _ if !contract.is_variadic => None,
+            Some(_) => {
+                Some(variadic::pass(machine, &contract.parameters[contract.named..], &arguments[contract.named..])?)
+            }
+            None if machine.is_whole() => None,
+            None => Some(
+                machine
+                    .ask(Question::Argument { index: contract.named, lane: 0 }, machine.world.program.pointer_type()),
+            ),
+        };
+        let returned = contract.parameters.iter().position(|it| it.is_returned).map(|index| arguments[index].clone());
+
+        let body = code.subject.body;
+        let spare = code.spare_registers.borrow_mut().pop();
+        let mut registers = spare.unwrap_or_else(|| body.locals.iter().map(|_| (Value::new(), 0)).collect());
+        for (local, argument) in body.arguments().zip(arguments.into_iter().zip(influences.iter().copied())) {
+            registers[local] = argument;
+        }
+        let label = *body.blocks.first().ok_or(machine.cannot_run())?;
+        let steps = machine.world.program.steps(code, label);
+        Ok(Frame { code: code.clone(), registers, label, steps, next: 0, returned, variadic })
+    }
+
+    fn run(&mut self, machine: &mut Machine<'_, 'm>) -> Flow<Pause<'m>> {
+        loop {
+            let steps = self.steps.clone();
+            let mut is_in_block = true;
+            while is_in_block {
+                let step = steps.get(self.next).ok_or(machine.cannot_run())?;
+                self.next += 1;
+                let operands = self.operands(machine, step)?;
+                is_in_block = false;
+                match (&step.operation, &operands[..]) {
+                    (&Operation::Jump(label), _) => {
+                        drop(operands);
+                        self.jump(machine, label)?;
+                    }
+                    (Operation::Switch { width, default, cases }, [[condition]]) => {
+                        let label = branch(machine, *condition, *width, cases)?.unwrap_or(*default);
+                        drop(operands);
+                        self.jump(machine, label)?;
+                    }
+                    (Operation::Return, _) => {
+                        return Ok(Pause::Returns(operands.first().map_or(Value::new(), |it| (*it).into())));
+                    }
+                    (Operation::Resume, _) => return Err(Stop::Unwinds),
+                    (Operation::Unreachable, _) => return Err(machine.undefined("is reached")),
+                    (Operation::Call(call), [arguments @ .., [callee]]) => {
+                        let influences: SmallVec<[u32; 6]> = step.operands.iter().map(|it| self.read(it).1).collect();
+                        let (callee, arguments) = (*callee, arguments.iter().map(|&it| it.into()).collect());
+                        drop(operands);
+                        match start_call(machine, step, call, callee, arguments, &influences) {
+                            Ok(Pause::Calls(frame)) => return Ok(Pause::Calls(frame)),
+                            Ok(Pause::Returns(value)) => self.finish_call(machine, step, Ok(value))?,
+                            Err(stop) => self.finish_call(machine, step, Err(stop))?,
+                        }
+                    }
+                    _ => {
+                        let value = evaluate(machine, step, &operands, self.variadic)?;
+                        drop(operands);
+                        self.registers[step.local] = (value, machine.influence);
+                        is_in_block = true;
+                    }
+                }
+            }
+        }
+    }
+
+    fn read<'f>(&'f self, operand: &'f Operand) -> (&'f [Lane], u32) {
+        match operand {
+            Operand::Register(local) => (&self.registers[*local].0, self.registers[*local].1),
+            Operand::Constant(value) => (value, 0),
+        }
+    }
+
+    /// Begins a step.
+    fn operands<'f>(&'f self, machine: &mut Machine, step: &'f Step) -> Flow<SmallVec<[&'f [Lane]; 4]>> {
+        (machine.at, machine.influence, machine.influences) = (step.site, 0, [0; 2]);
+        machine.spend(1)?;
+        let mut operands = SmallVec::new();
+        for (index, operand) in step.operands.iter().enumerate() {
+            let (lanes, influence) = self.read(operand);
+            if let Some(slot) = machine.influences.get_mut(index) {
+                *slot = influence;
+            }
+            machine.influence = machine.influence.max(influence);
+            operands.push(lanes);
+        }
+        Ok(operands)
+    }
+
+    /// Gives the phis of a block their values, all at once.
+    fn jump(&mut self, machine: &mut Machine<'_, 'm>, label: LocalId) -> Flow<()> {
+        let steps = machine.world.program.steps(&self.code, label);
+        let mut values = SmallVec::<[(Value, u32); 4]>::new();
+        for step in steps.iter() {
+            let Operation::Phi(blocks) = &step.operation else { break };
+            machine.at = step.site;
+            let entry = blocks.iter().position(|&block| block == self.label).ok_or(machine.cannot_run())?;
+            let (lanes, influence) = self.read(&step.operands[entry]);
+            values.push((check_value(machine, step, lanes.into())?, influence));
+        }
+        machine.spend(values.len() as u64)?;
+        (self.label, self.next) = (label, values.len());
+        for (step, value) in steps.iter().zip(values) {
+            self.registers[step.local] = value;
+        }
+        self.steps = steps;
+        Ok(())
+    }
+
+    fn finish_call(&mut self, machine: &mut Machine<'_, 'm>, step: &Step, result: Flow<Value>) -> Flow<()> {
+        let targets = if let Operation::Call(call) = &step.operation { call.targets } else { None };
+        match (result, targets) {
+            (Err(Stop::Unwinds), Some([_, unwind])) => self.jump(machine, unwind),
+            (result, _) => {
+                let value = result?;
+                machine.at = step.site;
+                self.registers[step.local] = (check_value(machine, step, value)?, machine.influence);
+                targets.map_or(Ok(()), |[normal, _]| self.jump(machine, normal))
+            }
+        }
+    }
+}
+
+/// A step that neither calls nor ends its block.
+pub fn evaluate<'m>(
+    machine: &mut Machine<'_, 'm>,
+    step: &Step<'m>,
+    operands: &[&[Lane]],
+    variadic: Option<Lane>,
+) -> Flow<Value> {
+    let mut checked = Vec::new();
+    for (claims, &operand) in step.checks.iter().flat_map(|checks| &checks.operands).zip(operands) {
+        let mut value = Value::from(operand);
+        enforce(machine, claims, &mut value)?;
+        checked.push(value);
+    }
+    let checked: Vec<&[Lane]> = checked.iter().map(|value| &value[..]).collect();
+    let operands = if checked.is_empty() { operands } else { &checked };
+    let value = match &step.operation {
+        Operation::Pure(pure) => compute(machine, pure, operands)?,
+        Operation::Access(access) => accesses::access(machine, access, operands)?,
+        Operation::Effect(effect) => effects::perform(machine, effect, operands, variadic)?,
+        _ => return Err(machine.cannot_run()),
+    };
+    check_value(machine, step, value)
+}
+
+fn check_value(machine: &mut Machine, step: &Step, mut value: Value) -> Flow<Value> {
+    if let Some(checks) = &step.checks {
+        if let Some(fast_math) = &checks.fast_math {
+            value = lanewise(machine, fast_math, &[&value])?;
+        }
+        enforce(machine, &checks.result, &mut value)?;
+    }
+    Ok(value)
+}
+
+/// The label of the case that is taken. `None` for the default.
+fn branch(machine: &mut Machine, condition: Lane, width: u32, cases: &Rc<[(u128, LocalId)]>) -> Flow<Option<LocalId>> {
+    machine.note_decision(Scalar::Integer(width), [condition; 2], Some(cases));
+    match machine.as_open(condition, width) {
+        Some(number) if number.mask == 0 => {
+            Ok(cases.binary_search_by_key(&number.bits, |&(bits, _)| bits).ok().map(|index| cases[index].1))
+        }
+        Some(number) if !number.is_undef && machine.is_source() => {
+            let possible: Vec<LocalId> =
+                cases.iter().filter(|it| it.0 & !number.mask == number.bits).map(|it| it.1).collect();
+            machine.record.has_guessed = true;
+            Ok(possible.get(machine.choose(possible.len() as u32 + 1) as usize).copied())
+        }
+        _ => Err(machine.misuse(condition, ["branches on poison", "branches on `undef`"])),
+    }
+}
+
+fn start_call<'m>(
+    machine: &mut Machine<'_, 'm>,
+    step: &Step<'m>,
+    call: &Call<'m>,
+    callee: Lane,
+    arguments: Vec<Value>,
+    influences: &[u32],
+) -> Flow<Pause<'m>> {
+    let cannot_run = machine.cannot_run();
+    machine.influence = influences.last().copied().unwrap_or(0);
+    let (callee, index) = match machine.pointer(callee)? {
+        Pointer { object: object @ Object::Global(index), offset: 0, .. } => (object, index),
+        Pointer { object: object @ Object::Given(_), offset: 0, .. } => {
+            let contract = machine.world.program.contract(step.site, call, None).ok_or(cannot_run)?;
+            return call_open(machine, object, call, &contract, arguments, false).map(Pause::Returns);
+        }
+        _ => return Err(machine.unsure("calls what is no function")),
+    };
+    machine.influence = influences.iter().copied().max().unwrap_or(0);
+    // A declared callee behaves alike on both sides, so it keeps only the source's promises.
+    let symbol = machine.world.program.tables.symbols.get(index).clone();
+    let has_body = symbol.versions.iter().flatten().any(|version| version.is_definition);
+    let wanted = if has_body { machine.mode.definitions } else { machine.mode.declarations };
+    let (unit, version) = symbol.version(wanted).ok_or(cannot_run)?;
+    let contract = machine.world.program.contract(step.site, call, Some((unit, version.item))).ok_or(cannot_run)?;
+
+    let is_own = symbol.is_internal || (has_body && machine.is_whole());
+    let is_library = !is_own && library::is_known(symbol.name);
+    if (is_library || contract.allocator.is_some())
+        && let Some(result) = library::call(machine, callee, symbol.name, call, &contract, &arguments)
+    {
+        return result.map(Pause::Returns);
+    }
+    if has_body {
+        let is_declared_too = symbol.versions.iter().flatten().any(|version| !version.is_definition);
+        let code = machine.world.program.code(unit, version.item).filter(|_| machine.is_whole() || !is_declared_too);
+        return Frame::new(machine, &code.ok_or(cannot_run)?, &contract, Some(call), arguments, influences)
+            .map(Pause::Calls);
+    }
+    let never_returns = library::never_returns(symbol.name);
+    if is_library && !(never_returns || contract.is_noreturn) {
+        return Err(cannot_run);
+    }
+    call_open(machine, callee, call, &contract, arguments, never_returns).map(Pause::Returns)
+}

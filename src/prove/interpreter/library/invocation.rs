@@ -1,0 +1,100 @@
+//! One call of a library function, and what the functions need of their arguments.
+
+use crate::prove::interpreter::arithmetic::Flags;
+use crate::prove::interpreter::code::{Call, Contract, Labels};
+use crate::prove::interpreter::machine::Machine;
+use crate::prove::interpreter::memory::{Byte, Bytes};
+use crate::prove::interpreter::steps::accesses::load_scalar;
+use crate::prove::interpreter::stop::Flow;
+use crate::prove::interpreter::value::{Lane, Object, Pointer, Scalar, signed};
+
+/// The result, which is cut to its type, or dropped if there is none. `None` if this is another function.
+pub type Outcome = Flow<Option<Lane>>;
+
+pub struct Invocation<'i, 'w, 'm> {
+    pub machine: &'i mut Machine<'w, 'm>,
+    pub callee: Object,
+    pub contract: &'i Contract<'m>,
+    pub flags: Flags,
+    pub arguments: Vec<(Scalar, Lane)>,
+    /// A letter for each named parameter, and one after `>` for any result: `p`ointer, `i`nteger or `f`loat. That of
+    /// `strchr` is `pi>p`.
+    pub signature: String,
+}
+
+pub fn number(value: impl TryInto<i128>) -> Lane {
+    Lane::Bits(value.try_into().unwrap_or(-1) as u128)
+}
+
+impl<'i, 'w, 'm> Invocation<'i, 'w, 'm> {
+    pub fn new(
+        machine: &'i mut Machine<'w, 'm>,
+        callee: Object,
+        call: &Call,
+        contract: &'i Contract<'m>,
+        arguments: Vec<(Scalar, Lane)>,
+    ) -> Option<Self> {
+        let letter = |scalar| match scalar {
+            Scalar::Integer(_) => 'i',
+            Scalar::Float(_) => 'f',
+            Scalar::Pointer { .. } => 'p',
+        };
+        let named = arguments.get(..contract.named)?.iter().map(|&(scalar, _)| letter(scalar));
+        let signature = named.chain(['>']).chain(contract.result.shape.scalars().map(letter)).collect();
+        Some(Invocation { machine, callee, contract, flags: call.flags, arguments, signature })
+    }
+
+    pub fn lane(&self, index: usize) -> Lane {
+        self.arguments[index].1
+    }
+
+    pub fn pointer(&mut self, index: usize) -> Flow<Pointer> {
+        self.machine.pointer(self.lane(index))
+    }
+
+    pub fn size(&mut self, index: usize) -> Flow<u64> {
+        Ok(u64::try_from(self.machine.number(self.lane(index))?).unwrap_or(u64::MAX))
+    }
+
+    pub fn integer(&mut self, index: usize) -> Flow<i128> {
+        Ok(signed(self.machine.number(self.lane(index))?, self.arguments[index].0.width()))
+    }
+
+    pub fn character(&mut self, at: Pointer) -> Flow<u8> {
+        self.machine.spend(1)?;
+        let lane = load_scalar(self.machine, at, Scalar::Integer(8))?;
+        Ok(self.machine.number(lane)? as u8)
+    }
+
+    /// Without its terminator, and no longer than `most`.
+    pub fn string_at(&mut self, start: Pointer, most: u64) -> Flow<Vec<u8>> {
+        let mut string = Vec::new();
+        while (string.len() as u64) < most {
+            match self.character(start.plus(string.len() as u64))? {
+                0 => break,
+                character => string.push(character),
+            }
+        }
+        Ok(string)
+    }
+
+    pub fn string(&mut self, index: usize) -> Flow<Vec<u8>> {
+        let start = self.pointer(index)?;
+        self.string_at(start, u64::MAX)
+    }
+
+    /// Writes some text and a terminator, and returns a pointer to that.
+    pub fn put_string(&mut self, to: Pointer, text: &[u8]) -> Flow<Pointer> {
+        let bytes: Bytes = text.iter().chain(&[0]).map(|&byte| Byte::Bits(byte)).collect();
+        self.machine.write(to, &bytes, &Labels::default())?;
+        Ok(to.plus(text.len() as u64))
+    }
+
+    /// Where the standard asks only for a sign, or for anything but zero, libraries and LLVM's folder differ.
+    pub fn one_of(&mut self, results: &[i128]) -> Lane {
+        let mut results = results.to_vec();
+        results.dedup();
+        let is_open = results.len() > 1 && self.machine.is_source();
+        number(results[if is_open { self.machine.choose(results.len() as u32) as usize } else { 0 }])
+    }
+}

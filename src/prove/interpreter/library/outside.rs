@@ -1,0 +1,80 @@
+//! The functions that end the program, or ask about the world outside it.
+
+use std::ops::RangeInclusive;
+
+use super::invocation::{Invocation, Outcome, number};
+use super::names::{aborts, never_returns};
+use crate::prove::interpreter::input::Question;
+use crate::prove::interpreter::memory::CallId;
+use crate::prove::interpreter::steps::calls::exit;
+use crate::prove::interpreter::stop::Flow;
+use crate::prove::interpreter::value::{Lane, Pointer, signed, truncate};
+
+const EOF: i128 = -1;
+
+pub fn call(it: &mut Invocation, name: &str) -> Outcome {
+    let (signature, name) = (it.signature.clone(), name.trim_end_matches("_unlocked").trim_end_matches("64"));
+    if it.machine.is_whole() {
+        return match (name, &signature[..]) {
+            _ if aborts(name) => Err(exit(it.machine)),
+            (_, "i>") if never_returns(name) => {
+                it.machine.record.status = Some(it.integer(0)? as u8);
+                Err(exit(it.machine))
+            }
+            // A test's standard input is empty.
+            ("getchar", ">i") => Ok(Some(number(EOF))),
+            _ => Ok(None),
+        };
+    }
+    // Of all that the standard allows these to do, only some is ever tried, which is always possible.
+    Ok(Some(match (name, &signature[..]) {
+        ("getenv", "p>p") | ("fopen" | "popen", "pp>p") | ("freopen", "ppp>p") | ("tmpfile", ">p") => {
+            consult(it, 0..=0)?
+        }
+        ("rand", ">i") => consult(it, 0..=32767)?,
+        ("clock", ">i") => consult(it, EOF..=EOF)?,
+        ("time", "p>i") if it.lane(0) == Lane::NULL => {
+            it.arguments.clear();
+            consult(it, EOF..=EOF)?
+        }
+        ("fclose" | "remove", "p>i") | ("rename", "pp>i") | ("fseek" | "fseeko", "pii>i") => consult(it, EOF..=0)?,
+        ("ftell" | "ftello", "p>i") => consult(it, EOF..=EOF)?,
+        // A stream that fails once may well yield characters later.
+        ("getchar", ">i") | ("getc" | "fgetc" | "_IO_getc", "p>i") => consult(it, EOF..=255)?,
+        ("fread", "piip>i") | ("feof", "p>i") | ("fgets", "pip>p") => consult(it, 0..=0)?,
+        ("ferror", "p>i") => consult(it, 1..=1)?,
+        ("srand", "i>") | ("flockfile" | "funlockfile", "p>") => consult(it, 0..=0)?,
+        ("setjmp" | "_setjmp", "p>i") => {
+            let buffer = it.pointer(0)?;
+            it.machine.statics.push(("setjmp", buffer));
+            consult(it, 0..=0)?
+        }
+        // It may come back into this run.
+        ("longjmp" | "_longjmp", _) if it.machine.statics.iter().any(|&(name, _)| name == "setjmp") => {
+            return Err(it.machine.cannot_run());
+        }
+        _ => return Ok(None),
+    }))
+}
+
+/// Lets the input say which of these results the call has.
+fn consult(it: &mut Invocation, results: RangeInclusive<i128>) -> Flow<Lane> {
+    let pointers: Vec<Lane> = it.arguments.iter().filter(|it| it.0.is_pointer()).map(|&(_, lane)| lane).collect();
+    pointers.into_iter().try_for_each(|lane| it.machine.pointer(lane).map(drop))?;
+    let machine = &mut *it.machine;
+    let nth = machine.record.consulted.iter().filter(|(call, _)| call.callee == it.callee).count() as u32;
+    let call = CallId { callee: it.callee, nth };
+    machine.spend(u64::from(nth) / 8)?;
+    let first = it.arguments.first().map(|&(_, lane)| match lane {
+        Lane::Address(pointer) => Lane::Address(Pointer::to(pointer.object, pointer.offset)),
+        other => other,
+    });
+    machine.record.consulted.push((call, first));
+    let Some(scalar) = it.contract.result.shape.scalar() else { return Ok(Lane::NULL) };
+    let question = Question::Result { call, lane: 0 };
+    let given = machine.ask(question.clone(), scalar).as_open().map_or(0, |it| signed(it.bits, scalar.width()));
+    let result = results.start() + given.wrapping_sub(*results.start()).rem_euclid(results.end() - results.start() + 1);
+    let lane = Lane::Bits(truncate(result as u128, scalar.width()));
+    machine.world.input.answers.entry((question, scalar)).and_modify(|answer| answer.lane = lane);
+    Ok(lane)
+}

@@ -1,0 +1,141 @@
+//! The variables and functions of all the modules, each with one number.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::value::Object;
+use crate::ir::{ItemId, ItemKind};
+use crate::prove::subject::Subject;
+use crate::syntax::{Attribute, Definition, Variable};
+
+/// The index of a module: of a side, or of a file of a whole program.
+pub type Unit = usize;
+
+/// The class of the items that the rules leave out. It does not make them one thing.
+const IGNORED: u64 = 0;
+
+/// Those that runs have met so far.
+#[derive(Default)]
+pub struct Symbols<'m> {
+    list: Vec<Rc<Symbol<'m>>>,
+    by_item: FxHashMap<(Unit, ItemId), u32>,
+}
+
+pub struct Symbol<'m> {
+    /// With its sigil.
+    pub name: &'m str,
+    /// By unit.
+    pub versions: Vec<Option<Version<'m>>>,
+    pub is_internal: bool,
+    pub is_unnamed: bool,
+    pub is_constant: bool,
+    /// The most bytes that any module gives it.
+    pub size: u64,
+}
+
+/// A symbol as one module has it.
+pub struct Version<'m> {
+    pub item: ItemId,
+    pub is_definition: bool,
+    /// Whether another module's definition may take its place.
+    pub is_weak: bool,
+    /// `None` for a function.
+    pub variable: Option<Variable<'m>>,
+    /// Whether it is `unnamed_addr`, or in another address space.
+    is_unnamed: bool,
+}
+
+impl<'m> Symbols<'m> {
+    pub fn get(&self, index: u32) -> &Rc<Symbol<'m>> {
+        &self.list[index as usize]
+    }
+
+    pub fn of(&self, object: Object) -> Option<&Symbol<'m>> {
+        if let Object::Global(index) = object { Some(self.get(index)) } else { None }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (Object, &Symbol<'m>)> {
+        (0..).map(Object::Global).zip(self.list.iter().map(Rc::as_ref))
+    }
+
+    /// `None` for what is neither a variable nor a function.
+    pub fn intern(&mut self, units: &[Subject<'m>], unit: Unit, item: ItemId) -> Option<u32> {
+        if let Some(&index) = self.by_item.get(&(unit, item)) {
+            return Some(index);
+        }
+        let (class, index) = (units[unit].classes[item], self.list.len() as u32);
+        let mut versions: Vec<Option<Version>> = units.iter().map(|_| None).collect();
+        let mut items = Vec::new();
+        for (other, subject) in units.iter().enumerate() {
+            let classes = subject.classes.iter_enumerated().filter(|&(_, &it)| it == class && class != IGNORED);
+            for twin in classes.map(|(twin, _)| twin).chain((other == unit).then_some(item)) {
+                if versions[other].is_none() {
+                    versions[other] = Some(Version::of(subject, twin)?);
+                }
+                items.push((other, twin));
+            }
+        }
+        self.by_item.extend(items.into_iter().map(|key| (key, index)));
+        self.list.push(Rc::new(Symbol::new(units, versions)));
+        Some(index)
+    }
+}
+
+impl<'m> Version<'m> {
+    fn of(subject: &Subject<'m>, item: ItemId) -> Option<Version<'m>> {
+        let module = subject.module;
+        let is_unplaced = |word: &Attribute| matches!(word.name, "unnamed_addr" | "addrspace");
+        let (is_unnamed, variable) = match (module.items[item].kind, module.view_of(item)?) {
+            (ItemKind::Variable, Definition::Variable(it)) => (it.modifiers.iter().any(is_unplaced), Some(it)),
+            (_, Definition::Function(header)) => (header.attributes.iter().any(is_unplaced), None),
+            _ => return None,
+        };
+        let is_weak = matches!(module.linkage(item), "common" | "weak" | "linkonce");
+        Some(Version { item, is_definition: !module.is_declaration(item), is_weak, variable, is_unnamed })
+    }
+}
+
+impl<'m> Symbol<'m> {
+    fn new(units: &[Subject<'m>], versions: Vec<Option<Version<'m>>>) -> Symbol<'m> {
+        let mut symbol = Symbol {
+            name: "",
+            versions: Vec::new(),
+            is_internal: false,
+            is_unnamed: false,
+            is_constant: false,
+            size: 0,
+        };
+        for (subject, version) in units.iter().zip(&versions).rev() {
+            let (Some(version), module) = (version, subject.module) else { continue };
+            symbol.name = module.str(module.items[version.item].name);
+            symbol.is_internal |= matches!(module.linkage(version.item), "internal" | "private");
+            symbol.is_unnamed |= version.is_unnamed;
+            if let Some(variable) = &version.variable {
+                symbol.is_constant |= variable.keyword == "constant";
+                symbol.size = symbol.size.max(subject.layout.size(&variable.ty).unwrap_or(0));
+            }
+        }
+        Symbol { versions, ..symbol }
+    }
+
+    /// The version that counts, and its unit: a definition if there is one, and if possible that of `wanted`.
+    pub fn version(&self, wanted: Unit) -> Option<(Unit, &Version<'m>)> {
+        let all = self.versions.iter().enumerate().filter_map(|(unit, version)| Some((unit, version.as_ref()?)));
+        all.min_by_key(|&(unit, version)| (!version.is_definition, version.is_weak, unit != wanted))
+    }
+
+    /// LLVM may merge or split a symbol that is internal or `unnamed_addr`, so its address is not part of the input.
+    pub fn has_address(&self) -> bool {
+        !self.is_internal && !self.is_unnamed
+    }
+
+    pub fn is_variable(&self) -> bool {
+        self.versions.iter().flatten().all(|version| version.variable.is_some())
+    }
+
+    /// LLVM sees every use of an internal variable: it may know what that holds, and that nothing reads it.
+    pub fn is_hidden(&self) -> bool {
+        self.is_internal && !self.is_constant && self.is_variable()
+    }
+}
