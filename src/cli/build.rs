@@ -71,7 +71,7 @@ pub fn run(command: &Command, output: &Output) -> Result<Status> {
 
 fn compare_builds(arguments: &Arguments, output: &Output) -> Result<Status> {
     let (options, versions) = (&arguments.options, arguments.versions()?);
-    let settings = options.settings.load(&[], options.format.detail())?;
+    let settings = options.settings.load(&[], options.format.needs())?;
     let progress = progress::spinner();
     let on_start = |name: &str| progress.set_message(format!("building {}", printable(name)));
     let rules = settings.for_file(Pair::from_fn(|_| Path::new(""))).engine.rules;

@@ -116,7 +116,7 @@ fn accept(arguments: &Arguments, paths: Pair<&Path>, output: &Output) -> Result<
 
 fn compare_files(arguments: &Arguments, paths: Pair<&Path>, output: &Output) -> Result<Status> {
     let options = &arguments.options;
-    let settings = options.settings.load(&arguments.names, options.format.detail())?.for_inputs(paths);
+    let settings = options.settings.load(&arguments.names, options.format.needs())?.for_inputs(paths);
     let Pair { left, right } = arguments.read(paths)?;
     let (sources, mir) = (Pair::new(left.ir, right.ir), Pair::new(left.mir, right.mir));
     let names = sources.as_ref().map(|source| source.name.clone());
@@ -156,7 +156,7 @@ fn compare_functions(
     output: &Output,
 ) -> Result<Status> {
     let options = &arguments.options;
-    let settings = options.settings.load(&[], options.format.detail())?.for_inputs(paths);
+    let settings = options.settings.load(&[], options.format.needs())?.for_inputs(paths);
     let settings = settings.for_file(paths);
     for path in [paths.left, paths.right] {
         ensure!(!is_directory(path), "{} is a directory, and --pair takes files", shown(path));

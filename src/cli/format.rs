@@ -64,7 +64,7 @@ pub enum Format {
 
 impl FormatOptions {
     /// How much the diffs must hold for this format.
-    pub fn detail(&self) -> Needs {
+    pub fn needs(&self) -> Needs {
         let needs_context = self.asks_for_context() || matches!(self.format, Format::Markdown | Format::Html);
         let detail = if needs_context { Detail::Context } else { Detail::Changes };
         Needs { detail, effects: self.effects || self.format == Format::Html }

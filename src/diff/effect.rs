@@ -29,7 +29,7 @@ pub enum Measure {
     Vectorized {
         is_scalable: Pair<bool>,
     },
-    /// The calls that only one side has inlined, out of all that the other makes. `callee` is demangled.
+    /// The calls that only one side has inlined, out of all that the other makes. `callee` is its symbol.
     Inlined {
         callee: String,
         calls: usize,

@@ -131,7 +131,7 @@ fn check_of_trap(body: &Body, trap: Step, number: Option<i128>) -> Check {
 fn never_returns(body: &Body, call: Step) -> bool {
     let next = match call.keyword() {
         "invoke" => call.operand(0).and_then(|block| body.steps_in(call.local_of(block)?).next()),
-        _ => body.steps_in(call.local.block).find(|step| step.id > call.id),
+        _ => (call.id.index() + 1..body.function.locals.len()).find_map(|next| body.step(next.into())),
     };
     next.is_some_and(|next| next.keyword() == "unreachable")
 }

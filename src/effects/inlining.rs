@@ -77,6 +77,7 @@ pub fn compare<'p, 'm>(
     for side in Side::BOTH {
         let (caller, inliner) = (profiles[side.other()], profiles[side]);
         let (gained, nothing) = (inliner.work.beyond(&caller.work), Callee::default());
+        let brought_along = calls_of_callees(all, caller, inliner);
         for (name, called) in &caller.callees {
             let inlined = inliner.callees.get(name).unwrap_or(&nothing);
             let fewer_calls = called.calls.len().saturating_sub(inlined.calls.len());
@@ -88,17 +89,22 @@ pub fn compare<'p, 'm>(
             let more_copies =
                 inlined.copies.saturating_sub(called.copies).max(inlined.exits.saturating_sub(called.exits));
             let is_gone = inlined.calls.is_empty();
+            let remains = match (is_gone && !brought_along.contains(name.as_str()), versions[0].is_empty()) {
+                (false, _) => Remains::Calls,
+                (true, false) => Remains::Definition,
+                (true, true) => Remains::Nothing,
+            };
             let count = if has_inlined(side, name) || (is_gone && inlined.copies + inlined.exits > 0) {
                 fewer_calls
             } else if more_copies > 0 || inliner.has_debug_info {
                 more_copies.min(fewer_calls)
-            } else if versions.iter().any(|code| is_among(code, &gained, is_gone)) {
+            } else if versions.iter().any(|code| is_among(code, &gained, remains)) {
                 fewer_calls
             } else {
                 0
             };
             if count > 0 {
-                let measure = Measure::Inlined { callee: name.clone(), calls: called.calls.len() };
+                let measure = Measure::Inlined { callee: called.symbol.to_owned(), calls: called.calls.len() };
                 let source = super::costs::source_of_surplus(
                     Pair::new(caller, inliner),
                     Pair::new(&called.calls, &inlined.calls),
@@ -115,6 +121,14 @@ pub fn compare<'p, 'm>(
     inlinings
 }
 
+/// The calls that `caller` may make only because it has inlined a function which `other` calls.
+fn calls_of_callees<'p>(all: Pair<&'p Profiles>, caller: &Profile, other: &Profile) -> FxHashSet<&'p str> {
+    let calls = |name: &str| caller.callees.get(name).map_or(0, |callee| callee.calls.len());
+    let callees = other.callees.iter().filter(|(name, callee)| callee.calls.len() > calls(name));
+    let versions = callees.flat_map(|(_, callee)| Side::BOTH.map(|side| all[side].named(callee.symbol))).flatten();
+    versions.flat_map(|profile| profile.callees.keys().map(String::as_str)).collect()
+}
+
 /// A function, and those that it calls in turn, as far as `inliner` does not call them.
 fn code_of<'p, 'm>(profiles: &'p Profiles<'m>, symbol: &'m str, inliner: &Profile) -> Vec<&'p Profile<'m>> {
     const MOST_FUNCTIONS: usize = 32;
@@ -128,8 +142,17 @@ fn code_of<'p, 'm>(profiles: &'p Profiles<'m>, symbol: &'m str, inliner: &Profil
     code
 }
 
+/// What is left of a callee on the side that may have inlined it. The less, the likelier that is.
+#[derive(Clone, Copy)]
+enum Remains {
+    /// In the function, or in another that it calls.
+    Calls,
+    Definition,
+    Nothing,
+}
+
 /// Whether the work that a function `gained` is that of a callee's `code`. Constant arguments can fold most of that away.
-fn is_among(code: &[&Profile], gained: &Work, is_gone: bool) -> bool {
+fn is_among(code: &[&Profile], gained: &Work, remains: Remains) -> bool {
     let Some(own) = code.first() else { return false };
     let mut whole = Work::default();
     code.iter().flat_map(|profile| profile.work.counts()).for_each(|(task, count)| whole.add(task, count));
@@ -137,6 +160,10 @@ fn is_among(code: &[&Profile], gained: &Work, is_gone: bool) -> bool {
     let found = whole.found_in(gained, 1);
     let of_callee = share(own.work.found_in(gained, 1), own.work.total()).max(share(found, whole.total()));
     let of_gain = share(found, gained.total());
-    // Equal calls are merged and duplicated all the time, so while some are left it takes more to tell.
-    if is_gone { of_callee >= 0.4 || (found >= 2 && of_gain >= 0.6) } else { of_callee >= 0.7 && found >= 3 }
+    match remains {
+        // Equal calls are merged and duplicated all the time.
+        Remains::Calls => of_callee >= 0.7 && found >= 3,
+        Remains::Definition => of_callee >= 0.4 || (found >= 2 && of_gain >= 0.6),
+        Remains::Nothing => of_callee >= 0.25 || (found >= 1 && of_gain >= 0.6),
+    }
 }

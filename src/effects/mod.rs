@@ -13,6 +13,7 @@ mod work;
 use crate::diff::Effect;
 use crate::ir::{ItemId, Module};
 use crate::pair::{Pair, Side};
+pub use inlining::source_name;
 use profile::Profiles;
 
 pub struct Analysis<'m> {
@@ -29,7 +30,7 @@ impl<'m> Analysis<'m> {
         self.effects_knowing(functions, &|_, _| false)
     }
 
-    /// `has_inlined` tells of a side and a callee what the modules may not show.
+    /// `has_inlined` tells of a side and a callee's [`source_name`] what the modules may not show.
     pub fn effects_knowing(&self, functions: Pair<ItemId>, has_inlined: &dyn Fn(Side, &str) -> bool) -> Vec<Effect> {
         let all = self.profiles.as_ref();
         let Some(profiles) = Pair::from_fn(|side| all[side].of(functions[side])).both() else { return Vec::new() };

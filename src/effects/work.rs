@@ -64,7 +64,10 @@ fn lanes(ty: &Type) -> u64 {
 impl Work {
     pub fn of<'b, 'm: 'b>(steps: impl Iterator<Item = Step<'b, 'm>>) -> Work {
         let mut work = Work::default();
-        steps.filter_map(Task::of).for_each(|(task, lanes)| work.add(task, lanes as usize));
+        steps
+            .filter_map(Task::of)
+            .filter(|&(_, lanes)| lanes > 0)
+            .for_each(|(task, lanes)| work.add(task, lanes as usize));
         work
     }
 

@@ -11,6 +11,15 @@ pub struct Frame<'m> {
     location: ItemId,
 }
 
+/// Whose code a file is.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Remoteness {
+    Own,
+    Installed,
+    /// It comes with the compiler.
+    Standard,
+}
+
 impl Module {
     /// The innermost frame of a line, if it has a debug location.
     pub(crate) fn frame_of(&self, line: Line) -> Option<Frame<'_>> {
@@ -58,8 +67,8 @@ impl<'m> Frame<'m> {
     pub fn source(self) -> Option<String> {
         let nearest = self.outwards().map(Frame::remoteness).min()?;
         let mut frames = self.outwards().filter(|frame| frame.remoteness() == nearest && frame.line().is_some());
-        // In a library's function, its own line says more than that of a helper.
-        let own = if nearest == 0 { frames.next()? } else { frames.last()? };
+        // In a function of the standard library, its own line says more than that of a helper.
+        let own = if nearest < Remoteness::Standard { frames.next()? } else { frames.last()? };
         Some(format!("{}:{}", own.file("filename")?, own.line()?))
     }
 
@@ -107,14 +116,19 @@ impl<'m> Frame<'m> {
         Some(self.module.field(file, field)?.0)
     }
 
-    /// 0 for the user's own code, 1 for an installed library, and 2 for what comes with the compiler.
-    fn remoteness(self) -> u8 {
+    fn remoteness(self) -> Remoteness {
         const OF_COMPILER: [&str; 4] = ["/rustc/", "/rustlib/src/", "/include/c++/", "/lib/clang/"];
         const INSTALLED: [&str; 5] =
             ["/registry/src/", "/git/checkouts/", "/rust/deps/", "/usr/include/", "/usr/local/include/"];
         let (name, folder) = (self.file("filename").unwrap_or_default(), self.file("directory").unwrap_or_default());
         let path = if name.starts_with('/') { name.to_owned() } else { format!("{folder}/{name}") };
         let is_in = |folders: &[&str]| folders.iter().any(|folder| path.contains(folder));
-        if is_in(&OF_COMPILER) || name.starts_with("library/") { 2 } else { is_in(&INSTALLED).into() }
+        if is_in(&OF_COMPILER) || name.starts_with("library/") {
+            Remoteness::Standard
+        } else if is_in(&INSTALLED) {
+            Remoteness::Installed
+        } else {
+            Remoteness::Own
+        }
     }
 }

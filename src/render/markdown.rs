@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::fmt;
 
 use super::Report;
-use super::effects::{Ranking, details, name_in};
+use super::effects::{Ranking, details};
 use super::stat::FileStat;
 use super::terminal::{Role, Terminal, printable};
 use super::unified::Unified;
@@ -29,7 +29,7 @@ pub struct Markdown {
     unified: Unified,
     groups: Groups,
     /// Only with `--effects`.
-    ranking: Option<Ranking<String>>,
+    ranking: Option<Ranking<()>>,
     /// The largest sections so far, each with its row of the table.
     sizes: Vec<(Counts, String)>,
     section_count: usize,
@@ -133,7 +133,7 @@ impl Report for Markdown {
     fn add(&mut self, _: &mut Terminal, entry: &Entry) -> fmt::Result {
         self.groups.add(entry);
         if let Some(ranking) = &mut self.ranking {
-            entry.sections().iter().for_each(|section| ranking.add(section, || name_in(entry, section)));
+            entry.sections().iter().for_each(|section| ranking.add(entry, section, ()));
         }
         self.add_remarks(entry);
         FileStat::of(entry).into_iter().for_each(|file| self.add_sizes(file));
@@ -156,7 +156,7 @@ impl Report for Markdown {
     }
 }
 
-fn effects(ranking: Ranking<String>) -> Option<String> {
+fn effects(ranking: Ranking<()>) -> Option<String> {
     let ranking = ranking.sorted();
     let kinds = ranking.describe_kinds().map(|kinds| format!(" Effects: {kinds}.")).unwrap_or_default();
     let mut rows = Limited::new(EFFECTS_SHARE);
@@ -171,7 +171,7 @@ fn effects(ranking: Ranking<String>) -> Option<String> {
             )
         });
         let lines = lines.collect::<Vec<_>>().join("<br>");
-        rows.push(&format!("| {} | {} | {lines} |\n", code(&function.place), function.sizes()));
+        rows.push(&format!("| {} | {} | {lines} |\n", code(&function.title()), function.sizes()));
     }
     let table = rows.between("\n| Function | Size | Effects |\n|---|---|---|\n", "", "functions").unwrap_or_default();
     Some(format!("{}.{kinds}\n{table}", ranking.describe()?))

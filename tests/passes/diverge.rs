@@ -98,6 +98,8 @@ fn trouble_is_status_2() {
     let scratch = Scratch::with_ir("sum");
     diverge(&scratch, "", "sroa", "no-such-pass").expect(2).says("unknown pass name");
     diverge(&scratch, "--function absent", "sroa", "sroa").expect(2).says("`absent`");
+    diverge(&scratch, "--function rotaet", "sroa", "sroa").expect(2).says("did you mean `rotate`?");
+    scratch.irdiff("passes --function rotaet -- opt-22 -passes=sroa sum.ll").expect(2).says("did you mean `rotate`?");
     scratch.irdiff("diverge absent.log 'opt-22 -O1 sum.ll'").expect(2).says("`absent.log` is no file");
 }
 

@@ -65,6 +65,9 @@ fn unrolling() {
     check([&by(4), &by(8)], ["-fno-vectorize"; 2], &["better: a loop is unrolled 8 times instead of 4 ; f.c:2"]);
     let four = "void g(int);\nvoid f(void) { for (int i = 0; i < 4; i++) g(i); }";
     check([four; 2], ["", "-fno-unroll-loops"], &["worse: a loop is no longer fully unrolled ; f.c:2"]);
+    let table =
+        "void g(int); static const int t[] = {7, 2, 5, 0};\nvoid f(void) { for (const int *p = t; *p; p++) g(*p); }";
+    check([table; 2], ["", "-fno-unroll-loops"], &["worse: a loop is no longer fully unrolled ; f.c:2"]);
 }
 
 #[test]
@@ -83,9 +86,19 @@ fn what_a_callee_costs_is_no_effect_of_its_own() {
 }
 
 #[test]
+fn a_call_that_comes_with_an_inlined_callee_is_no_lost_inlining() {
+    let source = "int g(int); __attribute__((noinline)) int inner(int x) { return g(x) * 3; }\n\
+                  ATTRIBUTE int outer(int x) { return inner(x + 1) - 7; }\nint f(int x) { return outer(x) * 3; }";
+    let flags = ["-DATTRIBUTE=", "'-DATTRIBUTE=__attribute__((noinline))'"];
+    check([source; 2], flags, &["worse: `outer` is no longer inlined ; f.c:3"]);
+}
+
+#[test]
 fn a_call_that_was_deleted_was_not_inlined() {
     let source = "int total;\n__attribute__((noinline)) void count(int x) { total = total * 31 + x; }\n\
                   int f(int x) { CALL return x - 1; }";
+    check([&source.replace("CALL", "count(x);"), &source.replace("CALL", "")], [""; 2], &[]);
+    let source = source.replace("void count", "static void count");
     check([&source.replace("CALL", "count(x);"), &source.replace("CALL", "")], [""; 2], &[]);
 }
 
@@ -170,6 +183,16 @@ changed without an effect: 2 functions
 ";
     assert_eq!(scratch.irdiff("--effects a b").expect(1).stdout, expected);
     assert_eq!(scratch.irdiff("--effects a a").expect(0).stdout, "");
+}
+
+#[test]
+fn names_are_short_but_in_json() {
+    let scratch = Scratch::new();
+    scratch.write("f.cpp", "#include <vector>\nint first(std::vector<int> &v) { return v.front() + 1; }");
+    scratch.sh("clang-22 -O2 -S -emit-llvm f.cpp -o a.ll; clang-22 -O2 -fno-inline -S -emit-llvm f.cpp -o b.ll");
+    let run = scratch.irdiff("--effects a.ll b.ll").prints("\nfirst: ").prints("::front` is no longer inlined");
+    assert!(!run.stdout.contains("allocator"), "{}", run.stdout);
+    scratch.irdiff("--effects --format json a.ll b.ll").prints("<int> >::front()` is no longer inlined");
 }
 
 #[test]

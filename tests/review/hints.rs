@@ -41,3 +41,12 @@ fn a_line_of_a_library_is_headed_by_the_line_that_uses_it() {
     scratch.sh("for side in a b; do (cd $side; clang-22 -O2 -g -S -emit-llvm f.cpp); done");
     scratch.irdiff("a/f.ll b/f.ll").expect(1).prints("; f.cpp:3\n");
 }
+
+#[test]
+fn a_line_of_a_dependency_by_itself_is_its_own() {
+    let source = |factor| format!("static int g(int x) {{ return x * {factor}; }}\nint f(int x) {{ return g(x); }}\n");
+    let scratch = Scratch::new();
+    scratch.write_both("registry/src/dep/f.c", source(3), source(5));
+    scratch.sh("for side in a b; do (cd $side/registry/src/dep; clang-22 -O2 -g -S -emit-llvm f.c); done");
+    scratch.irdiff("a b").expect(1).prints("; f.c:1\n");
+}

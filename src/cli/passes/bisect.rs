@@ -80,7 +80,7 @@ fn seconds(text: &str) -> Result<Duration> {
 pub fn run(arguments: &Arguments, output: &Output) -> Result<Status> {
     let Arguments { common: Common { comparison, format, .. }, save, .. } = arguments;
     save.as_deref().map(saving::check_vacant).transpose()?;
-    let engine = comparison.engine(Rules::strict(), format.detail());
+    let engine = comparison.engine(Rules::strict(), format.needs());
     let start = SystemTime::now();
     let found = arguments.find()?;
     let (culprit, here) = (&found.culprit, std::env::current_dir()?);

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::{ArgAction, Args};
 
 use super::command::CrateChoice;
-use super::reading::{Depth, Input, check_all_matched};
+use super::reading::{Depth, Input, Unmatched};
 use super::{Common, narrate};
 use crate::cli::Status;
 use crate::cli::format::{Format, FormatOptions, Printer};
@@ -64,7 +64,7 @@ pub fn run(arguments: &Arguments, output: &Output) -> Result<Status> {
         arguments.right.is_none() || given.left != "-" || given.right != "-",
         "only one side can be standard input"
     );
-    let engine = comparison.engine(Rules::default(), format.detail());
+    let engine = comparison.engine(Rules::default(), format.needs());
     let patterns = if arguments.pair.is_empty() { &comparison.functions } else { &arguments.pair };
 
     // One after the other, since two commands may well write the same file.
@@ -74,8 +74,10 @@ pub fn run(arguments: &Arguments, output: &Output) -> Result<Status> {
     let functions = match &arguments.pair[..] {
         [left, right] => vec![Pair::new(Some(find(trails.left, left)?), Some(find(trails.right, right)?))],
         _ => {
-            unmatched.retain(|pattern| right.as_ref().is_none_or(|(_, unmatched)| unmatched.contains(pattern)));
-            check_all_matched(&engine.selection, &unmatched)?;
+            unmatched
+                .patterns
+                .retain(|pattern| right.as_ref().is_none_or(|(_, other)| other.patterns.contains(pattern)));
+            unmatched.check(&engine.selection)?;
             diverge::functions(trails)?
         }
     };
@@ -114,7 +116,7 @@ impl Arguments {
     }
 
     /// Also returns the patterns that matched nothing.
-    fn follow(&self, given: &OsStr, patterns: &[String]) -> Result<(Trails, Vec<String>)> {
+    fn follow(&self, given: &OsStr, patterns: &[String]) -> Result<(Trails, Unmatched)> {
         let (input, mut trails) = (self.input(given)?, Trails::new()?);
         let scope = self.depth.scope(&input, patterns);
         let read = input.follow(scope, |event, _| trails.record(&event).map(|()| Reader::Present))?;

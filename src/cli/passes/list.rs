@@ -11,12 +11,12 @@ use indicatif::ProgressBar;
 
 use super::Common;
 use super::command::CrateChoice;
-use super::reading::{Depth, Input, check_all_matched};
+use super::reading::{Depth, Input};
 use super::saving::Snapshots;
 use crate::cli::format::{Format, FormatOptions, Printer};
 use crate::cli::output::{self, Output, Reader};
 use crate::cli::{Status, progress};
-use crate::diff::{Detail, Diff, Entry, Outcome, Subject};
+use crate::diff::{Detail, Diff, Entry, Needs, Outcome, Subject};
 use crate::engine::DifferenceEngine;
 use crate::pair::Pair;
 use crate::passes::blame::Blame;
@@ -70,8 +70,9 @@ pub fn run(arguments: &Arguments, output: &Output) -> Result<Status> {
     let Common { comparison, format, .. } = &arguments.common;
     let snapshots = arguments.save.as_deref().map(Snapshots::new).transpose()?;
     let input = arguments.input()?;
-    let detail = if arguments.blame.is_some() { Detail::Context.into() } else { format.detail() };
-    let engine = comparison.engine(Rules::default(), detail);
+    let detail = if arguments.blame.is_some() { Detail::Context } else { format.needs().detail };
+    // Unasked, a page does without effects: they take each pass's whole module.
+    let engine = comparison.engine(Rules::default(), Needs { detail, effects: format.effects });
     let has_table = format.stat && format.format == Format::Text;
     let report = if has_table { format.besides_stat() } else { Some(format.clone()) };
     let mut listing = Listing {
@@ -91,7 +92,7 @@ pub fn run(arguments: &Arguments, output: &Output) -> Result<Status> {
     if let (Some(printer), Some(crash)) = (&mut printer, read.as_ref().ok().and_then(|read| read.crash_in_log())) {
         printer.note_early_end(Pair::from_fn(|_| input.name()), crash);
     }
-    let ending = read.and_then(|read| read.conclude().and(check_all_matched(&engine.selection, &read.unmatched)));
+    let ending = read.and_then(|read| read.conclude().and(read.unmatched.check(&engine.selection)));
     match printer {
         Some(printer) => printer.conclude(Pair::from_fn(|_| input.name()), ending)?,
         None => ending?,

@@ -3,14 +3,14 @@
 use std::mem::discriminant;
 use std::path::Path;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 use clap::Args;
 use indicatif::ProgressBar;
 
 use super::command::Followed;
 use crate::cli::output::{self, Reader};
 use crate::cli::progress;
-use crate::engine::Selection;
+use crate::engine::{Hints, Selection};
 use crate::load::is_stdin;
 use crate::passes::compiler::Driver;
 use crate::passes::compiler::options::{self, Scope};
@@ -55,8 +55,15 @@ pub struct Read {
     /// Whether the compiler's arguments show that it leaves passes to the linker.
     defers_to_link: bool,
     has_stack_dump: bool,
-    /// The patterns of `--function` that matched nothing.
-    pub unmatched: Vec<String>,
+    pub unmatched: Unmatched,
+}
+
+/// The patterns of `--function` that matched nothing.
+#[derive(Default)]
+pub struct Unmatched {
+    pub patterns: Vec<String>,
+    /// The names that there are.
+    functions: Vec<String>,
 }
 
 impl Input<'_> {
@@ -121,7 +128,10 @@ impl Input<'_> {
         }
         let ending = job.map(|job| job.wait()).transpose()?;
         let defers_to_link = matches!(self, Input::Compiler(followed) if followed.compiler.defers_to_link());
-        let unmatched = history.chosen.unmatched().to_vec();
+        let unmatched = Unmatched {
+            patterns: history.chosen.unmatched().to_vec(),
+            functions: history.chosen.seen().cloned().collect(),
+        };
         Ok(Some(Read {
             name: self.name(),
             tally: log.tally,
@@ -186,12 +196,16 @@ impl Read {
     }
 }
 
-/// Fails if a pattern of `--function` matched nothing: that must not pass for "no change".
-pub fn check_all_matched(selection: &Selection, unmatched: &[String]) -> Result<()> {
-    if let Some(pattern) = unmatched.first() {
-        ensure!(regex::Regex::new(pattern).is_err(), "no function that the log defines matches `{pattern}`");
+impl Unmatched {
+    /// Fails if there are any: that must not pass for "no change".
+    pub fn check(&self, selection: &Selection) -> Result<()> {
+        let Some(pattern) = self.patterns.first().filter(|pattern| regex::Regex::new(pattern).is_ok()) else {
+            return selection.check_all_matched(&self.patterns);
+        };
+        let mut hints = Hints::new(selection, pattern);
+        self.functions.iter().for_each(|name| hints.add_name(name));
+        bail!("no function that the log defines matches `{pattern}`{}", hints.describe())
     }
-    selection.check_all_matched(unmatched)
 }
 
 /// Returns whether it is.

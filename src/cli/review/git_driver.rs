@@ -91,9 +91,9 @@ impl Driver<'_> {
     fn compare(&self, file: &FilePair) -> Result<Diff> {
         let Options { settings, format, .. } = self.options;
         // Git stops if the driver fails, so a fault in irdiff.toml costs only its settings.
-        let settings = settings.load(&[], format.detail()).unwrap_or_else(|error| {
+        let settings = settings.load(&[], format.needs()).unwrap_or_else(|error| {
             output::complain(&error);
-            settings.without_file(&[], format.detail())
+            settings.without_file(&[], format.needs())
         });
         let settings = settings.below(&[Path::new(".")]);
         let (sources, workers) = (file.read()?, settings.workers());

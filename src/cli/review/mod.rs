@@ -66,7 +66,7 @@ pub fn compare_directories(
     options: &ReportOptions,
     output: &Output,
 ) -> Result<Status> {
-    let settings = options.settings.load(names, options.format.detail())?.below(&[roots.left, roots.right]);
+    let settings = options.settings.load(names, options.format.needs())?.below(&[roots.left, roots.right]);
     let listing = directories::list(roots, &|path| settings.passes_over(path));
     options.run(listing, &settings, roots.map(shown), output)
 }
@@ -74,7 +74,7 @@ pub fn compare_directories(
 fn compare_revisions(arguments: &GitArguments, output: &Output) -> Result<Status> {
     let GitArguments { revisions, paths, staged, options } = arguments;
     let (query, top) = (revisions::Query { revisions, is_staged: *staged, pathspecs: paths }, revisions::top()?);
-    let settings = options.settings.load(&[], options.format.detail())?.below(&[&top]);
+    let settings = options.settings.load(&[], options.format.needs())?.below(&[&top]);
     let listing = query.list(&top, &|path| settings.passes_over(path))?;
     options.run(listing, &settings, Pair::from_fn(|_| query.describe()), output)
 }

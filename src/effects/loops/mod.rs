@@ -24,6 +24,8 @@ pub struct Loop<'m> {
     position: Option<u64>,
     /// Without the counting.
     work: Work,
+    /// Its stores and calls.
+    deeds: Work,
     operations: BTreeMap<Operation, usize>,
     /// By their names in the source.
     callees: BTreeSet<String>,
@@ -96,6 +98,12 @@ impl<'m> Loop<'m> {
             frame,
             position: frame.map(Frame::position),
             work: Work::of(steps.iter().copied().filter(|step| !is_counting(step))),
+            deeds: Work::of(
+                steps
+                    .iter()
+                    .copied()
+                    .filter(|&step| matches!(operation(step), Some(Operation::Store | Operation::Call))),
+            ),
             operations,
             callees: steps.iter().filter_map(|step| step.callee_name()).map(source_name).collect(),
             inner_loops: 0,
@@ -166,7 +174,7 @@ pub fn compare(profiles: Pair<&Profile>, inlinings: &[Inlining]) -> Vec<Effect> 
         let inlined = inlinings.iter().filter(|inlining| inlining.effect.larger_side() == side);
         let has_inlined_loops = inlined.flat_map(|inlining| &inlining.code).any(|callee| !callee.loops.is_empty());
         for cycle in lone[side].iter().filter(|_| !has_inlined_loops) {
-            match cycle.turns.filter(|&turns| is_fully_unrolled(cycle, turns, &gained)) {
+            match unrolled_turns(cycle, &gained, !inlinings.is_empty()) {
                 Some(turns) => {
                     let counts = Pair::oriented(side, 0, turns.saturating_mul(cycle.shape.copies));
                     effects.push(Effect {
@@ -210,11 +218,16 @@ fn copies(loops: Pair<&Loop>) -> Pair<usize> {
     }
 }
 
-/// Whether the side that lacks a loop has `gained` the work of its other turns.
-fn is_fully_unrolled(cycle: &Loop, turns: usize, gained: &Work) -> bool {
+/// How many turns a loop has, if the side that lacks it has `gained` the work of all but one.
+fn unrolled_turns(cycle: &Loop, gained: &Work, has_inlinings: bool) -> Option<usize> {
+    let Some(turns) = cycle.turns else {
+        // Unrolling can find a count that no counter shows. Without one, inlined code could pass for the other turns.
+        let more_turns = cycle.deeds.counts().map(|(task, count)| gained.count(task) / count).min()?;
+        return (more_turns > 0 && !has_inlinings).then_some(more_turns + 1);
+    };
     let more_turns = turns.saturating_sub(1);
     let found = cycle.work.found_in(gained, more_turns);
-    found > 0 && found.saturating_mul(3) >= cycle.work.total().saturating_mul(more_turns)
+    (found > 0 && found.saturating_mul(3) >= cycle.work.total().saturating_mul(more_turns)).then_some(turns)
 }
 
 fn in_loops(count: impl Fn(Operation) -> Pair<usize>, counts_accesses: bool, source: &Option<String>) -> Vec<Effect> {

@@ -30,7 +30,7 @@ pub fn counters<'b, 'm>(body: &'b Body<'m>, cycle: &Cycle) -> Vec<Counter<'b, 'm
         exits.filter_map(|branch| branch.definition(branch.operand(0)?)).filter(|it| it.keyword() == "icmp").collect();
     let counter = |phi: Step<'b, 'm>| {
         let incoming = |is_back: bool| {
-            let is_latch = |block: LocalId| cycle.latches.contains(&block);
+            let is_latch = |block: LocalId| body.flow.is_available(cycle.header, block);
             let mut entries = phi.view.operands.chunks_exact(2);
             entries
                 .find(|entry| phi.local_of(&entry[1].value).is_some_and(is_latch) == is_back)

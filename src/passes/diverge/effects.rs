@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::states::State;
 use super::uneven::identity;
 use crate::diff::{Effect, Measure, PassWork};
-use crate::effects::Analysis;
+use crate::effects::{Analysis, source_name};
 use crate::ir::{ItemKind, Module};
 use crate::pair::{Pair, Side};
 use crate::passes::log::Run;
@@ -35,7 +35,7 @@ pub fn with_passes(states: Pair<&[State]>, passes: &BTreeMap<&str, PassWork>) ->
     // A state has no callee's body, but its history shows what became of a call.
     let has_inlined = |side: Side, name: &str| {
         let mut effects = inlinings.iter().filter(|step| step.side == side).flat_map(|step| &step.effects);
-        effects.any(|effect| matches!(&effect.measure, Measure::Inlined { callee, .. } if callee == name))
+        effects.any(|effect| matches!(&effect.measure, Measure::Inlined { callee, .. } if source_name(callee) == name))
     };
     let mut effects = between(last, &has_inlined);
     let steps = if effects.is_empty() { Vec::new() } else { steps(|_| true) };
@@ -62,7 +62,9 @@ fn between(modules: Pair<&Module>, has_inlined: &dyn Fn(Side, &str) -> bool) -> 
 /// A run of the pass that accounts for most of an effect, by adding to the side that has more or taking from the other.
 fn cause<'a, 's>(effect: &Effect, steps: &'a [Step<'s>]) -> Option<&'a Step<'s>> {
     let is_alike = |other: &&Effect| match (&effect.measure, &other.measure) {
-        (Measure::Inlined { callee, .. }, Measure::Inlined { callee: other, .. }) => callee == other,
+        (Measure::Inlined { callee, .. }, Measure::Inlined { callee: other, .. }) => {
+            source_name(callee) == source_name(other)
+        }
         (Measure::Vectorized { .. }, Measure::Vectorized { .. }) => true,
         (one, other) => one == other,
     };

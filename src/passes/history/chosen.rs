@@ -31,6 +31,11 @@ impl Chosen {
         &self.unmatched
     }
 
+    /// The names of all functions so far, chosen or not.
+    pub fn seen(&self) -> impl Iterator<Item = &String> {
+        self.seen.iter()
+    }
+
     pub fn see<'n>(&mut self, functions: impl Iterator<Item = &'n str>) {
         let known = self.seen.len();
         self.seen.extend(functions.map(str::to_owned));

@@ -58,7 +58,7 @@ impl<'a> Overview<'a> {
         let mut ranking = Ranking::default();
         for (part, symbol) in parts.iter().flat_map(|part| part.symbols.iter().map(move |symbol| (part, symbol))) {
             symbol.edits.iter().for_each(|&number| places[number].push((part, symbol)));
-            ranking.add(symbol.section, || (part, symbol));
+            ranking.add(part.entry, symbol.section, (part, symbol));
         }
         let listed = |(number, group): (usize, &'a Group)| ListedEdit {
             number,
