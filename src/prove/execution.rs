@@ -166,8 +166,10 @@ impl Executable<'_> {
             checks_noalias: is_source,
             checks_types: is_source,
             most_steps,
+            most_turns: u32::MAX,
         };
-        let world = &mut World { program, input: &mut Input::default(), chooser: &mut Simplest };
+        let (mut input, mut chooser) = (Input::default(), Simplest);
+        let world = &mut World::new(program, &mut input, &mut chooser);
         let Some((end, mut record)) = run_main(world, main, self.arguments, &mode) else {
             return Attempt {
                 execution: Execution::Stopped("the header of @main".to_owned()),

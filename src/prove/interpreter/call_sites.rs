@@ -11,7 +11,7 @@ use std::rc::Rc;
 use fastrand::Rng;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::code::{Effect, Operand, Operation, Step};
+use super::code::{Effect, Operand, Operation, Pure, Step};
 use super::execute::evaluate;
 use super::input::{Placement, Question, World};
 use super::machine::Machine;
@@ -30,7 +30,7 @@ const STEPS: u64 = 300_000;
 
 /// How deep callers are followed up, and callees down.
 const MOST_CALLERS: usize = 24;
-const MOST_CALLEES: usize = 2;
+const MOST_CALLEES: usize = 3;
 
 /// The bit of every made-up value on which no argument depends.
 const IRRELEVANT: u64 = 1;
@@ -57,6 +57,7 @@ pub fn sample_calls(world: &mut World, unit: Unit, function: ItemId) -> Option<R
         checks_noalias: false,
         checks_types: false,
         most_steps: STEPS,
+        most_turns: u32::MAX,
     };
     let (module, site) = (world.program.tables.units[unit].module, world.program.code(unit, function)?.site);
     let machine = Machine::new(world.reborrow(), &mode, site);
@@ -146,7 +147,10 @@ impl<'m> Route<'m> {
         include(&mut relevant, goals.clone());
         let comparisons = body.instructions().filter(|&local| body.locals[local].opcode == Opcode::Compare);
         let guards: Vec<LocalId> = comparisons.filter(|&local| used(local).any(|it| relevant.contains(&it))).collect();
-        let tokens = guards.iter().flat_map(|&guard| module.tokens(body.locals[guard].line.span));
+        let is_switch = |local: &LocalId| body.locals[*local].opcode == Opcode::Switch;
+        let switches = body.instructions().filter(is_switch).filter(|&it| used(it).any(|it| relevant.contains(&it)));
+        let tokens =
+            guards.iter().copied().chain(switches).flat_map(|guard| module.tokens(body.locals[guard].line.span));
         let bounds = tokens.filter_map(|token| token.text.parse().ok()).collect();
         include(&mut relevant, guards);
         Route { code, goals, distances, relevant, bounds }
@@ -184,8 +188,8 @@ impl<'m> Walker<'_, 'm> {
         let (of_caller, code) =
             (self.samples_of(caller, depth + 1), self.machine.world.program.code(self.unit, caller)?);
         let (contract, route) = (code.contract.clone()?, Route::new(code, vec![call]));
-        let mut repeats = 0;
-        for _ in 0..WALKS_FOR_A_SITE {
+        let (mut repeats, known) = (0, samples.len());
+        for walks in 0..8 * WALKS_FOR_A_SITE {
             let sample = match &of_caller {
                 Some(samples) => Some(self.rng.choice(&samples[..])?),
                 None => None,
@@ -215,7 +219,8 @@ impl<'m> Walker<'_, 'm> {
                 };
                 if samples.contains(&sample) { repeats += 1 } else { samples.push(sample) }
             }
-            if repeats > WALKS_FOR_A_SITE / 4 {
+            let has_arrived = samples.len() + repeats > known;
+            if repeats > WALKS_FOR_A_SITE / 4 || (has_arrived && walks >= WALKS_FOR_A_SITE) {
                 break;
             }
         }
@@ -327,7 +332,14 @@ impl<'m> Walker<'_, 'm> {
         let lanes: Vec<&[Lane]> = operands.unwrap_or_default().iter().map(|it| &it.value[..]).collect();
         let sources = operands.unwrap_or_default().iter().fold(0, |sources, it| sources | it.sources);
         self.machine.at = step.site;
+        let is_made_up = |lane: &&[Lane]| matches!(lane, [Lane::Address(Pointer { object: Object::Given(_), .. })]);
         let mut traced = match (&step.operation, &lanes[..]) {
+            // LLVM knows no more of an address than whether it is null.
+            (Operation::Pure(Pure::Lanewise(operation)), _)
+                if lanes.iter().any(is_made_up) && !lanes.contains(&&[Lane::NULL][..]) =>
+            {
+                self.make_up(route, [operation.to].into_iter(), is_relevant && operation.to.width() > 1)
+            }
             (Operation::Pure(_), _)
             | (Operation::Access(_), [[Lane::Address(Pointer { object: Object::Global(_), .. })]])
                 if self.is_computed(&step.operation, &lanes) =>

@@ -7,16 +7,16 @@ use smallvec::SmallVec;
 use super::code::{Call, Contract, Operand, Operation, Parameter, Step};
 use super::input::{Question, World};
 use super::library;
-use super::machine::Machine;
+use super::machine::{Machine, NO_FUNCTION};
 use super::program::{Code, Registers};
-use super::run::{Mode, Run, Typed};
+use super::run::{Decided, Mode, Run, Typed};
 use super::steps::calls::{check_result, enter, leave};
 use super::steps::claims::enforce;
 use super::steps::open_calls::call_open;
 use super::steps::values::{compute, lanewise, spread_poison};
 use super::steps::{accesses, effects, variadic};
 use super::stop::{Flow, Stop};
-use super::value::{Lane, Object, Pointer, Scalar, Value};
+use super::value::{Lane, Object, Pointer, Value};
 use crate::ir::LocalId;
 
 /// How many registers the calls in progress may have between them.
@@ -107,7 +107,13 @@ pub fn call_to_the_end<'m>(
             registers -= frame.registers.len();
             machine.is_null_valid = frame.code.environment.is_null_valid;
             let steps = frame.steps.clone();
-            match frame.finish_call(machine, &steps[frame.next - 1], result) {
+            let step = &steps[frame.next - 1];
+            if callers.is_empty() {
+                (machine.at, machine.is_doomed) = (step.site, false);
+                machine.record.answers_used_well = machine.world.input.asked;
+                machine.note_decision(|| Decided::Call { has_returned: true });
+            }
+            match frame.finish_call(machine, step, result) {
                 Ok(()) => break,
                 Err(stop) => result = Err(stop),
             }
@@ -133,8 +139,14 @@ impl<'m> Frame<'m> {
         let recurses = contract.is_norecurse && machine.promises.calls.iter().any(|call| call.callee == code.symbol);
         machine.doubt_if(recurses, "breaks its `norecurse`")?;
         machine.spend(4)?;
+        if machine.promises.calls.len() == 1 && !contract.is_noreturn {
+            machine.note_decision(|| Decided::Call { has_returned: false });
+        }
+        if contract.is_noreturn && call.is_some() && !machine.is_doomed {
+            (machine.is_doomed, machine.record.fails_in_callee) = (true, machine.promises.calls.len() > 1);
+        }
         machine.is_null_valid |= code.environment.is_null_valid;
-        enter(machine, contract, code.symbol, call, &mut arguments)?;
+        enter(machine, contract, code.symbol, call, &mut arguments, influences)?;
         let variadic = match call {
             _ if !contract.is_variadic => None,
             Some(_) => {
@@ -297,7 +309,8 @@ fn check_value(machine: &mut Machine, step: &Step, mut value: Value) -> Flow<Val
 
 /// The label of the case that is taken. `None` for the default.
 fn branch(machine: &mut Machine, condition: Lane, width: u32, cases: &Rc<[(u128, LocalId)]>) -> Flow<Option<LocalId>> {
-    machine.note_decision(Scalar::Integer(width), [condition; 2], Some(cases));
+    let influenced = (condition, machine.influence);
+    machine.note_decision(|| Decided::Branch { width, condition: influenced, cases: cases.clone() });
     match machine.as_open(condition, width) {
         Some(number) if number.mask == 0 => {
             Ok(cases.binary_search_by_key(&number.bits, |&(bits, _)| bits).ok().map(|index| cases[index].1))
@@ -328,7 +341,7 @@ fn start_call<'m>(
             let contract = machine.world.program.contract(step.site, call, None).ok_or(cannot_run)?;
             return call_open(machine, object, call, &contract, arguments, false).map(Pause::Returns);
         }
-        _ => return Err(machine.unsure("calls what is no function")),
+        _ => return Err(machine.unsure(NO_FUNCTION)),
     };
     machine.influence = influences.iter().copied().max().unwrap_or(0);
     // A declared callee behaves alike on both sides, so it keeps only the source's promises.

@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use super::memory::{Block, Byte, CallId, Extent, Fill, Kind, Origin, decode, encode};
 use super::program::Program;
-use super::symbols::Unit;
-use super::value::{Lane, Object, Open, Pointer, Scalar, ones, signed, truncate};
+use super::symbols::{Symbol, Unit};
+use super::value::{Lane, Object, Open, Pointer, Scalar, SiteId, ones, signed, truncate};
 
 #[derive(Clone, Debug, Default)]
 pub struct Input {
@@ -15,7 +15,7 @@ pub struct Input {
     pub objects: Vec<Placement>,
     pub conducts: BTreeMap<CallId, Conduct>,
     /// How many answers have a number.
-    asked: u32,
+    pub(super) asked: u32,
     pub(super) natures: BTreeMap<Object, Nature>,
 }
 
@@ -54,6 +54,8 @@ pub struct Answer {
     /// A run follows the highest such number that each value depends on, as its *influence*. That tells a search which
     /// answer to change.
     pub number: u32,
+    /// That of the [`Context`] in which it was first asked for.
+    pub site: Option<SiteId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -101,9 +103,22 @@ pub(super) struct Nature {
     pub allocates: bool,
 }
 
+/// What a run knows about a question that may help to answer it.
+#[derive(Clone, Copy, Default)]
+pub struct Context {
+    /// The instruction that asks, if it is in a callee.
+    pub site: Option<SiteId>,
+    /// How often that instruction has asked before.
+    pub repeats: u32,
+    /// Whether the answer is about to be called.
+    pub is_callee: bool,
+    /// The character that it is about to be compared with, as part of a string.
+    pub counterpart: Option<u8>,
+}
+
 pub trait Chooser {
     /// It may add an object for a pointer to point to.
-    fn value(&mut self, key: &Key, input: &mut Input, program: &Program) -> Lane;
+    fn value(&mut self, key: &Key, context: Context, input: &mut Input, program: &Program) -> Lane;
 
     fn conduct(&mut self, options: &Options) -> Conduct;
 }
@@ -112,7 +127,7 @@ pub trait Chooser {
 pub struct Simplest;
 
 impl Chooser for Simplest {
-    fn value(&mut self, &(_, scalar): &Key, input: &mut Input, _: &Program) -> Lane {
+    fn value(&mut self, &(_, scalar): &Key, _: Context, input: &mut Input, _: &Program) -> Lane {
         if scalar.is_pointer() { input.add_object(scalar, Placement::ample(scalar)) } else { Lane::Bits(0) }
     }
 
@@ -157,7 +172,35 @@ impl Input {
     }
 
     pub fn set(&mut self, key: Key, lane: Lane) {
-        self.answers.insert(key, Answer { lane, number: 0 });
+        // A loan means nothing outside the run that made it.
+        let lane = if let Lane::Address(it) = lane { Lane::Address(Pointer::to(it.object, it.offset)) } else { lane };
+        self.answers.insert(key, Answer { lane, number: 0, site: None });
+    }
+
+    /// Changes each pointer among the answers, and the place of each answer about memory, unless that is taken.
+    pub fn move_pointers(&mut self, moved: impl Fn(Pointer) -> Pointer) {
+        let mut displaced = Vec::new();
+        for ((question, scalar), mut answer) in std::mem::take(&mut self.answers) {
+            if let Lane::Address(pointer) = &mut answer.lane {
+                *pointer = moved(*pointer);
+            }
+            let place = match question {
+                Question::Memory { origin: Origin::Entry(object), offset } => Some(Pointer::to(object, offset)),
+                _ => None,
+            };
+            match place.filter(|&place| moved(place) != place) {
+                Some(place) => displaced.push((moved(place), scalar, answer)),
+                None => _ = self.answers.insert((question, scalar), answer),
+            }
+        }
+        for (Pointer { object, offset, .. }, scalar, answer) in displaced {
+            let origin = Origin::Entry(object);
+            if offset.checked_add(16).is_some()
+                && self.cell_within(origin, offset, offset + scalar.size() as i64).is_none()
+            {
+                self.answers.insert((Question::Memory { origin, offset }, scalar), answer);
+            }
+        }
     }
 
     /// A pointer to the anchor of a new object, or null if there is no room for one.
@@ -193,8 +236,13 @@ impl Input {
         holding(1).or_else(|| holding(0))
     }
 
-    /// `None` if the input does not decide it.
+    /// `None` if the input does not decide it, or the address of the object is not part of what a function does.
     pub fn address(&self, program: &Program, pointer: Pointer) -> Option<u128> {
+        program.symbol(pointer.object).is_none_or(Symbol::has_address).then(|| self.linked_address(program, pointer))?
+    }
+
+    /// The same, but also for any other symbol that both sides have. It lies somewhere, and a function cannot choose where.
+    pub fn linked_address(&self, program: &Program, pointer: Pointer) -> Option<u128> {
         let (anchor, width) = match pointer.object {
             Object::Given(index) => {
                 let placement = self.objects[index as usize];
@@ -202,11 +250,14 @@ impl Input {
             }
             Object::Global(index) if !program.is_whole => {
                 let (symbol, width) = (program.tables.symbols.get(index), program.pointer_width);
-                let address = slot_address(2 * u64::from(index) + 2, width)?;
-                let extent = Extent::of_size(symbol.size);
-                let own = Placement { address, extent, scalar: program.pointer_type() };
-                let fits = symbol.size < spacing(width) / 2 && !self.objects.iter().any(|other| other.overlaps(&own));
-                (symbol.has_address() && fits).then_some((address, width))?
+                // Where there is room they differ in their low half too, which is what a program would hash.
+                let stagger = u64::from(index) * (1 << 16) % (spacing(width) / 4).max(1 << 16);
+                let address = slot_address(2 * u64::from(index) + 2, width)? + stagger;
+                let own = Placement { address, extent: Extent::of_size(symbol.size), scalar: program.pointer_type() };
+                let is_placed =
+                    symbol.has_address() || (symbol.versions.iter().all(Option::is_some) && !symbol.is_elsewhere);
+                (is_placed && symbol.size < spacing(width) / 2 && self.has_room_for(&own, None))
+                    .then_some((address, width))?
             }
             _ => return None,
         };
@@ -240,22 +291,32 @@ pub struct World<'w, 'm> {
     pub program: &'w mut Program<'m>,
     pub input: &'w mut Input,
     pub chooser: &'w mut dyn Chooser,
+    /// For the chooser, with the next question.
+    pub(super) context: Context,
 }
 
-impl<'m> World<'_, 'm> {
+impl<'w, 'm> World<'w, 'm> {
+    pub fn new(program: &'w mut Program<'m>, input: &'w mut Input, chooser: &'w mut dyn Chooser) -> Self {
+        World { program, input, chooser, context: Context::default() }
+    }
+
     pub fn reborrow(&mut self) -> World<'_, 'm> {
-        World { program: self.program, input: self.input, chooser: self.chooser }
+        World::new(self.program, self.input, self.chooser)
     }
 
     pub fn ask(&mut self, question: Question, scalar: Scalar) -> Answer {
-        let (key, next) = ((question, scalar), self.input.asked + 1);
+        let (key, next, context) = ((question, scalar), self.input.asked + 1, std::mem::take(&mut self.context));
         if let Some(answer) = self.input.answers.get_mut(&key) {
             if answer.number == 0 {
-                (answer.number, self.input.asked) = (next, next);
+                (answer.number, answer.site, self.input.asked) = (next, context.site, next);
             }
             return *answer;
         }
-        let answer = Answer { lane: self.chooser.value(&key, self.input, self.program), number: next };
+        let answer = Answer {
+            lane: self.chooser.value(&key, context, self.input, self.program),
+            number: next,
+            site: context.site,
+        };
         self.input.answers.insert(key, answer);
         self.input.asked = next;
         answer

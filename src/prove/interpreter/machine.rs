@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use fastrand::Rng;
+use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
 use super::arithmetic::Computed;
@@ -11,10 +12,9 @@ use super::input::{Question, World};
 use super::memory::aliasing::{Clash, TagId};
 use super::memory::{Block, Byte, Bytes, Extent, Fill, Kind, Memory, decode};
 use super::promises::{Breach, Promises};
-use super::run::{Choices, Decision, Mode, Record, Role, State};
+use super::run::{Choices, Decided, Decision, Mode, Record, Role, State};
 use super::stop::{Fault, Flow, Stop, UNINITIALIZED};
 use super::value::{Cause, Lane, Loan, Object, Open, Pointer, Scalar, SiteId, ones, truncate};
-use crate::ir::LocalId;
 
 /// A source lists its ways only while there are no more combinations of them than this.
 pub const MOST_WAYS: u32 = 256;
@@ -40,9 +40,14 @@ pub struct Machine<'w, 'm> {
     pub influences: [u32; 2],
     pub influence: u32,
     pub is_null_valid: bool,
+    /// Whether it is within a callee that is `noreturn`, as on the way to report an error.
+    pub is_doomed: bool,
     pub next_local: u32,
     /// The objects of the C library, by the function that hands them out.
     pub statics: Vec<(&'static str, Pointer)>,
+    /// How often each site has decided something, or has asked the input.
+    turns: FxHashMap<SiteId, u32>,
+    most_steps: u64,
     picks: u32,
     footprint: usize,
 }
@@ -69,8 +74,11 @@ impl<'w, 'm> Machine<'w, 'm> {
             influences: [0; 2],
             influence: 0,
             is_null_valid: false,
+            is_doomed: false,
             next_local: 0,
             statics: Vec::new(),
+            turns: FxHashMap::default(),
+            most_steps: mode.most_steps,
             picks: 0,
             footprint: 0,
         }
@@ -85,14 +93,27 @@ impl<'w, 'm> Machine<'w, 'm> {
     }
 
     pub fn spend(&mut self, steps: u64) -> Flow<()> {
-        self.record.steps = self.record.steps.saturating_add(steps);
-        if self.record.steps > self.mode.most_steps { Err(Stop::OutOfSteps) } else { Ok(()) }
+        let total = self.record.steps.checked_add(steps).filter(|&total| total <= self.most_steps);
+        self.record.steps = total.ok_or(Stop::OutOfSteps)?;
+        Ok(())
     }
 
     pub fn ask(&mut self, question: Question, scalar: Scalar) -> Lane {
+        self.prepare_question();
         let answer = self.world.ask(question, scalar);
         self.influence = answer.number;
         answer.lane
+    }
+
+    fn prepare_question(&mut self) {
+        self.world.context.repeats = self.count_turn();
+        self.world.context.site = (self.promises.calls.len() > 1).then_some(self.at);
+    }
+
+    /// Returns how many came before.
+    fn count_turn(&mut self) -> u32 {
+        let turns = self.turns.entry(self.at).or_default();
+        std::mem::replace(turns, *turns + 1)
     }
 
     pub fn state(&self) -> State {
@@ -101,17 +122,22 @@ impl<'w, 'm> Machine<'w, 'm> {
         State { memory: self.memory.clone(), writes: writes.len(), volatile: volatile.len(), output }
     }
 
-    pub fn note_decision(&mut self, scalar: Scalar, lanes: [Lane; 2], cases: Option<&Rc<[(u128, LocalId)]>>) {
-        if !self.is_whole() {
-            let operands = [(lanes[0], self.influences[0]), (lanes[1], self.influences[1])];
+    /// Of the first two operands of the step.
+    pub fn note_comparison(&mut self, scalar: Scalar, [a, b]: [Lane; 2]) {
+        let [first, second] = self.influences;
+        self.note_decision(|| Decided::Comparison { scalar, operands: [(a, first), (b, second)] });
+    }
+
+    pub fn note_decision(&mut self, subject: impl FnOnce() -> Decided) {
+        if self.is_whole() {
+            return;
+        }
+        if self.count_turn() >= self.mode.most_turns {
+            self.most_steps = 0;
+        }
+        if !self.is_doomed {
             let is_outermost = self.promises.calls.len() == 1;
-            self.record.decisions.push(Decision {
-                site: self.at,
-                is_outermost,
-                scalar,
-                operands,
-                cases: cases.cloned(),
-            });
+            self.record.decisions.push(Decision { site: self.at, is_outermost, subject: subject() });
         }
     }
 }
@@ -229,7 +255,7 @@ impl Machine<'_, '_> {
 impl Machine<'_, '_> {
     /// A source does not know where its own objects lie. A target puts them far from each other.
     pub fn address(&mut self, pointer: Pointer) -> Option<u128> {
-        let given = self.world.input.address(self.world.program, pointer);
+        let given = self.world.input.linked_address(self.world.program, pointer);
         if given.is_some() || self.is_source() || self.world.program.pointer_width < 64 {
             return given;
         }
@@ -244,7 +270,7 @@ impl Machine<'_, '_> {
     /// The bits of a lane as far as they are known. `None` if it may be poison.
     pub fn as_open(&mut self, lane: Lane, width: u32) -> Option<Open> {
         let Lane::Address(pointer) = lane else { return lane.as_open() };
-        self.record.reads_addresses = true;
+        self.note_address(pointer.object);
         if let Some(address) = self.address(pointer) {
             return Some(Open { bits: truncate(address, width), ..Open::FIXED });
         }
@@ -263,8 +289,14 @@ impl Machine<'_, '_> {
                 self.bounds(object)?.extent.holds(offset, 0).then_some(Pointer::to(object, offset))
             })
         })?;
-        self.record.reads_addresses = true;
+        self.note_address(found.object);
         Some(Pointer { loan: Loan::ANY, ..found })
+    }
+
+    fn note_address(&mut self, object: Object) {
+        if !self.is_whole() {
+            self.record.addresses_read.insert(object);
+        }
     }
 
     /// A pointer that is about to be used.
@@ -294,6 +326,7 @@ impl Machine<'_, '_> {
 
 /// What a run did that used a bare address as a pointer.
 pub const NO_OBJECT: &str = "uses an address at which no object is known";
+pub const NO_FUNCTION: &str = "calls what is no function";
 
 /// Memory.
 impl Machine<'_, '_> {
@@ -370,6 +403,7 @@ impl Machine<'_, '_> {
     /// The scalar in some bytes that were read.
     pub fn lane_in(&mut self, bytes: &mut [Byte], scalar: Scalar) -> Lane {
         if bytes.iter().any(|byte| matches!(byte, Byte::Given(..))) {
+            self.prepare_question();
             self.influence = self.world.resolve(bytes, scalar);
         }
         let (is_big_endian, at) = (self.world.program.is_big_endian, self.at);

@@ -35,14 +35,17 @@ mod words;
 
 pub use arithmetic::{float, wide};
 pub use call_sites::{Passed, Sample, sample_calls};
+pub use code::Claim;
 pub use execute::{accepts_arguments, run};
-pub use input::{Answer, Chooser, Conduct, Ending, Input, Key, Options, Placement, Question, Simplest, Target, World};
+pub use input::{
+    Answer, Chooser, Conduct, Context, Ending, Input, Key, Options, Placement, Question, Simplest, Target, World,
+};
 #[cfg(test)]
 pub use library::is_known as is_known_to_llvm;
-pub use machine::{MOST_WAYS, NO_OBJECT};
+pub use machine::{MOST_WAYS, NO_FUNCTION, NO_OBJECT};
 pub use memory::{Block, Byte, CallId, Extent, Kind, Origin};
 pub use program::{Code, Program};
-pub use run::{Choices, Decision, Mode, OpenCall, Role, Run, State, Typed, Volatile};
+pub use run::{Choices, Decided, Decision, Mode, OpenCall, Role, Run, State, Typed, Volatile};
 pub use shape::Shape;
 pub use startup::run_main;
 pub use stop::{Fault, Stop, UNINITIALIZED};

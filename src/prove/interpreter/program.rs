@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::code::{Call, Contract, Environment, Parameter, Site, Step, Tables, decode, image};
 use super::memory::{Block, Byte, Extent, Fill, Kind, Origin, encode};
+use super::shape::is_typed;
 use super::stop::{Fault, UNINITIALIZED};
 use super::symbols::{Symbol, Unit};
 use super::value::{Cause, Lane, Object, Pointer, Scalar, SiteId, Value};
@@ -199,7 +200,7 @@ impl<'m> Program<'m> {
         let kind = if variable.keyword == "constant" { Kind::Constant } else { Kind::Lasting };
         let mut block = Block::new(kind, Extent::of_size(size), alignment, Fill::Zero);
         block.is_exact = version.is_definition && (self.is_whole || !version.is_weak);
-        block.is_typed = !matches!(&variable.ty, Type::Array { element, .. } if **element == Type::Integer(8));
+        block.is_typed = is_typed(subject.layout, &variable.ty);
 
         // Another module may have changed a variable that it can name.
         let is_known = self.is_whole || symbol.is_constant || symbol.is_internal;

@@ -1,6 +1,6 @@
 //! How a run is set up, and what it leaves behind.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::input::Conduct;
@@ -22,6 +22,8 @@ pub struct Mode {
     pub checks_noalias: bool,
     pub checks_types: bool,
     pub most_steps: u64,
+    /// How often it may come to one comparison or branch.
+    pub most_turns: u32,
 }
 
 /// A target fails to refine a source if one of its behaviours is none of the source's.
@@ -75,9 +77,13 @@ pub struct Record<'m> {
     pub choices: Vec<(u32, u32)>,
     /// Whether one of them was a branch on an open value, which may be a way that no real run can take.
     pub has_guessed: bool,
+    /// Up to any call of a body that is `noreturn`, and whether a callee made one.
     pub decisions: Vec<Decision>,
-    /// Whether it depends on where given objects lie.
-    pub reads_addresses: bool,
+    pub fails_in_callee: bool,
+    /// How many answers it had asked for when a call of the outermost function last returned.
+    pub answers_used_well: u32,
+    /// The objects on whose addresses it may depend.
+    pub addresses_read: BTreeSet<Object>,
     /// The internal variables that it read.
     pub hidden_reads: Vec<Object>,
     /// A whole program goes on after these: the first thing that may be undefined, and the first breach of aliasing.
@@ -126,17 +132,31 @@ pub struct Volatile {
     pub stored: Option<(Scalar, Lane)>,
 }
 
-/// A comparison or a branch, which a search may try to turn.
+/// A point at which a run went one way of several, and that a search may try to turn.
 #[derive(Clone)]
 pub struct Decision {
     pub site: SiteId,
     /// Whether it is in the function that the run began with.
     pub is_outermost: bool,
-    pub scalar: Scalar,
-    /// Each with its influence. For a branch they are the same.
-    pub operands: [(Lane, u32); 2],
-    /// Those of a branch.
-    pub cases: Option<Rc<[(u128, LocalId)]>>,
+    pub subject: Decided,
+}
+
+#[derive(Clone)]
+pub enum Decided {
+    /// Each operand with its influence.
+    Comparison {
+        scalar: Scalar,
+        operands: [(Lane, u32); 2],
+    },
+    Branch {
+        width: u32,
+        condition: (Lane, u32),
+        cases: Rc<[(u128, LocalId)]>,
+    },
+    /// The outermost function calls one that has a body, or that call returns.
+    Call {
+        has_returned: bool,
+    },
 }
 
 impl Run<'_> {

@@ -107,3 +107,13 @@ pub fn member<'m>(layout: &Layout<'m>, ty: &Type<'m>, indices: &[u32]) -> Option
     let within = member(layout, inner, rest)?;
     Some(start + within.start..start + within.end)
 }
+
+/// Whether a variable of this type keeps it in C and C++. Arrays of bytes and unions serve as room for anything.
+pub fn is_typed<'m>(layout: &Layout<'m>, ty: &Type<'m>) -> bool {
+    match layout.resolve(ty) {
+        _ if matches!(ty, Type::Named(name) if name.contains("union")) || layout.size(ty).is_none() => false,
+        Type::Array { element, .. } => **element != Type::Integer(8) && is_typed(layout, element),
+        Type::Struct { fields, .. } => fields.iter().all(|field| is_typed(layout, field)),
+        _ => true,
+    }
+}

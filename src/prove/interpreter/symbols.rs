@@ -29,6 +29,8 @@ pub struct Symbol<'m> {
     pub versions: Vec<Option<Version<'m>>>,
     pub is_internal: bool,
     pub is_unnamed: bool,
+    /// Whether it is in another address space.
+    pub is_elsewhere: bool,
     pub is_constant: bool,
     /// The most bytes that any module gives it.
     pub size: u64,
@@ -42,8 +44,8 @@ pub struct Version<'m> {
     pub is_weak: bool,
     /// `None` for a function.
     pub variable: Option<Variable<'m>>,
-    /// Whether it is `unnamed_addr`, or in another address space.
-    is_unnamed: bool,
+    /// The words that say how it is placed, among others.
+    words: Vec<Attribute<'m>>,
 }
 
 impl<'m> Symbols<'m> {
@@ -85,14 +87,13 @@ impl<'m> Symbols<'m> {
 impl<'m> Version<'m> {
     fn of(subject: &Subject<'m>, item: ItemId) -> Option<Version<'m>> {
         let module = subject.module;
-        let is_unplaced = |word: &Attribute| matches!(word.name, "unnamed_addr" | "addrspace");
-        let (is_unnamed, variable) = match (module.items[item].kind, module.view_of(item)?) {
-            (ItemKind::Variable, Definition::Variable(it)) => (it.modifiers.iter().any(is_unplaced), Some(it)),
-            (_, Definition::Function(header)) => (header.attributes.iter().any(is_unplaced), None),
+        let (words, variable) = match (module.items[item].kind, module.view_of(item)?) {
+            (ItemKind::Variable, Definition::Variable(variable)) => (variable.modifiers.clone(), Some(variable)),
+            (_, Definition::Function(header)) => (header.attributes, None),
             _ => return None,
         };
         let is_weak = matches!(module.linkage(item), "common" | "weak" | "linkonce");
-        Some(Version { item, is_definition: !module.is_declaration(item), is_weak, variable, is_unnamed })
+        Some(Version { item, is_definition: !module.is_declaration(item), is_weak, variable, words })
     }
 }
 
@@ -103,6 +104,7 @@ impl<'m> Symbol<'m> {
             versions: Vec::new(),
             is_internal: false,
             is_unnamed: false,
+            is_elsewhere: false,
             is_constant: false,
             size: 0,
         };
@@ -110,7 +112,8 @@ impl<'m> Symbol<'m> {
             let (Some(version), module) = (version, subject.module) else { continue };
             symbol.name = module.str(module.items[version.item].name);
             symbol.is_internal |= matches!(module.linkage(version.item), "internal" | "private");
-            symbol.is_unnamed |= version.is_unnamed;
+            symbol.is_unnamed |= version.words.iter().any(|word| word.name == "unnamed_addr");
+            symbol.is_elsewhere |= version.words.iter().any(|word| word.name == "addrspace");
             if let Some(variable) = &version.variable {
                 symbol.is_constant |= variable.keyword == "constant";
                 symbol.size = symbol.size.max(subject.layout.size(&variable.ty).unwrap_or(0));
@@ -127,7 +130,7 @@ impl<'m> Symbol<'m> {
 
     /// LLVM may merge or split a symbol that is internal or `unnamed_addr`, so its address is not part of the input.
     pub fn has_address(&self) -> bool {
-        !self.is_internal && !self.is_unnamed
+        !self.is_internal && !self.is_unnamed && !self.is_elsewhere
     }
 
     pub fn is_variable(&self) -> bool {

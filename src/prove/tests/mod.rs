@@ -56,8 +56,9 @@ impl<'m> Loaded<'m> {
             checks_noalias: false,
             checks_types: false,
             most_steps: 1_000_000,
+            most_turns: u32::MAX,
         };
-        let run = run(&mut World { program: &mut program, input: &mut input, chooser: &mut Simplest }, &code, &mode);
+        let run = run(&mut World::new(&mut program, &mut input, &mut Simplest), &code, &mode);
         // One of several choices does not stand for the others.
         let is_sure = run.record.choices.is_empty();
         run.end

@@ -75,7 +75,7 @@ fn pointers_may_be_null_aliased_overlapping_misaligned_or_short() {
     };
     assert_differs(&forwarded("store i32 2, ptr %q"), "ptr %p = A; ptr %q = A; returns i32 2 | returns i32 1");
     let apart = "%c = icmp ne ptr %p, %q  call void @llvm.assume(i1 %c)  store i8 2, ptr %q";
-    assert_differs(&forwarded(apart), "ptr %q = A + ");
+    assert_differs(&forwarded(apart), "ptr %p = A - 1; ptr %q = A");
     assert_differs("define «|nonnull» ptr @f(ptr %p) { ret ptr %p }", "ptr %p = null");
     assert_differs("define void @f(ptr %p) { store i8 0, ptr %p, align «1|2»  ret void }", "ptr %p = A + 1");
     assert_differs("define void @f(ptr %p) { load «i8|i64», ptr %p, align 1  ret void }", "A is an object of ");
@@ -253,6 +253,11 @@ fn an_internal_function_gets_only_what_its_callers_pass() {
     assert_ruled_out(&called("(i8 «|range(i8 0, 9)» %a) { %r = add «|nuw» i8 %a, 1  ret i8 %r }", "call i8 @f(i8 %y)"));
     assert_ruled_out(&called("() { ret i8 «7|poison» }", "call i8 @f()"));
 
+    assert_ruled_out(
+        "define [[internal]] ptr @f(ptr %p) { «%v = load ptr, ptr %p|»  ret ptr «%v|%p» }
+         define void @top(ptr %q) { «|%w = load ptr, ptr %q»  call ptr @f(ptr «%q|%w»)  ret void }",
+    );
+
     let differs = |caller: &str, expected| assert_differs(&called(clamp, caller).replace(['[', ']'], ""), expected);
     differs("call i8 @f(i8 7)  call i8 @f(i8 77)", "i8 %a = 77");
     differs(&guarded("%c = icmp sgt i8 %y, 126"), "i8 %a = 127");
@@ -306,6 +311,29 @@ fn a_witness_on_which_both_are_defined_is_preferred() {
     let both = defined("define i8 @f(i8 %a) { %q = sdiv i8 «0, 1|1, %a»  %r = add i8 %q, 1  ret i8 %r }").ok().unwrap();
     assert!(both.both_defined && both.reason == "the two differ in the result", "{}", both.reason);
     assert!(!defined("define i8 @f(i8 %a) { %r = add «|nsw» i8 %a, 1  ret i8 %r }").ok().unwrap().both_defined);
+}
+
+#[test]
+fn a_place_that_is_read_is_moved_to_where_one_is_written() {
+    assert_differs(
+        "define i8 @f(ptr %p, ptr %q) { %at = getelementptr i8, ptr %q, i64 777
+           «store i8 1, ptr %p  %v = load i8, ptr %at|%v = load i8, ptr %at  store i8 1, ptr %p»  ret i8 %v }",
+        "ptr %p = A; ptr %q = A - 777",
+    );
+}
+
+#[test]
+fn a_string_is_made_to_match_and_a_callee_to_return() {
+    assert_differs(
+        "declare i32 @strcmp(ptr, ptr)  declare void @abort() noreturn  @word = constant [8 x i8] c\"verbose\\00\"
+         define void @fail() noreturn { call void @abort()  unreachable }
+         define void @check(ptr %p) { %v = load i32, ptr %p  %c = icmp eq i32 %v, 48879  br i1 %c, label %fine, label %bad
+         bad: call void @fail()  unreachable
+         fine: ret void }
+         define i1 @f(ptr %p, ptr %s) { call void @check(ptr %p)  %o = call i32 @strcmp(ptr %s, ptr @word)
+           %r = icmp eq i32 %o, 0  ret i1 «%r|false» }",
+        "i32 at A = 48879; i8 at B = 118",
+    );
 }
 
 #[test]

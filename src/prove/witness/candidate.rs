@@ -6,8 +6,8 @@ use super::hints::{Base, Candidate, HintedLane};
 use super::random::Random;
 use crate::pair::Side;
 use crate::prove::interpreter::{
-    Chooser, Code, Conduct, Extent, Input, Key, Lane, Object, Options, Origin, Placement, Pointer, Program, Question,
-    Scalar, ones, truncate,
+    Chooser, Code, Conduct, Context, Extent, Input, Key, Lane, Object, Options, Origin, Placement, Pointer, Program,
+    Question, Scalar, ones, truncate,
 };
 
 /// How far an object reaches around an address of the model, if no other is in the way.
@@ -42,7 +42,8 @@ impl<'f> Follower<'f> {
                 let key = (Question::Argument { index, lane }, scalar);
                 let hinted = candidate.arguments.get(index).and_then(|lanes| lanes.get(lane));
                 let value = hinted.and_then(|&hinted| follower.lane(hinted, scalar, &mut input));
-                let value = value.unwrap_or_else(|| follower.random.value(&key, &mut input, program));
+                let value =
+                    value.unwrap_or_else(|| follower.random.value(&key, Context::default(), &mut input, program));
                 input.set(key, value);
                 arguments.extend((lane == 0).then_some((index, value)));
             }
@@ -118,9 +119,9 @@ impl<'f> Follower<'f> {
 }
 
 impl Chooser for Follower<'_> {
-    fn value(&mut self, key: &Key, input: &mut Input, program: &Program) -> Lane {
+    fn value(&mut self, key: &Key, context: Context, input: &mut Input, program: &Program) -> Lane {
         let hinted = self.hint(key, program).and_then(|hinted| self.lane(hinted, key.1, input));
-        hinted.unwrap_or_else(|| self.random.value(key, input, program))
+        hinted.unwrap_or_else(|| self.random.value(key, context, input, program))
     }
 
     fn conduct(&mut self, options: &Options) -> Conduct {

@@ -100,9 +100,8 @@ impl<'n, 'm> Narrator<'n, 'm> {
             self.notation.named.iter().map(|&it| self.input.objects[it as usize]).collect();
         let ends_at_another =
             |it: &Placement| placements.iter().any(|other| other.address == it.address + it.extent.end as u64);
-        let shows_addresses = self.runs.left.record.reads_addresses
-            || self.runs.right.record.reads_addresses
-            || placements.iter().any(ends_at_another);
+        let read = &self.runs.left.record.addresses_read | &self.runs.right.record.addresses_read;
+        let shows_addresses = placements.iter().any(ends_at_another);
         let mut lines = Vec::new();
         for (index, &Placement { address, extent, scalar }) in self.notation.named.clone().into_iter().zip(&placements)
         {
@@ -116,7 +115,12 @@ impl<'n, 'm> Narrator<'n, 'm> {
                 (0, size) => lines.push(format!("{name} is an object of {size} bytes")),
                 (start, end) => lines.push(format!("{name} is {} bytes into an object of {}", -start, end - start)),
             }
-            lines.extend(shows_addresses.then(|| format!("{name} is at address {address:#x}")));
+            let is_shown = shows_addresses || read.contains(&Object::Given(index));
+            lines.extend(is_shown.then(|| format!("{name} is at address {address:#x}")));
+        }
+        for &symbol in read.iter().filter(|object| matches!(object, Object::Global(_))) {
+            let address = self.input.linked_address(self.program, Pointer::to(symbol, 0));
+            lines.extend(address.map(|address| format!("{} is at address {address:#x}", self.notation.object(symbol))));
         }
         lines
     }

@@ -4,12 +4,13 @@ use std::rc::Rc;
 
 use fastrand::Rng;
 
-use crate::ir::{ItemId, Opcode};
+use crate::ir::{ItemId, Local, LocalId, Opcode, Ref};
 use crate::pair::{Pair, Side};
 use crate::prove::interpreter::{
     Code, Input, Key, Lane, Object, Passed, Placement, Pointer, Program, Question, Sample,
 };
 use crate::prove::subject::Subject;
+use crate::syntax::Instruction;
 
 /// What each side's calls of an internal function pass. A side has none if anything may call it.
 pub struct Callers(pub Pair<Option<Rc<[Sample]>>>);
@@ -23,6 +24,41 @@ pub fn is_internal(functions: Pair<&Subject>) -> bool {
 pub fn drops_result(function: &Subject) -> bool {
     let lines = function.body.instructions().map(|local| function.module.str(function.body.locals[local].line.span));
     lines.filter(|line| line.starts_with("ret ")).any(|line| line.contains(" poison") || line.contains(" undef"))
+}
+
+/// Whether some argument may now be what the left loads from one, as after `argpromotion`. The types need not show that.
+pub fn may_be_promoted(functions: Pair<&Subject>) -> bool {
+    let depths = functions.map(fewest_loads);
+    depths.left.iter().zip(&depths.right).any(|(left, right)| right > left)
+}
+
+/// For each argument, the fewest loads in a row through which any call gets it.
+fn fewest_loads(function: &Subject) -> Vec<usize> {
+    const LONGEST_CHAIN: usize = 16;
+    let (module, mut fewest) = (function.module, Vec::<usize>::new());
+    for body in module.items.iter().filter_map(|item| item.body.as_deref()) {
+        let is_call = |local: &&Local| {
+            local.opcode == Opcode::Call
+                && module.callee(local.line).is_some_and(|it| it.target == Ref::Item(function.function))
+        };
+        let first_operand = |&local: &LocalId| {
+            let Local { opcode, line, .. } = body.locals[local];
+            let is_on_the_way = opcode == Opcode::Load || module.str(line.span).starts_with("getelementptr");
+            module.slots(line).iter().find_map(|slot| slot.target.local()).filter(|_| is_on_the_way)
+        };
+        for call in body.locals.iter().filter(is_call) {
+            let view = module.view(call);
+            for (index, argument) in view.iter().filter_map(Instruction::call).flat_map(|it| &it.arguments).enumerate()
+            {
+                let passed = module.target(call.line, argument.value.span).and_then(Ref::local);
+                let chain = std::iter::successors(passed, first_operand).take(LONGEST_CHAIN);
+                let loads = chain.filter(|&local| body.locals[local].opcode == Opcode::Load).count();
+                fewest.resize(fewest.len().max(index + 1), usize::MAX);
+                fewest[index] = fewest[index].min(loads);
+            }
+        }
+    }
+    fewest
 }
 
 /// Whether what a function leaves in an internal variable matters: both sides define it alike, and another function

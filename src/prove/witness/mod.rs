@@ -4,6 +4,7 @@
 //! made simple by [`shrink`], replayed, and put into words by [`describe`]. The search is seeded and counts its steps,
 //! so it finds the same on every run.
 
+mod aim;
 mod candidate;
 mod describe;
 #[allow(dead_code, reason = "for the prover")]
@@ -29,19 +30,18 @@ pub use verdict::{Found, GaveUp};
 
 /// An input on which the left is defined and the right does not refine it. One on which both are defined is preferred.
 pub fn difference(functions: Pair<&Subject>, hints: &Hints, effort: u32) -> Result<Found, GaveUp> {
-    find(functions, Goal::Difference, hints, Budget { steps: 1_000_000, trials_without_news: 300, effort })
+    find(functions, Goal::Difference, hints, Budget { steps: 3_000_000, effort })
 }
 
 /// An input on which only the left is poison or undefined.
 pub fn broken_promise(functions: Pair<&Subject>, hints: &Hints, effort: u32) -> Option<Found> {
-    find(functions, Goal::BrokenPromise, hints, Budget { steps: 40_000, trials_without_news: 200, effort }).ok()
+    find(functions, Goal::BrokenPromise, hints, Budget { steps: 40_000, effort }).ok()
 }
 
 /// What a few short runs have against a proof that the right refines the left.
 #[allow(dead_code, reason = "for the prover")]
 pub fn contradiction(functions: Pair<&Subject>) -> Option<Found> {
-    find(functions, Goal::Difference, &Hints::default(), Budget { steps: 3_000, trials_without_news: 12, effort: 1 })
-        .ok()
+    find(functions, Goal::Difference, &Hints::default(), Budget { steps: 2_000, effort: 1 }).ok()
 }
 
 fn find(functions: Pair<&Subject>, goal: Goal, hints: &Hints, budget: Budget) -> Result<Found, GaveUp> {

@@ -1,13 +1,16 @@
 //! Makes up the values of an input, with a taste for those at which code goes wrong.
 
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
 use fastrand::Rng;
+use rustc_hash::FxHashMap;
 
 use crate::pair::Pair;
 use crate::prove::interpreter::{
-    Chooser, Conduct, Ending, Extent, Input, Key, Lane, Object, Open, Options, Placement, Pointer, Program, Question,
-    Scalar, float, ones, signed, truncate,
+    Chooser, Claim, Code, Conduct, Context, Ending, Extent, Input, Key, Lane, Object, Open, Options, Placement,
+    Pointer, Program, Question, Scalar, SiteId, float, ones, signed, truncate,
 };
-use crate::prove::subject::Subject;
 use crate::syntax::Float;
 
 const NOTABLE_FLOATS: [f64; 16] =
@@ -22,6 +25,13 @@ pub struct Random {
     /// Those that the two functions mention, or a solver has.
     integers: Vec<i128>,
     floats: Vec<f64>,
+    /// The parameters that neither side lets be poison.
+    noundef: Vec<usize>,
+    /// Those of the left's parameters.
+    ranges: FxHashMap<usize, (i128, i128)>,
+    /// What an instruction of a callee was last told in a call that returned, at its first, second and later turns: a
+    /// number, or else some pointer.
+    habits: BTreeMap<(SiteId, u32, Scalar), Option<u128>>,
     /// The integers that this input has so far.
     recent: Vec<i128>,
     recent_float: Option<(Float, u128)>,
@@ -36,15 +46,17 @@ pub struct Temper {
     pub plainness: u8,
     /// Whether the pointers in memory all point into one object, so that their differences mean something.
     pub is_flat: bool,
+    /// Whether a string in memory is the one that it is first compared with.
+    pub matches_strings: bool,
     /// Whether an argument may be poison or `undef`.
     pub has_poison: bool,
 }
 
 impl Random {
-    pub fn new(functions: Pair<&Subject>, hinted: &[u128]) -> Random {
+    pub fn new(codes: &Pair<Rc<Code>>, hinted: &[u128]) -> Random {
         let (mut integers, mut floats) = (vec![0], vec![0.0]);
         integers.extend(hinted.iter().map(|&bits| bits as i128));
-        for function in [functions.left, functions.right] {
+        for function in [&codes.left.subject, &codes.right.subject] {
             let lines = function.body.instructions().filter(|&local| !function.skips(local));
             let lines = lines.map(|local| function.body.locals[local].line);
             for line in lines.chain([function.module.items[function.function].line]) {
@@ -60,6 +72,16 @@ impl Random {
                 }
             }
         }
+        let (mut noundef, mut ranges) = (Vec::new(), FxHashMap::default());
+        let parameters = codes.as_ref().map(|code| code.contract.iter().flat_map(|contract| &contract.parameters));
+        for (index, (left, right)) in parameters.left.zip(parameters.right).enumerate() {
+            noundef.extend([left, right].iter().all(|it| it.claims.list.contains(&Claim::Defined)).then_some(index));
+            for claim in &left.claims.list {
+                if let Claim::Within(within) = claim {
+                    ranges.extend(within.first().map(|&range| (index, range)));
+                }
+            }
+        }
         integers.sort_unstable();
         integers.dedup();
         Random {
@@ -67,6 +89,9 @@ impl Random {
             temper: Temper::default(),
             integers,
             floats,
+            noundef,
+            ranges,
+            habits: BTreeMap::new(),
             recent: Vec::new(),
             recent_float: None,
         }
@@ -75,6 +100,22 @@ impl Random {
     pub fn set_temper(&mut self, temper: Temper) {
         self.temper = temper;
         self.recent.clear();
+    }
+
+    /// Takes up the answers of an input up to that number.
+    pub fn learn_habits(&mut self, input: &Input, last: u32) {
+        let mut answers: Vec<_> =
+            input.answers.iter().filter(|(_, it)| it.number <= last && it.site.is_some()).collect();
+        answers.sort_unstable_by_key(|(_, answer)| answer.number);
+        let mut turns = FxHashMap::default();
+        for (&(_, scalar), answer, site) in answers.into_iter().filter_map(|(key, it)| Some((key, it, it.site?))) {
+            let turn = turns.entry(site).and_modify(|turn| *turn += 1).or_insert(0u32);
+            match answer.lane {
+                Lane::Bits(bits) => _ = self.habits.insert((site, (*turn).min(2), scalar), Some(bits)),
+                Lane::Address(_) if scalar.is_pointer() => _ = self.habits.insert((site, (*turn).min(2), scalar), None),
+                _ => {}
+            }
+        }
     }
 
     fn is_odd(&mut self) -> bool {
@@ -145,12 +186,12 @@ impl Random {
         let variables = symbols.filter(|(_, symbol)| symbol.has_address() && symbol.is_variable());
         let others: Vec<Pointer> = earlier.chain(variables.map(|(object, _)| Pointer::to(object, 0))).collect();
         let (step, size) =
-            (self.one_of(&[1, -1, 2, -2, 3, 4, -4, 8, -8, 16i64]), self.one_of(&[1, 2, 4, 4, 8, 16, 64]));
+            (self.one_of(&[1, -1, 2, -2, 3, 4, 4, -4, -4, 8, -8, 16i64]), self.one_of(&[1, 2, 4, 4, 8, 16, 64]));
         let moved =
             |lane, bytes| if let Lane::Address(pointer) = lane { Lane::Address(pointer.plus(bytes)) } else { lane };
-        match (self.rng.u8(..12), self.rng.choice(others)) {
+        match (self.rng.u8(..15), self.rng.choice(others)) {
             (0..3, Some(other)) => Lane::Address(other),
-            (3, Some(other)) => Lane::Address(other.plus(step as u64)),
+            (3 | 12.., Some(other)) => Lane::Address(other.plus(step as u64)),
             (4, Some(other)) => just_before(input, other).map_or(Lane::NULL, Lane::Address),
             (0 | 5, _) => moved(input.add_object(scalar, Placement::ample(scalar)), step.unsigned_abs()),
             (1 | 6, _) => input.add_object(scalar, Extent::of_size(size.min(Placement::ample(scalar).end as u64))),
@@ -193,9 +234,10 @@ fn just_before(input: &mut Input, pointer: Pointer) -> Option<Pointer> {
 
 impl Chooser for Random {
     /// Only an argument is ever poison or `undef`. LLVM widens and merges loads as if memory held none.
-    fn value(&mut self, (question, scalar): &Key, input: &mut Input, program: &Program) -> Lane {
+    fn value(&mut self, (question, scalar): &Key, context: Context, input: &mut Input, program: &Program) -> Lane {
         let (is_argument, width) = (matches!(question, Question::Argument { .. }), scalar.width());
-        if is_argument && self.temper.has_poison && self.is_odd() && self.rng.u8(..3) == 0 {
+        let may_be_poison = matches!(question, Question::Argument { index, .. } if !self.noundef.contains(index));
+        if may_be_poison && self.temper.has_poison && self.is_odd() && self.rng.u8(..3) == 0 {
             return match self.rng.u8(..8) {
                 0..4 => Lane::Poison(None),
                 4 if width > 8 && !scalar.is_pointer() => {
@@ -206,7 +248,27 @@ impl Chooser for Random {
         }
         // A long run would hardly survive an odd pointer at each of its loads.
         let is_odd_pointer = scalar.is_pointer() && self.is_odd() && self.rng.usize(..=input.answers.len()) <= 4;
+        let range =
+            if let Question::Argument { index, .. } = question { self.ranges.get(index).copied() } else { None };
+        if let Some((low, high)) = range.filter(|_| self.rng.u8(..8) > 0) {
+            let distance = self.integer(width) as u128 % truncate(high.wrapping_sub(low) as u128, width).max(1);
+            return Lane::Bits(truncate(distance.wrapping_add_signed(low), width));
+        }
+        if let Some(character) = context.counterpart.filter(|_| width == 8 && self.temper.matches_strings) {
+            return Lane::Bits(character.into());
+        }
+        if context.is_callee && scalar.is_pointer() {
+            return self.plain_pointer(*scalar, input, false);
+        }
+        let habits = context.site.and_then(|site| self.habits.get(&(site, context.repeats.min(2), *scalar)));
+        if let Some(&habit) = habits.filter(|_| self.rng.u8(..4) > 0) {
+            return habit.map_or_else(|| self.plain_pointer(*scalar, input, self.temper.is_flat), Lane::Bits);
+        }
         match question {
+            // A list or a string that a loop follows should end.
+            Question::Memory { .. } if context.repeats >= 2 && self.rng.u8(..64) < self.temper.plainness + 4 => {
+                Lane::Bits(0)
+            }
             Question::Pick(_) if !scalar.is_pointer() && self.rng.u8(..4) == 0 => {
                 Lane::Bits(truncate(self.rng.u128(..), width))
             }

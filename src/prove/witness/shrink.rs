@@ -3,8 +3,7 @@
 use super::random::STRIDE;
 use super::trial::{Evidence, Trials};
 use crate::prove::interpreter::{
-    Answer, Conduct, Ending, Input, Key, Lane, Origin, Placement, Pointer, Question, Scalar, Simplest, float, signed,
-    truncate,
+    Answer, Conduct, Ending, Input, Key, Lane, Placement, Pointer, Scalar, Simplest, float, signed, truncate,
 };
 
 /// Shrinking ends after this many steps.
@@ -19,7 +18,8 @@ struct Shrinker<'t, 'm> {
 
 pub fn shrink<'m>(trials: &mut Trials<'m>, (input, evidence): (Input, Evidence<'m>)) -> (Input, Evidence<'m>) {
     let longest = evidence.runs.left.record.steps.max(evidence.runs.right.record.steps);
-    trials.most_steps = longest.min(trials.steps) + 1_000;
+    trials.most_steps = longest + 1_000;
+    trials.most_turns = u32::MAX;
     trials.wants_defined = evidence.both_defined;
     let mut shrinker = Shrinker { last_step: trials.steps + STEPS, trials, input, evidence };
     // One change can make way for another.
@@ -73,21 +73,10 @@ impl Shrinker<'_, '_> {
         for (old, scalar) in self.input.answers.iter().filter_map(far).collect::<Vec<_>>() {
             self.attempt(|input| {
                 let Lane::Address(new) = input.add_object(scalar, Placement::ample(scalar)) else { return };
-                let moved = |it: Pointer| {
+                input.move_pointers(|it| {
                     let is_near = it.object == old.object && it.offset.abs_diff(old.offset) < STRIDE as u64 / 2;
                     if is_near { Pointer { offset: it.offset - old.offset, ..new } } else { it }
-                };
-                for ((mut question, scalar), answer) in std::mem::take(&mut input.answers) {
-                    if let Question::Memory { origin: Origin::Entry(object), offset } = &mut question {
-                        Pointer { object: *object, offset: *offset, .. } = moved(Pointer::to(*object, *offset));
-                    }
-                    let lane = if let Lane::Address(pointer) = answer.lane {
-                        Lane::Address(moved(pointer))
-                    } else {
-                        answer.lane
-                    };
-                    input.set((question, scalar), lane);
-                }
+                });
             });
         }
     }

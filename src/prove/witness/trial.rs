@@ -28,6 +28,7 @@ pub struct Trials<'m> {
     pub goal: Goal,
     /// Of one run.
     pub most_steps: u64,
+    pub most_turns: u32,
     /// Of all runs so far.
     pub steps: u64,
     /// Whether only an input counts on which both sides are defined.
@@ -53,6 +54,13 @@ pub struct Evidence<'m> {
     pub runs: Pair<Run<'m>>,
     pub difference: Difference<'m>,
     pub both_defined: bool,
+}
+
+impl<'m> Trial<'m> {
+    /// Each as far as it got.
+    pub fn runs(&self) -> impl Iterator<Item = &Run<'m>> {
+        [self.uncut.as_ref().unwrap_or(&self.source)].into_iter().chain(&self.target)
+    }
 }
 
 impl Goal {
@@ -92,6 +100,7 @@ impl<'m> Trials<'m> {
             codes,
             goal,
             most_steps: 0,
+            most_turns: 0,
             steps: 0,
             wants_defined: false,
             callers: None,
@@ -101,13 +110,13 @@ impl<'m> Trials<'m> {
         })
     }
 
-    /// Afterwards the input holds what the runs asked, and no more.
-    pub fn run(&mut self, input: &mut Input, chooser: &mut dyn Chooser) -> Trial<'m> {
+    /// Afterwards the input holds what the runs asked, and no more. It `may_cut` a source that comes to no end.
+    pub fn run(&mut self, input: &mut Input, chooser: &mut dyn Chooser, may_cut: bool) -> Trial<'m> {
         input.rewind();
         let (mut source, mut uncut) = (self.run_source(Vec::new(), input, chooser), None);
         // What went before the last call can still be compared, if that call never returns.
         let last = source.record.calls.iter().rfind(|call| call.may_exit).map(|call| call.id);
-        let mut shortened = last.filter(|_| !source.came_to_an_end()).map(|last| {
+        let mut shortened = last.filter(|_| may_cut && !source.came_to_an_end()).map(|last| {
             let conducts = input.conducts.clone();
             input.conducts.insert(last, Conduct { ending: Ending::Exits, write: None });
             let shorter = self.run_source(Vec::new(), input, chooser);
@@ -116,8 +125,9 @@ impl<'m> Trials<'m> {
         });
         let (mut target, mut difference) = (None, None);
         if source.came_to_an_end() {
-            let run = self.run_target(self.goal.source().other(), input, chooser);
-            difference = self.compare(&source, &run, self.goal.source().other(), input, chooser);
+            // If it is a callee or a constant that differs, this function is not to blame. So the target uses the source's.
+            let run = self.run_target(self.goal.source(), input, chooser);
+            difference = self.compare(&source, &run, self.goal.source(), input, chooser);
             target = Some(run);
         }
         if let Some(conducts) = shortened.take_if(|_| difference.is_none()) {
@@ -130,8 +140,11 @@ impl<'m> Trials<'m> {
 
     /// The runs and how they differ, if the input is a witness.
     pub fn witness(&mut self, input: &mut Input, chooser: &mut dyn Chooser) -> Option<Evidence<'m>> {
-        let Trial { source, target, difference, .. } = self.run(input, chooser);
-        let ((target, difference), side) = (target.zip(difference)?, self.goal.source());
+        let (Trial { source, difference, .. }, side) = (self.run(input, chooser, true), self.goal.source());
+        difference?;
+        // The change may be right together with one to a callee.
+        let target = self.run_target(side.other(), input, chooser);
+        let difference = self.compare(&source, &target, side.other(), input, chooser)?;
         let is_defined = |lane: Lane| matches!(lane, Lane::Bits(_) | Lane::Address(_));
         let mut arguments = input.answers.iter().filter(|(key, _)| matches!(key.0, Question::Argument { .. }));
         let both_defined =
@@ -139,10 +152,6 @@ impl<'m> Trials<'m> {
         if (self.wants_defined && !both_defined) || (self.is_internal && !self.callers_may_pass(input, chooser)) {
             return None;
         }
-        // Each side used its own callees and constants. If it is they that differ, this function is not to blame.
-        let mut scratch = input.clone();
-        let with_the_sources = self.run_target(side, &mut scratch, chooser);
-        self.compare(&source, &with_the_sources, side, &mut scratch, chooser)?;
 
         // No other way that the source may go can be the target's.
         let (mut choices, last_step) = (source.record.choices.clone(), self.steps + STEPS_FOR_ALL_WAYS);
@@ -161,17 +170,23 @@ impl<'m> Trials<'m> {
     fn callers_may_pass(&mut self, input: &mut Input, chooser: &mut dyn Chooser) -> bool {
         let (codes, program) = (&self.codes, &mut self.program);
         let callers = self.callers.get_or_insert_with(|| {
+            if internal::may_be_promoted(codes.as_ref().map(|code| &code.subject)) {
+                return Callers(Pair::new(Some(Rc::default()), None));
+            }
             Callers(Pair::from_fn(|side| {
                 // With the same values for both, callers that did not change give the same samples.
-                let chooser = &mut Random::new(codes.as_ref().map(|code| &code.subject), &[]);
-                let world = &mut World { program, input: &mut Input::default(), chooser };
-                sample_calls(world, side as usize, codes[side].subject.function)
+                let chooser = &mut Random::new(codes, &[]);
+                sample_calls(
+                    &mut World::new(program, &mut Input::default(), chooser),
+                    side as usize,
+                    codes[side].subject.function,
+                )
             }))
         });
         // They may know more than their call sites show, and say so in the right's header.
         callers.may_pass(&codes.left, input) && {
             let mode = self.mode(Role::Source(Choices::Listed(Vec::new())), Side::Right);
-            accepts_arguments(&mut World { program: &mut self.program, input, chooser }, &self.codes.right, &mode)
+            accepts_arguments(&mut World::new(&mut self.program, input, chooser), &self.codes.right, &mode)
         }
     }
 
@@ -185,8 +200,8 @@ impl<'m> Trials<'m> {
     }
 
     fn run_side(&mut self, side: Side, mode: &Mode, input: &mut Input, chooser: &mut dyn Chooser) -> Run<'m> {
-        let run = run(&mut World { program: &mut self.program, input, chooser }, &self.codes[side], mode);
-        self.steps += run.record.steps.min(mode.most_steps);
+        let run = run(&mut World::new(&mut self.program, input, chooser), &self.codes[side], mode);
+        self.steps += run.record.steps;
         run
     }
 
@@ -202,7 +217,7 @@ impl<'m> Trials<'m> {
         let side = self.goal.source();
         let scope =
             Scope { source: side, definitions, judges_result: self.judges_result, wants_defined: self.wants_defined };
-        let world = World { program: &mut self.program, input, chooser };
+        let world = World::new(&mut self.program, input, chooser);
         let difference = Judge::new(world, scope, source, target).difference()?;
         let is_broken_promise = match &difference {
             Difference::Undefined(_) => matches!(target.end, Err(Stop::Undefined(_))),
@@ -222,6 +237,7 @@ impl<'m> Trials<'m> {
             checks_types: is_of_promises,
             // A target may well take longer than its source.
             most_steps: if is_target { 2 * self.most_steps } else { self.most_steps },
+            most_turns: if is_target { self.most_turns.saturating_mul(2) } else { self.most_turns },
         }
     }
 }

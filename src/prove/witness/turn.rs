@@ -4,40 +4,78 @@
 //! of bits.
 
 use std::cmp::Ordering;
+use std::ops::Range;
 
 use super::random::Random;
 use crate::prove::interpreter::{
-    Decision, Input, Key, Lane, NO_OBJECT, Program, Question, Run, Scalar, Stop, float, ones, signed, truncate,
+    Decided, Decision, Input, Key, Lane, NO_FUNCTION, NO_OBJECT, Object, Origin, Pointer, Program, Question, Run,
+    Scalar, Stop, float, ones, signed, truncate,
 };
 
 /// How many of the last decisions of a run are taken to have decided how it ended.
 const DECISIVE: usize = 8;
 
-/// The ways in which a decision can come out: less, equal or greater, or else the cases of a branch and its default.
-pub fn ways(decision: &Decision) -> u32 {
-    decision.cases.as_ref().map_or(3, |cases| cases.len() as u32 + 1)
+/// The ways in which a decision can come out: less, equal or greater; the cases of a branch and its default; or that a
+/// call is made, and that it returns.
+pub fn ways(decision: &Decision) -> Range<u32> {
+    match &decision.subject {
+        // No pointer is taken to be below null.
+        Decided::Comparison { scalar: Scalar::Pointer { .. }, operands: [_, (Lane::NULL, _)] } => 1..3,
+        Decided::Comparison { .. } => 0..3,
+        Decided::Branch { cases, .. } => 0..cases.len() as u32 + 1,
+        Decided::Call { .. } => 0..2,
+    }
 }
 
 /// `None` if that is open.
 pub fn way_taken(decision: &Decision) -> Option<u32> {
-    let [(a, _), (b, _)] = decision.operands;
-    let order = match (a, b, decision.scalar, &decision.cases) {
-        (Lane::Bits(bits), _, _, Some(cases)) => {
+    let order = match decision.subject {
+        Decided::Call { has_returned } => return Some(has_returned.into()),
+        Decided::Branch { condition: (condition, _), ref cases, .. } => {
+            let bits = condition.as_open()?.bits;
             return Some(cases.binary_search_by_key(&bits, |case| case.0).unwrap_or(cases.len()) as u32);
         }
-        (Lane::Bits(a), Lane::Bits(b), Scalar::Float(format), None) => float::order(format, a, b)?,
-        (Lane::Bits(a), Lane::Bits(b), scalar, None) => signed(a, scalar.width()).cmp(&signed(b, scalar.width())),
-        (Lane::Address(a), Lane::Address(b), _, None) => (a.object, a.offset).cmp(&(b.object, b.offset)),
-        (Lane::Address(_), Lane::Bits(_), _, None) => Ordering::Greater,
-        (Lane::Bits(_), Lane::Address(_), _, None) => Ordering::Less,
-        _ => return None,
+        Decided::Comparison { scalar, operands: [(a, _), (b, _)] } => match (a, b, scalar) {
+            (Lane::Bits(a), Lane::Bits(b), Scalar::Float(format)) => float::order(format, a, b)?,
+            (Lane::Bits(a), Lane::Bits(b), _) => signed(a, scalar.width()).cmp(&signed(b, scalar.width())),
+            (Lane::Address(a), Lane::Address(b), _) => (a.object, a.offset).cmp(&(b.object, b.offset)),
+            (Lane::Address(_), Lane::Bits(_), _) => Ordering::Greater,
+            (Lane::Bits(_), Lane::Address(_), _) => Ordering::Less,
+            _ => return None,
+        },
     };
     Some((order as i32 + 1) as u32)
 }
 
-/// Whether a way can be had at all. No pointer is taken to be below null.
-pub fn is_possible(decision: &Decision, way: u32) -> bool {
-    !(decision.scalar.is_pointer() && decision.operands[1].0 == Lane::NULL && way == 0)
+/// The influences on a decision, unless it only follows the outcome of a comparison or a call.
+fn influences(decision: &Decision) -> [u32; 2] {
+    match decision.subject {
+        Decided::Comparison { operands, .. } => operands.map(|(_, influence)| influence),
+        Decided::Branch { width: 2.., condition: (_, influence), .. } => [influence, 0],
+        _ => [0; 2],
+    }
+}
+
+/// Whether a run that was cut short is in a loop whose counter is on its way to its bound, and not far from it.
+pub fn would_end(run: &Run) -> bool {
+    const MOST_TURNS: u128 = 2_000;
+    let distance = |decision: &Decision| match decision.subject {
+        Decided::Comparison { scalar, operands: [(Lane::Bits(a), _), (Lane::Bits(b), _)] } => {
+            Some(signed(a.wrapping_sub(b), scalar.width()).unsigned_abs())
+        }
+        Decided::Comparison { operands: [(Lane::Address(a), _), (Lane::Address(b), _)], .. }
+            if a.object == b.object =>
+        {
+            Some(a.offset.abs_diff(b.offset).into())
+        }
+        _ => None,
+    };
+    let late = &run.record.decisions[run.record.decisions.len().saturating_sub(8 * DECISIVE)..];
+    let closes_in = |last: &Decision| {
+        let distances: Vec<u128> = late.iter().filter(|it| it.site == last.site).filter_map(distance).collect();
+        matches!(distances[..], [.., a, b, c] if a > b && a - b == b.wrapping_sub(c) && c / (a - b) <= MOST_TURNS)
+    };
+    matches!(run.end, Err(Stop::OutOfSteps)) && late.iter().rev().take(DECISIVE).any(closes_in)
 }
 
 pub struct Turner<'t, 'm> {
@@ -56,7 +94,7 @@ impl Turner<'_, '_> {
     /// Tries to make the last of some decisions go one way. If the input has no direct say in it, it turns an earlier one.
     pub fn turn(&mut self, decisions: &[Decision], way: u32) -> Option<()> {
         let (decision, earlier) = decisions.split_last()?;
-        let is_of_flag = decision.scalar == Scalar::Integer(1) && self.random.rng.u8(..4) > 0;
+        let is_of_flag = matches!(decision.subject, Decided::Branch { width: 1, .. }) && self.random.rng.u8(..4) > 0;
         if is_of_flag || self.random.rng.u8(..8) == 0 || self.turn_directly(decision, way).is_none() {
             return self
                 .turn_any(earlier, if is_of_flag { 3 } else { DECISIVE })
@@ -67,39 +105,44 @@ impl Turner<'_, '_> {
 
     /// Turns one of the last decisions in which the input has a say.
     fn turn_any(&mut self, decisions: &[Decision], among: usize) -> Option<()> {
-        let has_say =
-            |it: &&Decision| it.operands.iter().any(|&(_, influence)| influence > 0) && it.scalar != Scalar::Integer(1);
+        let has_say = |it: &&Decision| influences(it) != [0; 2];
         let last: Vec<&Decision> = decisions.iter().rev().filter(has_say).take(among).collect();
         let index = self.random.rng.usize(..last.len().max(1)).min(self.random.rng.usize(..among));
         self.turn_aside(last.get(index)?)
     }
 
     fn turn_aside(&mut self, decision: &Decision) -> Option<()> {
-        let (ways, taken) = (ways(decision), way_taken(decision).unwrap_or(0));
-        let way = if decision.cases.is_none() && taken != 1 && self.random.rng.bool() {
-            1
-        } else {
-            (taken + self.random.rng.u32(1..ways.max(2))) % ways
-        };
+        let taken = way_taken(decision);
+        let others: Vec<u32> = ways(decision).filter(|&way| Some(way) != taken).collect();
+        let is_unequal = matches!(decision.subject, Decided::Comparison { .. }) && taken != Some(1);
+        let way = if is_unequal && self.random.rng.bool() { 1 } else { self.random.rng.choice(others)? };
         self.turn_directly(decision, way)
     }
 
     fn turn_directly(&mut self, decision: &Decision, way: u32) -> Option<()> {
-        let [first, second] = decision.operands;
-        let (have, influence, goal, nudge) = match &decision.cases {
-            Some(cases) => {
-                let beyond =
-                    || cases.last().map_or(0, |last| truncate(last.0.wrapping_add(1), decision.scalar.width()));
-                (first.0, first.1, Lane::Bits(cases.get(way as usize).map_or_else(beyond, |case| case.0)), 0)
+        let (scalar, (have, influence), goal, nudge) = match decision.subject {
+            Decided::Call { .. } => return None,
+            Decided::Branch { width, condition, ref cases } => {
+                let beyond = || cases.last().map_or(0, |last| truncate(last.0.wrapping_add(1), width));
+                (
+                    Scalar::Integer(width),
+                    condition,
+                    Lane::Bits(cases.get(way as usize).map_or_else(beyond, |it| it.0)),
+                    0,
+                )
             }
-            // The later answer has less of the run depending on it.
-            None if (first.1 >= second.1) != (first.1.min(second.1) > 0 && self.random.rng.u8(..4) == 0) => {
-                (first.0, first.1, second.0, i128::from(way) - 1)
+            Decided::Comparison { scalar, operands: [first, second] } => {
+                // The later answer has less of the run depending on it.
+                let takes_earlier = first.1.min(second.1) > 0 && self.random.rng.u8(..4) == 0;
+                if (first.1 >= second.1) != takes_earlier {
+                    (scalar, first, second.0, i128::from(way) - 1)
+                } else {
+                    (scalar, second, first.0, 1 - i128::from(way))
+                }
             }
-            None => (second.0, second.1, first.0, 1 - i128::from(way)),
         };
         let (key, old) = self.answer(influence)?;
-        let new = match (decision.scalar, key.1) {
+        let new = match (scalar, key.1) {
             (Scalar::Float(from), Scalar::Float(to)) => {
                 let near =
                     float::as_double(from, goal.as_open()?.bits) + nudge as f64 * self.random.one_of(&[1.0, 0.5]);
@@ -158,7 +201,7 @@ impl Turner<'_, '_> {
     /// The same, where the answer or the values are pointers.
     fn moved(&mut self, scalar: Scalar, old: Lane, [have, goal]: [Lane; 2], nudge: i128) -> Option<Lane> {
         let width = scalar.width();
-        let step = nudge * self.random.one_of(&[1, 8, 16, 16, 32, 64]);
+        let step = nudge * self.random.one_of(&[1, 8, 16, 16, 16, 16, 32, 64]);
         match (old, have, goal) {
             (_, Lane::Address(_), Lane::NULL) if scalar.is_pointer() => return Some(Lane::NULL),
             (Lane::NULL, Lane::NULL, Lane::NULL) => return Some(self.plain_pointer(scalar)),
@@ -179,6 +222,9 @@ impl Turner<'_, '_> {
         let is_of_pointers = matches!(have, Lane::Address(_));
         let distance =
             if is_of_pointers { change + step } else { (change + nudge * self.random.one_of(&[1, 1, 16])) * size };
+        // A pointer that is no longer aligned would seldom get further.
+        let distance =
+            if self.random.rng.u8(..8) > 0 { distance.signum() * ((distance.abs() + 15) & !15) } else { distance };
         let address = (old_number + sign * distance) as u128 & ones(width);
         self.input.pointer_at(address).map(Lane::Address)
     }
@@ -195,29 +241,35 @@ impl Turner<'_, '_> {
 
     /// Tries to get a run past what stopped it.
     pub fn repair(&mut self, run: &Run) -> Option<()> {
-        let decisions = &run.record.decisions;
+        let (decisions, reach) = (&run.record.decisions, DECISIVE * self.random.one_of(&[1, 1, 2, 6]));
         let deed = match run.end {
+            _ if run.record.fails_in_callee => {
+                return self.turn_any(decisions, if reach > DECISIVE { DECISIVE } else { 2 });
+            }
             Err(Stop::Undefined(fault)) => fault.cause.deed,
             Err(Stop::Doubt(cause)) => cause.deed,
             Err(Stop::OutOfSteps) if self.random.rng.u8(..4) > 0 => {
                 // A loop is left at one of its first turns.
                 let late = decisions[decisions.len().saturating_sub(4 * DECISIVE)..]
                     .iter()
-                    .filter(|it| it.scalar != Scalar::Integer(1));
+                    .filter(|it| influences(it) != [0; 2]);
                 let site = self.random.rng.choice(late.collect::<Vec<_>>())?.site;
                 let turn = self.random.one_of(&[0, 0, 1, 1, 2, 3]);
                 let early = decisions.iter().filter(|decision| decision.site == site).take(turn + 1).last()?;
                 return self.turn_aside(early).or_else(|| self.turn_any(decisions, DECISIVE));
             }
             Err(Stop::OutOfSteps) => "",
-            _ => return self.turn_any(decisions, DECISIVE),
+            _ => return self.turn_any(decisions, reach),
         };
-        let Some((key, old)) = self.answer(run.influence).filter(|_| self.random.rng.u8(..4) > 0) else {
-            return self.turn_any(decisions, DECISIVE).or_else(|| self.forget(run.influence));
+        let Some((key, old)) =
+            self.answer(run.influence).filter(|_| deed == NO_FUNCTION || self.random.rng.u8(..3) > 0)
+        else {
+            return self.turn_any(decisions, reach).or_else(|| self.forget(run.influence));
         };
         let is_pointer_sized = key.1 == Scalar::Integer(self.program.pointer_width);
         let new = match old {
-            Lane::Bits(bits) if is_pointer_sized && (deed == NO_OBJECT || (bits == 0 && deed.contains("null"))) => {
+            _ if deed == NO_FUNCTION && key.1.is_pointer() => self.random.plain_pointer(key.1, self.input, false),
+            Lane::Bits(_) if is_pointer_sized && (deed == NO_OBJECT || self.random.rng.u8(..3) == 0) => {
                 self.plain_pointer(key.1)
             }
             Lane::Address(_) if key.1.is_pointer() && self.random.rng.bool() => {
@@ -225,17 +277,45 @@ impl Turner<'_, '_> {
             }
             _ if key.1.is_pointer() => self.plain_pointer(key.1),
             _ if matches!(key.1, Scalar::Float(_)) => return self.forget(run.influence),
+            _ if self.random.rng.u8(..3) == 0 => {
+                Lane::Bits(truncate(self.random.integer(key.1.width()) as u128, key.1.width()))
+            }
             _ => Lane::Bits(truncate(self.random.one_of(&[0, 1, 1, 2, 3, 8]), key.1.width())),
         };
         self.input.set(key, new);
         Some(())
     }
 
-    /// Forgets a few choices, for the next run to make anew. Those that the function's own decisions rest on are spared.
+    /// Moves one object of the input into another, so that a place that was read or written lies where one was written.
+    pub fn overlap(&mut self, writes: &[Pointer]) -> Option<()> {
+        let written = *self.random.rng.choice(writes)?;
+        let read = self.input.answers.keys().filter_map(|key| match key.0 {
+            Question::Memory { origin: Origin::Entry(object), offset } => Some(Pointer::to(object, offset)),
+            _ => None,
+        });
+        let is_movable = |it: &Pointer| matches!(it.object, Object::Given(_)) && it.object != written.object;
+        let places: Vec<Pointer> = read.chain(writes.iter().copied()).filter(is_movable).collect();
+        let moved = self.random.rng.choice(places)?;
+        let types = [written, moved].map(|it| {
+            if let Object::Given(index) = it.object {
+                self.input.objects[index as usize].scalar
+            } else {
+                self.program.pointer_type()
+            }
+        });
+        let is_reachable = self.program.symbol(written.object).is_none_or(|symbol| symbol.has_address());
+        (types[0] == types[1] && is_reachable).then(|| {
+            self.input.move_pointers(|it| match it.object == moved.object {
+                true => written.plus(it.offset.wrapping_sub(moved.offset) as u64),
+                false => it,
+            })
+        })
+    }
+
+    /// Forgets a few answers, for the next run to make anew, or else many on which no decision rests.
     pub fn vary(&mut self, decisions: &[Decision]) {
         let spares = self.random.rng.bool();
-        let is_spared =
-            |number| spares && decisions.iter().any(|it| it.operands.iter().any(|operand| operand.1 == number));
+        let is_spared = |number| spares && decisions.iter().any(|it| influences(it).contains(&number));
         let is_varied = |key: &Key| !(spares && key.1.is_pointer() && !matches!(key.0, Question::Argument { .. }));
         let answers = self.input.answers.iter().filter(|(key, answer)| is_varied(key) && !is_spared(answer.number));
         let keys: Vec<Key> = answers.map(|(key, _)| key.clone()).collect();

@@ -167,7 +167,7 @@ pub fn image<'m>(
         Some(())
     };
     match (&value.kind, layout.resolve(ty)) {
-        _ if is_hidden(reader, value) => fill(Byte::Open { bits: 0, mask: u8::MAX, is_undef: false, read: None })?,
+        _ if is_hidden(reader, value) => fill(Byte::ANY)?,
         (ValueKind::Zero | ValueKind::Null, _) => {}
         (ValueKind::Undef, _) => fill(Byte::UNDEF)?,
         (ValueKind::Poison, _) => fill(Byte::Poison(None))?,

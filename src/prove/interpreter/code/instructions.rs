@@ -11,7 +11,7 @@ use crate::ir::{LocalId, Opcode};
 use crate::prove::interpreter::arithmetic::float::FloatOp;
 use crate::prove::interpreter::arithmetic::integer::{IntegerOp, Predicate};
 use crate::prove::interpreter::arithmetic::{Denormals, Flags};
-use crate::prove::interpreter::shape::member;
+use crate::prove::interpreter::shape::{is_typed, member};
 use crate::prove::interpreter::symbols::Unit;
 use crate::prove::interpreter::value::{Scalar, truncate};
 use crate::prove::subject::Subject;
@@ -21,12 +21,20 @@ use crate::syntax::{Details, Float, Header, Instruction, Type, ValueKind};
 pub struct Environment {
     /// The allocas that are dead until their `llvm.lifetime.start`.
     scoped: FxHashSet<LocalId>,
+    /// The values that are called.
+    callees: FxHashSet<LocalId>,
     /// What becomes of subnormal results and operands: those of type `float`, and the others.
     denormals: [[Denormals; 2]; 2],
     /// Whether an attribute takes liberties with floats that their instructions do not show.
     has_loose_floats: bool,
     /// Whether an object may lie at null: it says so, or it uses another address space.
     pub is_null_valid: bool,
+}
+
+/// What the environment says of one instruction.
+struct Role {
+    is_scoped: bool,
+    is_callee: bool,
 }
 
 impl Environment {
@@ -51,7 +59,9 @@ impl Environment {
                 _ => Denormals::Dynamic,
             })
         });
+        let calls = body.locals.iter().filter(|local| local.opcode == Opcode::Call);
         Environment {
+            callees: calls.filter_map(|call| module.callee(call.line)?.target.local()).collect(),
             scoped: slots.filter_map(|slot| slot.target.local()).collect(),
             denormals: modes,
             is_null_valid: value_of("null_pointer_is_valid").is_some()
@@ -89,8 +99,9 @@ pub fn decode<'m>(
     let (mut reader, mut checks) = (tables.reader(unit, line), Checks::default());
     let decoded = function.instruction(local).and_then(|instruction| {
         let flags = environment.flags(&instruction);
-        let is_scoped = environment.scoped.contains(&local);
-        let decoded = operation(&mut reader, &instruction, flags, is_scoped, &mut checks)?;
+        let role =
+            Role { is_scoped: environment.scoped.contains(&local), is_callee: environment.callees.contains(&local) };
+        let decoded = operation(&mut reader, &instruction, flags, role, &mut checks)?;
         let is_float = matches!(decoded.0, Operation::Pure(Pure::Lanewise(Lanewise { op: Op::Float(_), .. })));
         (!(is_float && environment.has_loose_floats && instruction.flags.is_empty())).then_some(decoded)
     });
@@ -104,7 +115,7 @@ fn operation<'m>(
     reader: &mut Reader<'_, 'm>,
     at: &Instruction<'m>,
     flags: Flags,
-    is_scoped: bool,
+    Role { is_scoped, is_callee }: Role,
     checks: &mut Checks,
 ) -> Option<Decoded<'m>> {
     let label = |index: usize| reader.local(&at.operands.get(index)?.value);
@@ -129,12 +140,13 @@ fn operation<'m>(
         ("alloca", Details::Type(ty), used @ ([] | [_]))
             if at.flags.is_empty() && at.qualifier("addrspace").is_none() =>
         {
-            let is_typed =
-                !matches!(ty, Type::Array { element, .. } if **element == Type::Integer(8)) && used.is_empty();
+            let is_typed = is_typed(reader.subject.layout, ty) && used.is_empty();
             let size = reader.subject.layout.size(ty)?;
             (Operation::Effect(Effect::Alloca { size, alignment: alignment(at), is_typed, is_scoped }), used)
         }
-        ("load" | "store" | "atomicrmw" | "cmpxchg", _, used) => (Operation::Access(access(reader, at, checks)?), used),
+        ("load" | "store" | "atomicrmw" | "cmpxchg", _, used) => {
+            (Operation::Access(access(reader, at, is_callee, checks)?), used)
+        }
         ("select", _, used @ [_, yes, _]) => {
             checks.fast_math = fast_math(reader, &yes.ty, Flags { is_inexact: false, ..flags });
             (Operation::Pure(Pure::Select), used)
@@ -205,9 +217,14 @@ fn call<'m>(
     Some((Operation::Call(Box::new(call)), values))
 }
 
-fn access<'m>(reader: &mut Reader<'_, 'm>, at: &Instruction<'m>, checks: &mut Checks) -> Option<Access<'m>> {
+fn access<'m>(
+    reader: &mut Reader<'_, 'm>,
+    at: &Instruction<'m>,
+    is_of_callee: bool,
+    checks: &mut Checks,
+) -> Option<Access<'m>> {
     let (kind, ty) = match (at.keyword.text, &at.details, &at.operands[..]) {
-        ("load", Details::Type(ty), [_]) => (AccessKind::Load, ty),
+        ("load", Details::Type(ty), [_]) => (AccessKind::Load { is_of_callee }, ty),
         ("store", _, [value, _]) => (AccessKind::Store, &value.ty),
         ("cmpxchg", _, [_, expected, _]) => {
             (AccessKind::CompareExchange { is_weak: at.has_flag("weak") }, &expected.ty)

@@ -1,12 +1,9 @@
 //! The metadata of an access or a call.
 
-use std::hash::BuildHasher;
-
-use foldhash::quality::FixedState;
-
 use super::claims::Claims;
 use super::reader::Reader;
 use super::step::Labels;
+use crate::hash::hash;
 use crate::ir::ItemId;
 use crate::prove::interpreter::memory::aliasing::{Tag, TagId};
 use crate::prove::interpreter::words::Words;
@@ -103,7 +100,7 @@ fn type_class(reader: &mut Reader, ty: ItemId, depth: usize) -> Option<u64> {
     }
     let (name, members) = members(reader, ty).filter(|_| depth < LONGEST_PATH)?;
     let members = members.into_iter().map(|(member, offset)| Some((type_class(reader, member, depth + 1)?, offset)));
-    let class = FixedState::default().hash_one((name, members.collect::<Option<Vec<_>>>()?));
+    let class = hash((name, members.collect::<Option<Vec<_>>>()?));
     reader.tables.type_classes.insert((reader.unit, ty), class);
     Some(class)
 }

@@ -140,7 +140,7 @@ pub struct Access<'m> {
 #[derive(Clone, Copy)]
 pub enum AccessKind {
     /// The pointer.
-    Load,
+    Load { is_of_callee: bool },
     /// The value and the pointer.
     Store,
     /// The pointer and the value. Without an operation it is an exchange.

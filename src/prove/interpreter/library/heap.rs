@@ -1,7 +1,7 @@
 //! Allocation. It never fails: LLVM may assume that, but not the opposite.
 
 use super::invocation::{Invocation, Outcome};
-use crate::prove::interpreter::code::{Allocator, Labels};
+use crate::prove::interpreter::code::{Allocator, Claim, Labels};
 use crate::prove::interpreter::memory::{Fill, Kind};
 use crate::prove::interpreter::stop::Flow;
 use crate::prove::interpreter::value::{Lane, Object, Pointer};
@@ -67,6 +67,12 @@ fn free(it: &mut Invocation) -> Flow<()> {
     let (pointer, machine) = (it.pointer(0)?, &mut *it.machine);
     let is_forbidden = machine.promises.calls.iter().any(|call| call.contract.is_nofree);
     machine.doubt_if(is_forbidden, "frees although `nofree` rules that out")?;
+    // LLVM takes a `dereferenceable` parameter to stay so.
+    let mut claims =
+        machine.promises.calls.iter().flat_map(|call| &call.contract.parameters).flat_map(|it| &it.claims.list);
+    let may_be_claimed = claims.any(|claim| matches!(claim, Claim::Dereferenceable { .. }));
+    machine
+        .doubt_if(may_be_claimed && matches!(pointer.object, Object::Given(_)), "may free what is `dereferenceable`")?;
     let bounds = machine.check_access(pointer, 0, true, &Labels::default())?;
     match (pointer.object, bounds.kind, pointer.offset) {
         (Object::Local(_), Kind::Heap, 0) => machine.release(pointer.object),

@@ -3,7 +3,8 @@
 use crate::prove::interpreter::arithmetic::Flags;
 use crate::prove::interpreter::code::{Call, Contract, Labels};
 use crate::prove::interpreter::machine::Machine;
-use crate::prove::interpreter::memory::{Byte, Bytes};
+use crate::prove::interpreter::memory::{Byte, Bytes, Fill, Kind};
+use crate::prove::interpreter::program::Program;
 use crate::prove::interpreter::steps::accesses::load_scalar;
 use crate::prove::interpreter::stop::Flow;
 use crate::prove::interpreter::value::{Lane, Object, Pointer, Scalar, signed};
@@ -66,6 +67,25 @@ impl<'i, 'w, 'm> Invocation<'i, 'w, 'm> {
         Ok(self.machine.number(lane)? as u8)
     }
 
+    /// Two bytes that are being compared. A search may make the later one equal to the other, now or afterwards.
+    pub fn counterparts(&mut self, mut bytes: [Byte; 2]) -> [Lane; 2] {
+        let (machine, scalar) = (&mut *self.machine, Scalar::Integer(8));
+        let first = usize::from(matches!(bytes[0], Byte::Given(..)));
+        let (mut lanes, mut known) = ([Lane::NULL; 2], None);
+        for side in [first, 1 - first] {
+            (machine.world.context.counterpart, machine.influence) = (known, 0);
+            lanes[side] = machine.lane_in(&mut bytes[side..=side], scalar);
+            machine.influences[side] = machine.influence;
+            known = lanes[side].as_open().map(|number| number.bits as u8);
+        }
+        (machine.world.context.counterpart, machine.influence) =
+            (None, machine.influences[0].max(machine.influences[1]));
+        if lanes[0] != lanes[1] {
+            machine.note_comparison(scalar, lanes);
+        }
+        lanes.map(|lane| machine.settle(lane))
+    }
+
     /// Without its terminator, and no longer than `most`.
     pub fn string_at(&mut self, start: Pointer, most: u64) -> Flow<Vec<u8>> {
         let mut string = Vec::new();
@@ -88,6 +108,24 @@ impl<'i, 'w, 'm> Invocation<'i, 'w, 'm> {
         let bytes: Bytes = text.iter().chain(&[0]).map(|&byte| Byte::Bits(byte)).collect();
         self.machine.write(to, &bytes, &Labels::default())?;
         Ok(to.plus(text.len() as u64))
+    }
+
+    /// An object of the library's own. `contents` is asked once, and is given a pointer to it.
+    pub fn library_object(
+        &mut self,
+        name: &'static str,
+        kind: Kind,
+        contents: impl FnOnce(&Program, Pointer) -> Vec<Byte>,
+    ) -> Flow<Pointer> {
+        let machine = &mut *self.machine;
+        if let Some(&(_, known)) = machine.statics.iter().find(|&&(other, _)| other == name) {
+            return Ok(known);
+        }
+        let bytes = contents(machine.world.program, Pointer::to(Object::Local(machine.next_local), 0));
+        let start = machine.allocate(kind, bytes.len() as u128, 8, Fill::Zero)?;
+        machine.block_mut(start.object)?.put(0, &bytes, 0);
+        machine.statics.push((name, start));
+        Ok(start)
     }
 
     /// Where the standard asks only for a sign, or for anything but zero, libraries and LLVM's folder differ.

@@ -11,6 +11,7 @@ mod strings;
 
 use super::code::{Call, Contract};
 use super::machine::Machine;
+use super::memory::Byte;
 use super::steps::claims::enforce;
 use super::stop::Flow;
 use super::value::{Lane, Object, Value, truncate};
@@ -39,6 +40,11 @@ pub fn call<'m>(
         [heap::call, strings::call, output::call, numbers::call, outside::call];
     let result = families.iter().find_map(|family| family(&mut invocation, names::bare(symbol)).transpose())?;
     Some(result.and_then(|lane| {
+        // Any other function may set `errno`.
+        let errno = machine.statics.iter().find(|&&(name, errno)| name == "errno" && lane != Lane::Address(errno));
+        if let Some(&(_, errno)) = errno {
+            machine.block_mut(errno.object)?.put(0, &[Byte::ANY; 4], 0);
+        }
         let fitted = |width| if let Lane::Bits(bits) = lane { Lane::Bits(truncate(bits, width)) } else { lane };
         let mut value: Value = contract.result.shape.scalars().map(|scalar| fitted(scalar.width())).collect();
         enforce(machine, &contract.result.claims, &mut value).map(|()| value)

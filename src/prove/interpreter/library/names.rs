@@ -46,9 +46,9 @@ pub fn is_known(symbol: &str) -> bool {
         || SUFFIXES.iter().filter_map(|suffix| name.strip_suffix(suffix)).any(is_known)
 }
 
-/// Whether it ends the program, though its declaration may not say so.
+/// Whether it never comes back, though its declaration may not say so.
 pub fn never_returns(symbol: &str) -> bool {
-    matches!(bare(symbol), "exit" | "_exit" | "_Exit" | "quick_exit") || aborts(symbol)
+    matches!(bare(symbol), "exit" | "_exit" | "_Exit" | "quick_exit" | "longjmp" | "_longjmp") || aborts(symbol)
 }
 
 pub fn aborts(symbol: &str) -> bool {

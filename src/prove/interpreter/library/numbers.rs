@@ -4,11 +4,11 @@ use super::invocation::{Invocation, Outcome, number};
 use crate::prove::interpreter::arithmetic::float::FloatOp;
 use crate::prove::interpreter::arithmetic::integer::{IntegerOp, Sign};
 use crate::prove::interpreter::code::{Lanewise, Op};
-use crate::prove::interpreter::memory::{Byte, Fill, Kind, encode};
+use crate::prove::interpreter::memory::{Byte, Kind, encode};
 use crate::prove::interpreter::steps::accesses::store_scalar;
 use crate::prove::interpreter::steps::scalars::apply;
 use crate::prove::interpreter::stop::Flow;
-use crate::prove::interpreter::value::{Lane, Pointer, Scalar, ones};
+use crate::prove::interpreter::value::{Lane, Scalar, ones};
 
 type Test = fn(&u8) -> bool;
 
@@ -53,12 +53,13 @@ pub fn call(it: &mut Invocation, name: &str) -> Outcome {
             let base = it.size(2)?;
             read_integer(it, base, it.lane(1))?
         }
+        ("atof", "p>f", _) => read_double(it, Lane::NULL)?,
+        ("strtod", "pp>f", _) => read_double(it, it.lane(1))?,
         (_, "f>f" | "ff>f" | "fff>f" | "fi>f" | "f>i", _) => return mathematics(it, name),
         _ => return Ok(None),
     }))
 }
 
-/// `errno` is not modelled, so nothing that reads it runs.
 fn mathematics(it: &mut Invocation, name: &str) -> Outcome {
     let (from, Some(to)) = (it.arguments[0].0, it.contract.result.shape.scalar()) else { return Ok(None) };
     let name = if from == to { name } else { name.strip_prefix("ll").or(name.strip_prefix('l')).unwrap_or_default() };
@@ -98,28 +99,29 @@ fn with_case(character: i128, convert: fn(&u8) -> u8) -> i128 {
 
 /// A pointer to a pointer into one of glibc's tables, which have an entry for each number from -128 to 255.
 fn table(it: &mut Invocation, name: &'static str, width: u32, entry: fn(i128) -> i128) -> Flow<Lane> {
-    let machine = &mut *it.machine;
-    if let Some(&(_, known)) = machine.statics.iter().find(|&&(other, _)| other == name) {
-        return Ok(Lane::Address(known));
+    if it.machine.world.program.is_big_endian {
+        return Err(it.machine.cannot_run());
     }
-    if machine.world.program.is_big_endian {
-        return Err(machine.cannot_run());
-    }
-    let (size, pointer_type) = (width as usize / 8, machine.world.program.pointer_type());
-    let mut bytes = vec![Byte::UNDEF; 8 + 384 * size];
-    let start: Pointer = machine.allocate(Kind::Constant, bytes.len() as u128, 8, Fill::Zero)?;
-    encode(Lane::Address(start.plus(8 + 128 * size as u64)), pointer_type, false, &mut bytes[..pointer_type.size()]);
-    for (character, bytes) in (-128..).zip(bytes[8..].chunks_mut(size)) {
-        encode(Lane::Bits(entry(character) as u128 & ones(width)), Scalar::Integer(width), false, bytes);
-    }
-    machine.block_mut(start.object)?.put(0, &bytes, 0);
-    machine.statics.push((name, start));
-    Ok(Lane::Address(start))
+    let table = it.library_object(name, Kind::Constant, |program, start| {
+        let (size, pointer_type) = (width as usize / 8, program.pointer_type());
+        let mut bytes = vec![Byte::UNDEF; 8 + 384 * size];
+        encode(
+            Lane::Address(start.plus(8 + 128 * size as u64)),
+            pointer_type,
+            false,
+            &mut bytes[..pointer_type.size()],
+        );
+        for (character, bytes) in (-128..).zip(bytes[8..].chunks_mut(size)) {
+            encode(Lane::Bits(entry(character) as u128 & ones(width)), Scalar::Integer(width), false, bytes);
+        }
+        bytes
+    });
+    table.map(Lane::Address)
 }
 
 /// `end` is where to store the end of the number, or null. A number that does not fit is not modelled.
 fn read_integer(it: &mut Invocation, base: u64, end: Lane) -> Flow<Lane> {
-    let (text, start, cannot_run) = (it.string(0)?, it.pointer(0)?, it.machine.cannot_run());
+    let (text, cannot_run) = (it.string(0)?, it.machine.cannot_run());
     let signed = &text[text.iter().take_while(|character| CLASSES[5].1(character)).count()..];
     let unsigned = signed.strip_prefix(b"-").or(signed.strip_prefix(b"+")).unwrap_or(signed);
     let (base, rest) = match (base, unsigned) {
@@ -134,10 +136,27 @@ fn read_integer(it: &mut Invocation, base: u64, end: Lane) -> Flow<Lane> {
     let append =
         |so_far: i128, &digit: &u32| Some(so_far * i128::from(base) + i128::from(digit)).filter(|&it| it <= most);
     let size = digits.iter().try_fold(0, append).ok_or(cannot_run)?;
-    if end != Lane::NULL {
-        let used = if digits.is_empty() { 0 } else { text.len() - rest.len() + digits.len() };
-        let (end, pointer_type) = (it.machine.pointer(end)?, it.machine.world.program.pointer_type());
-        store_scalar(it.machine, end, pointer_type, Lane::Address(start.plus(used as u64)))?;
-    }
+    store_end(it, end, if digits.is_empty() { 0 } else { text.len() - rest.len() + digits.len() })?;
     Ok(number(if signed.starts_with(b"-") { -size } else { size }))
+}
+
+/// Only decimal numbers are modelled.
+fn read_double(it: &mut Invocation, end: Lane) -> Flow<Lane> {
+    let text = it.string(0)?;
+    let start = text.iter().take_while(|character| CLASSES[5].1(character)).count();
+    let length = text[start..].iter().take_while(|character| b"+-.0123456789eE".contains(character)).count();
+    if text.get(start + length).is_some_and(|next| b"xXiInN".contains(next)) || it.contract.result.shape.size != 8 {
+        return Err(it.machine.cannot_run());
+    }
+    let parse = |length| Some((start + length, str::from_utf8(&text[start..][..length]).ok()?.parse::<f64>().ok()?));
+    let (used, value) = (1..=length).rev().find_map(parse).unwrap_or_default();
+    store_end(it, end, used).map(|()| Lane::Bits(value.to_bits().into()))
+}
+
+fn store_end(it: &mut Invocation, end: Lane, length: usize) -> Flow<()> {
+    if end == Lane::NULL {
+        return Ok(());
+    }
+    let (start, end, scalar) = (it.pointer(0)?, it.machine.pointer(end)?, it.machine.world.program.pointer_type());
+    store_scalar(it.machine, end, scalar, Lane::Address(start.plus(length as u64)))
 }

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use super::invocation::{Invocation, Outcome, number};
 use super::names::{aborts, never_returns};
 use crate::prove::interpreter::input::Question;
-use crate::prove::interpreter::memory::CallId;
+use crate::prove::interpreter::memory::{Byte, CallId, Kind, encode};
 use crate::prove::interpreter::steps::calls::exit;
 use crate::prove::interpreter::stop::Flow;
 use crate::prove::interpreter::value::{Lane, Pointer, signed, truncate};
@@ -14,6 +14,9 @@ const EOF: i128 = -1;
 
 pub fn call(it: &mut Invocation, name: &str) -> Outcome {
     let (signature, name) = (it.signature.clone(), name.trim_end_matches("_unlocked").trim_end_matches("64"));
+    if matches!(name, "__errno_location" | "__error") && signature == ">p" {
+        return it.library_object("errno", Kind::Heap, |_, _| vec![Byte::ANY; 4]).map(|it| Some(Lane::Address(it)));
+    }
     if it.machine.is_whole() {
         return match (name, &signature[..]) {
             _ if aborts(name) => Err(exit(it.machine)),
@@ -39,11 +42,34 @@ pub fn call(it: &mut Invocation, name: &str) -> Outcome {
         }
         ("fclose" | "remove", "p>i") | ("rename", "pp>i") | ("fseek" | "fseeko", "pii>i") => consult(it, EOF..=0)?,
         ("ftell" | "ftello", "p>i") => consult(it, EOF..=EOF)?,
+        ("ungetc", "ip>i") => {
+            let stream = it.pointer(1)?;
+            it.machine.statics.push(("ungetc", stream));
+            consult(it, 0..=0)?;
+            let character = it.integer(0)?;
+            number(if character == EOF { EOF } else { character & 0xff })
+        }
+        _ if it.machine.statics.iter().any(|&(name, _)| name == "ungetc")
+            && (name.contains("get") || name == "fread") =>
+        {
+            return Ok(None);
+        }
         // A stream that fails once may well yield characters later.
         ("getchar", ">i") | ("getc" | "fgetc" | "_IO_getc", "p>i") => consult(it, EOF..=255)?,
         ("fread", "piip>i") | ("feof", "p>i") | ("fgets", "pip>p") => consult(it, 0..=0)?,
         ("ferror", "p>i") => consult(it, 1..=1)?,
-        ("srand", "i>") | ("flockfile" | "funlockfile", "p>") => consult(it, 0..=0)?,
+        ("srand", "i>") | ("clearerr" | "flockfile" | "funlockfile", "p>") => consult(it, 0..=0)?,
+        ("strerror", "i>p") => {
+            consult(it, 0..=0)?;
+            Lane::Address(it.library_object("strerror", Kind::Constant, |_, _| b"error\0".map(Byte::Bits).into())?)
+        }
+        // Its first field is the decimal point, and the others are left open.
+        ("localeconv", ">p") => Lane::Address(it.library_object("localeconv", Kind::Constant, |program, start| {
+            let mut bytes = [vec![Byte::ANY; 128], vec![Byte::Bits(b'.'), Byte::Bits(0)]].concat();
+            let scalar = program.pointer_type();
+            encode(Lane::Address(start.plus(128)), scalar, program.is_big_endian, &mut bytes[..scalar.size()]);
+            bytes
+        })?),
         ("setjmp" | "_setjmp", "p>i") => {
             let buffer = it.pointer(0)?;
             it.machine.statics.push(("setjmp", buffer));
@@ -70,7 +96,9 @@ fn consult(it: &mut Invocation, results: RangeInclusive<i128>) -> Flow<Lane> {
         other => other,
     });
     machine.record.consulted.push((call, first));
-    let Some(scalar) = it.contract.result.shape.scalar() else { return Ok(Lane::NULL) };
+    let Some(scalar) = it.contract.result.shape.scalar().filter(|_| !it.signature.starts_with('i')) else {
+        return Ok(Lane::NULL);
+    };
     let question = Question::Result { call, lane: 0 };
     let given = machine.ask(question.clone(), scalar).as_open().map_or(0, |it| signed(it.bits, scalar.width()));
     let result = results.start() + given.wrapping_sub(*results.start()).rem_euclid(results.end() - results.start() + 1);

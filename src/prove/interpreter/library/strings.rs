@@ -5,7 +5,7 @@ use crate::prove::interpreter::code::{Labels, Transfer, TransferKind};
 use crate::prove::interpreter::memory::Byte;
 use crate::prove::interpreter::steps::effects::transfer;
 use crate::prove::interpreter::stop::Flow;
-use crate::prove::interpreter::value::{Lane, Open, Pointer, Scalar, ones};
+use crate::prove::interpreter::value::{Lane, Open, Pointer, ones};
 
 pub fn call(it: &mut Invocation, name: &str) -> Outcome {
     let signature = it.signature.clone();
@@ -89,7 +89,10 @@ fn copy(it: &mut Invocation, kind: TransferKind, from: Lane) -> Flow<Lane> {
 fn compare_strings(it: &mut Invocation, most: u64) -> Flow<Lane> {
     let (first, second) = (it.pointer(0)?, it.pointer(1)?);
     for at in 0..most {
-        let (a, b) = (i128::from(it.character(first.plus(at))?), i128::from(it.character(second.plus(at))?));
+        it.machine.spend(2)?;
+        let [a, b] = [first, second].map(|start| it.machine.read(start.plus(at), 1, &Labels::default()));
+        let [a, b] = it.counterparts([a?[0], b?[0]]).map(|lane| it.machine.number(lane));
+        let (a, b) = (a? as i128, b? as i128);
         if a != b || a == 0 {
             return Ok(it.one_of(&[a - b, (a - b).signum()]));
         }
@@ -105,13 +108,9 @@ fn compare_memory(it: &mut Invocation) -> Flow<Lane> {
         sides.push(it.machine.read(start, size, &Labels::default())?);
     }
     let mut differences = Vec::new();
-    for at in 0..size as usize {
+    for (&a, &b) in sides[0].iter().zip(&sides[1]) {
         it.machine.spend(1)?;
-        let mut read = |side: usize| {
-            let lane = it.machine.lane_in(&mut sides[side][at..=at], Scalar::Integer(8));
-            it.machine.settle(lane)
-        };
-        match (read(0), read(1)) {
+        match it.counterparts([a, b]).into() {
             (Lane::Bits(a), Lane::Bits(b)) => differences.push(a as i128 - b as i128),
             _ if differences.iter().any(|&difference| difference != 0) && size > 2 => break,
             (a, b) => {

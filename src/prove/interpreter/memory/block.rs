@@ -21,7 +21,7 @@ pub struct Block {
     /// A variable that another module may define can be larger than its type.
     pub is_exact: bool,
     pub alignment: u64,
-    /// Whether it was declared with a type other than an array of bytes, which in C it then keeps.
+    /// Whether it was declared with a type that it keeps.
     pub is_typed: bool,
     pub is_alive: bool,
     pub fill: Fill,

@@ -56,6 +56,7 @@ pub struct CallId {
 
 impl Byte {
     pub const UNDEF: Byte = Byte::Open { bits: 0, mask: u8::MAX, is_undef: true, read: None };
+    pub const ANY: Byte = Byte::Open { bits: 0, mask: u8::MAX, is_undef: false, read: None };
 
     /// The pointer that it is a part of.
     pub fn pointer(self) -> Option<Pointer> {

@@ -21,11 +21,13 @@ pub fn access<'m>(machine: &mut Machine<'_, 'm>, access: &Access<'m>, operands: 
         check_synchronization(machine)?;
     }
     match (access.kind, operands) {
-        (AccessKind::Load, [[address]]) => {
+        (AccessKind::Load { is_of_callee }, [[address]]) => {
             let pointer = target(machine, access, *address, None)?;
-            load(machine, shape, pointer, labels)
+            machine.world.context.is_callee = is_of_callee;
+            load(machine, shape, pointer, labels).inspect(|_| machine.world.context.is_callee = false)
         }
         (AccessKind::Store, [value, [address]]) => {
+            machine.influence = machine.influences[1];
             let pointer = target(machine, access, *address, value.first().copied())?;
             let of_address = std::mem::replace(&mut machine.influence, machine.influences[0]);
             store(machine, shape, pointer, value, labels).inspect_err(|_| machine.influence = of_address)?;

@@ -106,9 +106,15 @@ pub fn arithmetic(machine: &mut Machine, step: &Lanewise, op: IntegerOp, [a, b]:
     let width = step.from.width();
     match (op, a, b) {
         (IntegerOp::Resize(_), Lane::Address(pointer), _) if width == step.to.width() => {
-            // What is made from an integer may point into any object, which only matters at the edge of this one.
-            let may_stray = step.to.is_pointer() && !machine.is_source() && machine.holds(pointer, 1) == Some(false);
-            (!may_stray || machine.address(pointer).is_none()).then_some(a)
+            // What is made from an integer may point into any object, which only matters outside this one.
+            let is_outside = step.to.is_pointer() && machine.holds(pointer, 1) == Some(false);
+            match machine.address(pointer).filter(|_| is_outside) {
+                Some(_) if !machine.is_source() => None,
+                Some(address) if machine.pointer_at(address).is_some_and(|it| it.object != pointer.object) => {
+                    Some(Lane::Unknown(None))
+                }
+                _ => Some(a),
+            }
         }
         (IntegerOp::Compare(predicate), ..) => compare(machine, step, predicate, [a, b]),
         (IntegerOp::Wrapping(Ring::Subtract), Lane::Address(a), Lane::Address(b)) if a.object == b.object => {

@@ -16,10 +16,11 @@ pub fn enter<'m>(
     callee: Object,
     call: Option<&Call>,
     arguments: &mut [Value],
+    influences: &[u32],
 ) -> Flow<()> {
     let mut originals = Vec::new();
-    for (parameter, argument) in contract.parameters.iter().zip(&mut *arguments) {
-        machine.at = parameter.site;
+    for (index, (parameter, argument)) in contract.parameters.iter().zip(&mut *arguments).enumerate() {
+        (machine.at, machine.influence) = (parameter.site, influences.get(index).copied().unwrap_or(machine.influence));
         enforce(machine, &parameter.claims, argument)?;
         if let (Some((size, _)), &[original]) = (parameter.byval, &argument[..]) {
             let original = machine.pointer(original)?;

@@ -138,11 +138,17 @@ fn compute(
         {
             Computed::Bits(a ^ b ^ bits)
         }
-        // A library is taken to be within one unit in the last place, and right where the result is a whole number.
-        (FloatOp::Approximate(..), Computed::Bits(bits), Scalar::Float(format))
-            if machine.is_source() && as_double(format, bits).fract().abs() > 0.0 =>
-        {
-            return Ok(Some(Computed::Bits([bits, bits - 1, bits + 1][machine.choose(3) as usize])));
+        (FloatOp::Approximate(..), Computed::Bits(bits), Scalar::Float(format)) if machine.is_source() => {
+            let is_small_and_whole =
+                |bits| as_double(format, bits).fract() == 0.0 && as_double(format, bits).abs() < 1e6;
+            return Ok(match () {
+                () if [a, b, bits].into_iter().all(is_small_and_whole) => Some(usual),
+                // LLVM rewrites `pow` in ways that lose several digits.
+                () if !machine.is_whole() => None,
+                () if class(format, bits) & (ZERO | INFINITE) != 0 => Some(usual),
+                // The library that a program is linked with is taken to be within one unit in the last place.
+                () => Some(Computed::Bits([bits, bits - 1, bits + 1][machine.choose(3) as usize])),
+            });
         }
         _ => usual,
     };

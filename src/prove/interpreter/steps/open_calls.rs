@@ -22,7 +22,7 @@ const REACH: i64 = 64;
 /// The size of what a `noalias` call returns, and its alignment.
 const ALLOCATED: u64 = 1 << 12;
 
-/// One that `never_returns` does not, whatever its attributes say.
+/// One that `never_returns` does not unwind either, whatever its attributes say.
 pub fn call_open<'m>(
     machine: &mut Machine<'_, 'm>,
     callee: Object,
@@ -34,12 +34,12 @@ pub fn call_open<'m>(
     if machine.is_whole() || call.labels.tag != TagId::default() || contract.allocator.is_some() {
         return Err(machine.cannot_run());
     }
-    enter(machine, contract, callee, Some(call), &mut passed)?;
+    enter(machine, contract, callee, Some(call), &mut passed, &[])?;
     let leaks = passed.iter().flatten().any(|&lane| matches!(lane, Lane::Address(it) if machine.promises.may_leak(it)));
     machine.doubt_if(leaks, "passes on a pointer that `captures` rules out")?;
     let nature = nature(machine, callee, contract)?;
     let mut result = if nature.is_observable {
-        call_observably(machine, callee, contract, &passed, nature, never_returns || contract.is_noreturn)
+        call_observably(machine, callee, contract, &passed, nature, never_returns)
     } else {
         Ok(call_quietly(machine, callee, contract, &passed, nature))
     };
@@ -127,7 +127,7 @@ fn call_observably<'m>(
             && calls.iter().all(|call| call.labels.apart_from.is_empty()),
         exclusive: machine.promises.exclusive_objects().collect(),
         conduct,
-        may_exit: !calls.iter().any(|call| call.contract.is_willreturn),
+        may_exit: !is_promised_to_return(machine),
     });
     if let Some((target, size)) = conduct.write {
         write_for_callee(machine, id, target, size, passed)?;
@@ -152,17 +152,29 @@ fn call_observably<'m>(
     }
 }
 
+fn is_promised_to_return(machine: &Machine) -> bool {
+    machine.promises.calls.iter().any(|call| call.contract.is_willreturn)
+}
+
 /// The source decides it, and the target's call does likewise.
 fn conduct(machine: &mut Machine, id: CallId, contract: &Contract, passed: &[Value], never_returns: bool) -> Conduct {
+    let is_noreturn = never_returns || contract.is_noreturn;
     let mut conduct = match machine.world.input.conducts.get(&id) {
         Some(&known) => known,
+        // There is no need to see all of an error's way out.
+        None if machine.is_source() && machine.is_doomed && contract.is_nounwind && !is_promised_to_return(machine) => {
+            Conduct { ending: Ending::Exits, write: None }
+        }
         None if machine.is_source() => {
-            let options = Options { may_unwind: !contract.is_nounwind, writes: possible_writes(machine, passed) };
+            let options = Options {
+                may_unwind: !contract.is_nounwind && !never_returns,
+                writes: possible_writes(machine, passed),
+            };
             machine.world.chooser.conduct(&options)
         }
-        None => Conduct { ending: if never_returns { Ending::Exits } else { Ending::Returns }, write: None },
+        None => Conduct { ending: if is_noreturn { Ending::Exits } else { Ending::Returns }, write: None },
     };
-    if never_returns && machine.is_source() && conduct.ending == Ending::Returns {
+    if is_noreturn && machine.is_source() && conduct.ending == Ending::Returns {
         conduct.ending = Ending::Exits;
     }
     machine.world.input.conducts.insert(id, conduct);

@@ -12,7 +12,11 @@ use crate::prove::interpreter::value::{Lane, Open, ones};
 /// The lanes that the operation does not take are zero.
 pub fn apply(machine: &mut Machine, step: &Lanewise, lanes: [Lane; 3]) -> Flow<Lane> {
     if let Op::Integer(IntegerOp::Compare(_)) | Op::Float(FloatOp::Compare(_)) = step.op {
-        machine.note_decision(step.from, [lanes[0], lanes[1]], None);
+        machine.note_comparison(step.from, [lanes[0], lanes[1]]);
+    }
+    // A search should try a negative number here.
+    if let (Op::Integer(IntegerOp::Resize(Sign::Signed)), [_]) = (step.op, &machine.promises.calls[..]) {
+        machine.note_comparison(step.from, [lanes[0], lanes[1]]);
     }
     match (step.op, lanes) {
         (Op::Integer(op), [Lane::Bits(a), Lane::Bits(b), Lane::Bits(c)]) => {
