@@ -10,7 +10,7 @@ use super::Status;
 use super::output::{self, Output};
 use super::review::{self, Accept, ReportOptions};
 use super::source_files::Compilers;
-use crate::compile::Code;
+use crate::compile::{Code, Language};
 use crate::diff::Needs;
 use crate::ir::Module;
 use crate::load::{self, Inputs, is_stdin};
@@ -128,7 +128,10 @@ fn compare_files(arguments: &Arguments, paths: Pair<&Path>, output: &Output) -> 
             return options.run(Listing { files, ..Listing::default() }, &settings, names, output);
         }
     };
-    let (review, settings) = (settings.review(), settings.for_file(paths));
+    let (review, mut settings) = (settings.review(), settings.for_file(paths));
+    if let Some(prover) = &mut settings.engine.prover {
+        prover.is_for_source = Language::of(paths.left).and(Language::of(paths.right)).is_some();
+    }
     let engine = &settings.engine;
     // Proofs can take minutes, after which the files may have changed.
     let has_other_directives = engine.selection.is_empty() && directives::were_edited(sources.as_ref());

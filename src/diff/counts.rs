@@ -96,7 +96,7 @@ pub struct VerdictCounts {
 }
 
 impl VerdictCounts {
-    fn add(&mut self, verdict: Verdict) {
+    pub(super) fn add(&mut self, verdict: Verdict) {
         match verdict {
             Verdict::Equivalent => self.equivalent += 1,
             Verdict::Refines => self.refines += 1,
@@ -124,7 +124,9 @@ impl Totals {
             self.edits += diff.sections.iter().flat_map(Section::all_rows).map(|row| row.edits.len()).sum::<usize>();
             self.trifles += diff.trifles();
             self.proved += usize::from(diff.is_proved() && !diff.is_same());
-            for proof in diff.sections.iter().filter_map(|section| section.proof.as_ref()) {
+            let changed =
+                diff.sections.iter().filter(|section| section.kind.is_function() && section.only_in().is_none());
+            for proof in changed.filter_map(|section| section.proof.as_ref()) {
                 self.verdicts.add(proof.verdict);
             }
         }

@@ -1,5 +1,6 @@
 //! The result of a comparison, as plain data. Every format is drawn from it.
 
+mod chains;
 mod conclusion;
 mod counts;
 mod duplicates;
@@ -19,6 +20,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use crate::pair::{Pair, Side};
+pub use chains::Chains;
 pub use conclusion::{Blamed, Cause, Conclusion, Promise};
 pub use counts::{Counts, Totals, VerdictCounts};
 pub use duplicates::{Duplicates, Member, Parameter};

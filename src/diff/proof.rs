@@ -14,6 +14,14 @@ pub struct Proof {
     pub witness: Option<Witness>,
     /// Whether the function's header differs in how it is linked, placed, called or compiled. No verdict covers that.
     pub leaves_header: bool,
+    /// Whether it is proved that the two do the same on every input on which neither has undefined behaviour.
+    pub agrees_where_defined: bool,
+}
+
+impl Proof {
+    pub fn new(verdict: Verdict, reason: Option<String>) -> Proof {
+        Proof { verdict, reason, witness: None, leaves_header: false, agrees_where_defined: verdict.is_proved() }
+    }
 }
 
 /// How the right function relates to the left.

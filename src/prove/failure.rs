@@ -1,15 +1,15 @@
 //! Why a proof did not go through, and that in words.
 
-use super::subject::Subject;
-use crate::ir::LocalId;
+use super::code::Place;
 use crate::pair::Side;
 
 #[derive(Clone, Debug)]
 pub struct Failure {
     pub problem: Problem,
-    /// The instruction at which it failed, and its block.
-    pub place: Option<String>,
+    pub place: Option<Place>,
 }
+
+pub type Outcome<T> = Result<T, Problem>;
 
 /// The source is the function that is replaced, and the target the one that replaces it.
 #[derive(Clone, Debug, PartialEq)]
@@ -18,7 +18,8 @@ pub enum Problem {
     Syntax,
     /// A value is used where it is not defined, or with another type.
     Invalid,
-    IrreducibleLoop,
+    /// Lowering refuses this.
+    Refused(String),
     Signature,
     /// The two differ in this, which says what their instructions mean.
     Setting(String),
@@ -32,6 +33,8 @@ pub enum Problem {
     UnmatchedLoop(Mismatch),
     /// The same, at an instruction whose meaning is not known.
     NotModelled,
+    /// The proof needs one of this function, which there is not.
+    RestsOn(String),
     Effort,
     Solver(String),
 }
@@ -48,25 +51,21 @@ pub enum Mismatch {
 }
 
 impl Problem {
-    /// Whether knowing more about the values could make it go away.
-    pub fn may_depend_on_values(&self) -> bool {
-        match self {
-            Problem::Unmatched(mismatch) | Problem::UnmatchedLoop(mismatch) => *mismatch != Mismatch::Step,
-            other => matches!(other, Problem::Undefined(_)),
-        }
+    pub fn at(self, place: Place) -> Failure {
+        Failure { problem: self, place: Some(place) }
     }
 
-    pub fn at(self, subject: &Subject, instruction: LocalId) -> Failure {
-        const LONGEST: usize = 100;
-        let mut quoted = subject.quote(instruction);
-        if quoted.len() > LONGEST {
-            quoted = format!("{}...", &quoted[..quoted.floor_char_boundary(LONGEST)]);
-        }
-        let place = match subject.module.str(subject.body.locals[subject.body.locals[instruction].block].name) {
-            "" => format!("`{quoted}` in the entry block"),
-            label => format!("`{quoted}` in block %{label}"),
-        };
-        Failure { problem: self, place: Some(place) }
+    pub fn refused(what: impl std::fmt::Display) -> Problem {
+        Problem::Refused(what.to_string())
+    }
+
+    /// Whether another way of going about the proof could make it go away.
+    pub fn is_open(&self) -> bool {
+        use Problem::*;
+        matches!(
+            self,
+            Signature | Promise(_) | Setting(_) | Undefined(_) | Unmatched(_) | UnmatchedLoop(_) | NotModelled
+        )
     }
 }
 
@@ -77,15 +76,16 @@ impl From<Problem> for Failure {
 }
 
 impl Failure {
-    /// `target` is the side that was to replace the other.
-    pub fn reason(&self, target: Side) -> String {
+    /// `target` is the side that was to replace the other. `quote` words a place.
+    pub fn reason(&self, target: Side, quote: impl Fn(Place) -> String) -> String {
         let (source, target) = (target.other().name(), target.name());
-        let place = self.place.as_deref().unwrap_or("its header");
+        let place = self.place.map_or("its header".to_owned(), quote);
         match &self.problem {
             Problem::Unparsed => "LLVM did not parse the module".to_owned(),
             Problem::Syntax => format!("irdiff does not know the syntax of {place}"),
             Problem::Invalid => format!("the IR is not valid at {place}"),
-            Problem::IrreducibleLoop => "a loop that can be entered at two blocks is not modelled".to_owned(),
+            Problem::Refused(what) if self.place.is_none() => format!("{what} is not modelled"),
+            Problem::Refused(what) => format!("{what} is not modelled, at {place}"),
             Problem::Signature => "the two have different types".to_owned(),
             Problem::Setting(name) => format!("the two differ in `{name}`, which changes what their instructions mean"),
             Problem::Promise(promise) => format!("only the {target} promises `{promise}`, at {place}"),
@@ -103,6 +103,9 @@ impl Failure {
                 };
                 let what = if matches!(self.problem, Problem::UnmatchedLoop(_)) { "loop at " } else { "" };
                 format!("no match for the {target}'s {what}{place}: {doubt}")
+            }
+            Problem::RestsOn(function) => {
+                format!("it rests on the change to @{function}, which is not proved for all calls")
             }
             Problem::Effort => format!("the effort ran out at {place}; --effort allows more"),
             Problem::Solver(fault) => format!("the solver {fault}"),

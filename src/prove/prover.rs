@@ -1,20 +1,21 @@
-//! Gives each changed function its verdict.
+//! Shares the changed functions out among threads, and settles what their proofs rest on.
 
+use std::cell::RefCell;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Context, Result, ensure};
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-use super::code::{Code, header};
 use super::failure::{Failure, Problem};
-use super::refinement::Refinement;
+use super::program::{Functions, Program};
 use super::solver::{Fault, Solver};
-use super::subject::{Callees, Subject};
-use super::witness::{self, Found, Hints};
-use crate::diff::{Proof, Verdict};
-use crate::ir::ItemKind;
-use crate::pair::{Pair, Side};
+use super::verdict::{Judge, Judgement, unknown};
+use crate::diff::Proof;
+use crate::ir::ItemId;
+use crate::pair::Side;
 
 /// Decision diagrams and histories of memory are walked by recursion, as deep as a function is long.
 const STACK_BYTES: usize = 64 << 20;
@@ -23,6 +24,8 @@ const STACK_BYTES: usize = 64 << 20;
 pub struct Prover {
     pub command: Vec<String>,
     pub effort: u32,
+    /// Whether the modules were compiled from source files.
+    pub is_for_source: bool,
     /// What is wrong with the solver, if it failed its first examination.
     fault: Option<Fault>,
     /// Told how many of how many functions are done.
@@ -31,14 +34,6 @@ pub struct Prover {
     /// The processes that are running and not in use.
     #[serde(skip)]
     idle: Arc<Mutex<Vec<Solver>>>,
-}
-
-/// A function as both sides define it.
-#[derive(Clone, Copy)]
-pub struct Change<'m> {
-    pub functions: Pair<Subject<'m>>,
-    /// Whether it counts as a difference how the two are linked.
-    pub compares_linkage: bool,
 }
 
 impl std::fmt::Debug for Prover {
@@ -62,128 +57,102 @@ impl Prover {
         Ok(Prover {
             command,
             effort: 1,
+            is_for_source: false,
             fault: health.err(),
             on_progress: None,
             idle: Arc::new(Mutex::new(vec![first])),
         })
     }
 
-    /// A proof for each change. All must be between the same two modules.
-    pub fn prove_all(&self, changes: &[Change]) -> Vec<Proof> {
-        let Some(first) = changes.first() else { return Vec::new() };
-        let callees = Callees::of(first.functions.left);
-        let (next, proofs) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
-        let work = || {
-            let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
-            let mut solver = idle().pop().unwrap_or_else(|| Solver::new(&self.command));
-            while let Some((index, change)) =
-                Some(next.fetch_add(1, Ordering::Relaxed)).and_then(|index| Some((index, changes.get(index)?)))
-            {
-                let proof = self.prove(change, &callees, &mut solver);
-                let mut proofs = proofs.lock().unwrap_or_else(PoisonError::into_inner);
-                proofs.push((index, proof));
-                self.on_progress.inspect(|tell| tell(proofs.len(), changes.len()));
-            }
-            idle().push(solver);
+    /// A proof for each pair of functions.
+    pub fn prove_all(&self, program: &Program, changes: &[Functions]) -> Vec<Proof> {
+        let done = AtomicUsize::new(0);
+        let judge = |&functions: &Functions| {
+            let judgement = self.judge(program, functions, |judge| judge.judge());
+            self.on_progress.inspect(|tell| tell(done.fetch_add(1, Ordering::Relaxed) + 1, changes.len()));
+            (functions.left, judgement)
         };
-        std::thread::scope(|scope| {
-            let start =
-                |_: &usize| std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work).is_ok();
-            if (0..rayon::current_num_threads().min(changes.len())).filter(start).count() == 0 {
-                work();
-            }
-        });
-        let mut proofs = proofs.into_inner().unwrap_or_else(PoisonError::into_inner);
-        proofs.sort_by_key(|&(index, _)| index);
-        proofs.into_iter().map(|(_, proof)| proof).collect()
+        let mut judgements: FxHashMap<ItemId, Judgement> = changes.par_iter().with_max_len(1).map(judge).collect();
+        self.add_premises(program, &mut judgements);
+        self.withdraw_unfounded(program, changes, &mut judgements);
+        let proof = |&functions: &Functions| Proof {
+            leaves_header: program.leaves_header(functions),
+            ..judgements[&functions.left].proof.clone()
+        };
+        changes.iter().map(proof).collect()
     }
 
-    fn prove(&self, change: &Change, callees: &Callees, solver: &mut Solver) -> Proof {
-        let codes = match self.check_premises(change).and_then(|()| change.functions.map(Code::new).transpose()) {
-            Ok(codes) => codes,
-            Err(failure) => return unknown(failure.reason(Side::Right)),
-        };
-        solver.forget();
-        let leaves_header = header::differ_beyond_behaviour(codes.as_ref(), change.compares_linkage);
-        Proof { leaves_header, ..self.judge(codes.as_ref(), callees, solver) }
-    }
-
-    fn check_premises(&self, change: &Change) -> Result<(), Failure> {
-        let modules = change.functions.map(|function| function.module);
-        let data_layouts = modules.map(|module| {
-            let mut settings = module.items_of(ItemKind::Setting);
-            settings
-                .find(|&setting| module.name(setting) == "target datalayout")
-                .map(|setting| module.str(module.definition(setting)))
-        });
-        let problem = match &self.fault {
-            Some(fault) => Problem::Solver(fault.clone()),
-            None if modules.left.is_unparsed || modules.right.is_unparsed => Problem::Unparsed,
-            None if !data_layouts.agrees() => Problem::Setting("target datalayout".to_owned()),
-            None => return Ok(()),
-        };
-        Err(problem.into())
-    }
-
-    #[allow(clippy::result_large_err, reason = "made at most twice for a proof")]
-    fn judge<'m>(&self, codes: Pair<&Code<'m>>, callees: &Callees<'m>, solver: &mut Solver) -> Proof {
-        let functions = codes.map(|code| &code.subject);
-        let mut replace_by = |target: Side| -> Result<(), (Failure, Hints)> {
-            let mut refinement = Refinement::new(codes[target.other()], codes[target], callees, solver, self.effort);
-            // The converse fails for a good reason far more often than for want of an invariant.
-            refinement.tries_invariants = target == Side::Right;
-            refinement.prove().map_err(|failure| (failure, refinement.hints))
-        };
-        if let Err((failure, hints)) = replace_by(Side::Right) {
-            let trusts_solver = !matches!(failure.problem, Problem::Solver(_));
-            return match trusts_solver.then(|| witness::difference(functions, &hints, self.effort).ok()).flatten() {
-                Some(found) => with_witness(Verdict::Differs, found),
-                None if turns_copy_into_load(codes) => {
-                    unknown(format!("{}; {COPY_AS_LOAD}", failure.reason(Side::Right)))
-                }
-                None => unknown(failure.reason(Side::Right)),
+    /// Judges the functions that others rest on, and that have not changed themselves.
+    fn add_premises(&self, program: &Program, judgements: &mut FxHashMap<ItemId, Judgement>) {
+        let mut missing: FxHashSet<ItemId> = judgements.values().flat_map(premises).collect();
+        loop {
+            let functions: Vec<Functions> = missing
+                .into_iter()
+                .filter(|left| !judgements.contains_key(left))
+                .filter_map(|left| program.with_partner(left))
+                .collect();
+            let judge = |&functions: &Functions| {
+                (functions.left, self.judge(program, functions, |judge| judge.judge_briefly()))
             };
+            let more: Vec<(ItemId, Judgement)> = functions.par_iter().map(judge).collect();
+            if more.is_empty() {
+                return;
+            }
+            missing = more.iter().flat_map(|(_, each)| premises(each)).collect();
+            judgements.extend(more);
         }
-        match replace_by(Side::Left) {
-            Ok(()) => Proof { verdict: Verdict::Equivalent, reason: None, witness: None, leaves_header: false },
-            Err((failure @ Failure { problem: Problem::Solver(_), .. }, _)) => unknown(failure.reason(Side::Left)),
-            Err((failure, hints)) => match witness::broken_promise(functions, &hints, self.effort) {
-                Some(found) => with_witness(Verdict::Refines, found),
-                None => Proof {
-                    verdict: Verdict::Refines,
-                    ..unknown(format!("the converse is open: {}", failure.reason(Side::Left)))
-                },
-            },
+    }
+
+    /// Takes back each proof that rests on a function which is not proved.
+    fn withdraw_unfounded(
+        &self,
+        program: &Program,
+        changes: &[Functions],
+        judgements: &mut FxHashMap<ItemId, Judgement>,
+    ) {
+        let mut withdrawn: FxHashMap<ItemId, ItemId> = FxHashMap::default();
+        loop {
+            let grounds = |function: &ItemId| {
+                judgements.get(function)?.grounds.as_ref().filter(|_| !withdrawn.contains_key(function))
+            };
+            let first_unproved = |function: &ItemId| {
+                let mut premises = grounds(function)?.rests_on.iter();
+                Some((
+                    *function,
+                    *premises.find(|&(premise, &most)| grounds(premise).is_none_or(|its| its.context > most))?.0,
+                ))
+            };
+            let unfounded: Vec<(ItemId, ItemId)> = judgements.keys().filter_map(first_unproved).collect();
+            if unfounded.is_empty() {
+                break;
+            }
+            withdrawn.extend(unfounded);
         }
+        let judge = |&functions: &Functions| {
+            let premise = program.units.left.module().name(*withdrawn.get(&functions.left)?);
+            Some((functions.left, self.judge(program, functions, |judge| judge.judge_without(premise))))
+        };
+        judgements.par_extend(changes.par_iter().filter_map(judge));
+    }
+
+    fn judge(&self, program: &Program, functions: Functions, how: impl Fn(&Judge) -> Judgement) -> Judgement {
+        let failed = |problem| Judgement {
+            proof: unknown(Failure::from(problem).reason(Side::Right, |_| String::new())),
+            grounds: None,
+        };
+        if let Some(fault) = &self.fault {
+            return failed(Problem::Solver(fault.clone()));
+        }
+        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let solver = RefCell::new(idle().pop().unwrap_or_else(|| Solver::new(&self.command)));
+        let judgement = stacker::grow(STACK_BYTES, || {
+            Judge::new(program, functions, &solver, self.effort).map(|judge| how(&judge))
+        });
+        idle().push(solver.into_inner());
+        judgement.unwrap_or_else(|| failed(Problem::Invalid))
     }
 }
 
-fn unknown(reason: String) -> Proof {
-    Proof { verdict: Verdict::Unknown, reason: Some(reason), witness: None, leaves_header: false }
-}
-
-fn with_witness(verdict: Verdict, found: Found) -> Proof {
-    Proof { verdict, reason: Some(found.reason), witness: Some(found.witness), leaves_header: false }
-}
-
-const COPY_AS_LOAD: &str =
-    "a small `memcpy` seems to have become a load and a store, which spread a poison byte and lose provenance";
-
-fn turns_copy_into_load(codes: Pair<&Code>) -> bool {
-    const MOST_BYTES: i128 = 16;
-    let small_copies = codes.map(|code| {
-        let copies = code
-            .instructions()
-            .filter_map(|(_, instruction)| instruction.call())
-            .filter(|call| call.callee.text.starts_with("@llvm.memcpy."));
-        copies
-            .filter(|call| {
-                call.arguments
-                    .get(2)
-                    .and_then(|length| length.value.integer())
-                    .is_some_and(|length| length <= MOST_BYTES)
-            })
-            .count()
-    });
-    small_copies.left > small_copies.right
+fn premises(judgement: &Judgement) -> impl Iterator<Item = ItemId> {
+    judgement.grounds.iter().flat_map(|grounds| grounds.rests_on.keys()).copied()
 }

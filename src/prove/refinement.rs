@@ -1,151 +1,273 @@
-//! Proves that one function may replace another.
+//! Shows that one function may replace another.
+//!
+//! A *round* runs both once, under some guesses. One that revises a guess does not count, and is made again. If a
+//! round fails, the next *tactic* is tried. All of them draw on one budget.
 
-use rustc_hash::FxHashMap;
+use std::cell::{Cell, RefCell};
 
-use super::code::graph::Graph;
-use super::code::{Code, header};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::candidate;
+use super::code::{Action, Code, Flags, Operand, Operation, ScalarType, SymbolKind};
+use super::encode::{Function, Role, Standard, Storage, World};
 use super::failure::{Failure, Problem};
-use super::meaning::float::LOOSE_FLAGS;
-use super::obligations::Consultation;
-use super::run::guesses::Guesses;
-use super::run::{Role, Run, Setting, Task, World};
-use super::solver::Solver;
-use super::subject::Callees;
+use super::log::log;
+use super::loops::{Cutting, Guesses, Partners, Product, Rigour, align_cuts, run_bounded};
+use super::matching::Checker;
+use super::meaning::objects::{Images, Objects};
+use super::meaning::undef::{Habits, Undefs};
+use super::memory::Memories;
+use super::obligations::{Consultation, Obligations};
 use super::terms::Terms;
 use super::witness::Hints;
+use crate::pair::Pair;
 
-/// What one proof may spend at an effort of 1. All of it is counted, so a verdict does not depend on the machine.
-const STEPS: u64 = 300_000;
-const MORE_STEPS_AN_INSTRUCTION: u64 = 200;
-const QUESTIONS: u32 = 150;
-const SOLVER_UNITS_A_QUESTION: u64 = 400_000;
-/// Each round weakens a guess, so there is an end to them, but it can be far.
-const MOST_ROUNDS: usize = 40;
+/// The steps that a round may take at an effort of 1, and how many more for each instruction.
+const STEPS_A_ROUND: u64 = 600_000;
+const STEPS_AN_INSTRUCTION: u64 = 1_500;
+/// All rounds together may take as many steps as so many.
+const FULL_ROUNDS: u64 = 3;
+const MOST_ROUNDS: usize = 24;
+const MOST_PEELED_TURNS: usize = 8;
 
-pub struct Refinement<'a, 'm> {
-    setting: Setting<'a, 'm>,
-    consultation: Consultation<'a>,
-    steps_left: u64,
-    /// Whether a proof that fails is tried again with bounds on the loops' counters.
-    pub tries_invariants: bool,
-    /// From the solver's answer to the question on which the proof failed.
-    pub hints: Hints,
+pub struct Refinement<'a> {
+    pub consultation: &'a Consultation<'a>,
+    pub standard: Standard,
+    /// Whether to go on with all tactics after the first has failed.
+    pub is_thorough: bool,
+    steps_a_round: u64,
+    steps_left: Cell<u64>,
 }
 
-impl<'a, 'm> Refinement<'a, 'm> {
-    pub fn new(
-        source: &'a Code<'m>,
-        target: &'a Code<'m>,
-        callees: &'a Callees<'m>,
-        solver: &'a mut Solver,
-        effort: u32,
-    ) -> Self {
-        let attachments = target
-            .instructions()
-            .flat_map(|(local, instruction)| instruction.attachments.iter().map(move |each| (local, each)));
-        let lists = attachments.filter(|(_, attachment)| matches!(attachment.kind.text, "!alias.scope" | "!noalias"));
-        let scopes =
-            lists.filter_map(|(local, list)| target.classes_in(target.line(local), &list.node)).flatten().collect();
-        let is_in_target = |flag: &&str| {
-            target.instructions().any(|(_, instruction)| instruction.has_flag(flag) || instruction.has_flag("fast"))
-        };
-        let setting = Setting {
-            source,
-            target,
-            callees,
-            scopes,
-            loose_flags: LOOSE_FLAGS.into_iter().filter(is_in_target).collect(),
-        };
-        let consultation = Consultation {
-            solver,
-            limit: SOLVER_UNITS_A_QUESTION * u64::from(effort),
-            questions_left: QUESTIONS.saturating_mul(effort),
-            answers: FxHashMap::default(),
-            fault: None,
-        };
-        let steps = STEPS + MORE_STEPS_AN_INSTRUCTION * source.instructions().count() as u64;
+#[derive(Clone, Copy, Debug)]
+struct Tactic {
+    rigour: Rigour,
+    peeled: usize,
+    asks_about_aliases: bool,
+    /// Whether a load is made of those of its bytes, as it must be if the two sides load in other widths.
+    is_bytewise: bool,
+}
+
+const PLAIN: Tactic = Tactic { rigour: Rigour::Plain, peeled: 1, asks_about_aliases: false, is_bytewise: false };
+
+/// What stays the same from round to round.
+struct Setup<'a> {
+    source: &'a Function,
+    target: &'a Function,
+    storage: &'a Storage,
+    images: Images<'a>,
+}
+
+impl<'a> Refinement<'a> {
+    /// `size` is the number of instructions on both sides.
+    pub fn new(consultation: &'a Consultation<'a>, standard: Standard, size: usize, effort: u32) -> Self {
+        let steps_a_round = (STEPS_A_ROUND + STEPS_AN_INSTRUCTION * size as u64) * u64::from(effort);
         Refinement {
-            setting,
             consultation,
-            steps_left: steps * u64::from(effort),
-            tries_invariants: true,
-            hints: Hints::default(),
+            standard,
+            is_thorough: true,
+            steps_a_round,
+            steps_left: Cell::new(FULL_ROUNDS * steps_a_round),
         }
     }
 
-    pub fn prove(&mut self) -> Result<(), Failure> {
-        let outcome = self.prove_with_any_cuts();
-        match (outcome, self.consultation.fault.take()) {
-            (_, Some(fault)) => Err(Problem::Solver(fault).into()),
-            (Err(failure), _) if self.consultation.questions_left == 0 => {
-                Err(Failure { problem: Problem::Effort, ..failure })
+    /// The source is on the left. The failure is that of the first way of cutting the loops.
+    pub fn prove(&self, codes: &Pair<Code>, images: Images) -> Result<(), Failure> {
+        let (mut first_failure, mut has_moved_cuts) = (None, false);
+        for cutting in [Cutting::Alike, Cutting::Flattened, Cutting::AsWritten] {
+            let mut codes = codes.clone();
+            let moves_cuts = align_cuts(&mut codes, cutting);
+            has_moved_cuts |= moves_cuts && cutting == Cutting::Alike;
+            if (cutting == Cutting::Flattened && !moves_cuts) || (cutting == Cutting::AsWritten && !has_moved_cuts) {
+                continue;
             }
-            (outcome, _) => outcome,
-        }
-    }
-
-    /// Loops are cut at their headers. Where one side has rotated some, all are rotated first.
-    fn prove_with_any_cuts(&mut self) -> Result<(), Failure> {
-        header::check(self.setting.source, self.setting.target)?;
-        let graphs = [Graph::new(self.setting.source)?, Graph::new(self.setting.target)?];
-        let [in_source, in_target] = graphs.each_ref().map(|graph| graph.unrotated_loops().len());
-        if in_source == in_target {
-            return self.prove_on(&graphs);
-        }
-        let Err(failure) = self.prove_on(&graphs.each_ref().map(Graph::rotated)) else { return Ok(()) };
-        self.prove_on(&graphs).map_err(|_| failure)
-    }
-
-    fn prove_on(&mut self, [source, target]: &[Graph; 2]) -> Result<(), Failure> {
-        let mut guesses = Guesses::default();
-        self.until_settled(&mut guesses, &[(source, Role::Source, Task::Survey)])?;
-        self.until_settled(&mut guesses, &[(target, Role::Target, Task::Survey)])?;
-        guesses.pair_slots(self.setting.source, self.setting.target);
-        let both = [(source, Role::Source, Task::Record), (target, Role::Target, Task::Check)];
-        match self.until_settled(&mut guesses.clone(), &both) {
-            Err(failure)
-                if self.tries_invariants && !source.loops.is_empty() && failure.problem.may_depend_on_values() =>
-            {
-                guesses.has_invariants = true;
-                self.until_settled(&mut guesses, &both)
+            log!("cutting {cutting:?}\nsource:\n{}target:\n{}", codes.left, codes.right);
+            let Err(failure) = self.prove_as_cut(&self.functions(codes)?, images) else { return Ok(()) };
+            let goes_on = failure.problem.is_open() && self.is_thorough;
+            first_failure.get_or_insert(failure);
+            if !goes_on {
+                break;
             }
-            outcome => outcome,
         }
+        first_failure.map_or(Ok(()), Err)
     }
 
-    /// Repeats some runs until they revise no guess. What they found before that says nothing.
-    fn until_settled(&mut self, guesses: &mut Guesses, runs: &[(&Graph, Role, Task)]) -> Result<(), Failure> {
+    /// Inputs on which the two may differ within a few turns of their loops.
+    pub fn search(&self, codes: &Pair<Code>, images: Images) -> Hints {
+        const TURNS: usize = 3;
+        let Ok([source, target]) = self.functions(codes.clone()) else { return Hints::default() };
+        let setup = Setup { source: &source, target: &target, storage: &Storage::new(&source, &target, false), images };
+        let habits = Habits { keeps_constant: true, ..Habits::default() };
+        self.with_world(&setup, &habits, PLAIN, |world| {
+            let mut checker = Checker::new(world);
+            run_bounded(world, &mut checker, TURNS)
+                .err()
+                .and_then(|_| candidate::hints(world, &checker.trace))
+                .unwrap_or_default()
+        })
+    }
+
+    fn functions(&self, codes: Pair<Code>) -> Result<[Function; 2], Failure> {
+        Ok([
+            Function::new(Role::Source, codes.left, self.steps_a_round)?,
+            Function::new(Role::Target, codes.right, self.steps_a_round)?,
+        ])
+    }
+
+    fn prove_as_cut(&self, [source, target]: &[Function; 2], images: Images) -> Result<(), Failure> {
+        let partners = Partners::new(Pair::new(source, target).map(|function| (&function.code, &function.graph)));
+        let mut storages = vec![Storage::new(source, target, false), Storage::new(source, target, true)];
+        storages.dedup();
+        let mut failure = Failure::from(Problem::Effort);
+        for tactic in tactics(source, target, &partners) {
+            for storage in &storages {
+                let Err(next) = self.prove_by(&Setup { source, target, storage, images }, &partners, tactic) else {
+                    return Ok(());
+                };
+                log!("{tactic:?} fails: {next:?}");
+                if !(next.problem.is_open() && self.is_thorough) {
+                    return Err(if next.problem == Problem::Effort && failure.place.is_some() {
+                        Failure { problem: Problem::Effort, ..failure }
+                    } else {
+                        next
+                    });
+                }
+                failure = next;
+            }
+        }
+        Err(failure)
+    }
+
+    fn prove_by(&self, setup: &Setup, partners: &Partners, tactic: Tactic) -> Result<(), Failure> {
+        let (mut guesses, mut habits) =
+            (Guesses { peeled: tactic.peeled, ..Guesses::new(tactic.rigour) }, Habits::default());
         for _ in 0..MOST_ROUNDS {
             guesses.is_revised = false;
-            let terms = Terms::new(self.steps_left);
-            let mut world =
-                World::new(&terms, &mut self.consultation, self.setting.source.subject.layout.is_big_endian);
-            let outcome = runs.iter().try_for_each(|&(graph, role, task)| {
-                Run::new(&mut world, guesses, &self.setting, graph, role, task).run()
+            let (outcome, wanted) = self.with_world(setup, &habits, tactic, |world| {
+                let outcome = Product::new(world, &mut Checker::new(world), &mut guesses, partners).run();
+                let place = outcome.as_ref().err().and_then(|failure| failure.place);
+                let outcome =
+                    if world.terms.is_exhausted() { Err(Failure { problem: Problem::Effort, place }) } else { outcome };
+                (outcome, world.undefs.wanted.borrow().clone())
             });
-            self.steps_left = terms.steps_left();
-            if outcome.is_err() && !world.obligations.counterexample.is_empty() {
-                self.hints = hints(&world);
+            if let Some(fault) = self.consultation.fault() {
+                return Err(Problem::Solver(fault).into());
             }
-            if terms.is_exhausted() {
-                return outcome.and(Err(Problem::Effort.into()));
+            let has_to_be_redone = guesses.is_revised || wanted.tracks_all != habits.tracks_all;
+            match outcome {
+                Ok(()) if !has_to_be_redone => return Ok(()),
+                Err(failure) if failure.problem == Problem::Effort => return Err(failure),
+                Err(failure) if !has_to_be_redone && wanted == habits => {
+                    return Err(if self.consultation.can_ask() {
+                        failure
+                    } else {
+                        Failure { problem: Problem::Effort, ..failure }
+                    });
+                }
+                Err(_) if !guesses.is_revised => habits = wanted,
+                _ => habits.tracks_all = wanted.tracks_all,
             }
-            if !guesses.is_revised {
-                return outcome;
-            }
+            log!("another round");
         }
         Err(Problem::Effort.into())
     }
+
+    fn with_world<T>(
+        &self,
+        setup: &Setup,
+        habits: &Habits,
+        tactic: Tactic,
+        run: impl for<'t> FnOnce(&'t World<'t>) -> T,
+    ) -> T {
+        let (&Setup { source, target, storage, images }, steps) =
+            (setup, self.steps_a_round.min(self.steps_left.get()));
+        let terms = Terms::new(steps);
+        terms.spend(source.code.size() + target.code.size());
+        let (obligations, undefs) = (Obligations::new(&terms, self.consultation), Undefs::new(&terms, habits));
+        let mut objects =
+            Objects::new(&terms, &obligations, source.code.pointer_bits, source.code.null_is_valid(), images);
+        objects.alignments = alignments(&target.code);
+        let mut memories = Memories::new(&terms, &objects, &undefs, source.code.is_big_endian);
+        memories.is_bytewise = tactic.is_bytewise;
+        let world = World {
+            terms: &terms,
+            obligations: &obligations,
+            objects: &objects,
+            undefs: &undefs,
+            memories: &memories,
+            storage,
+            source,
+            target,
+            standard: self.standard,
+            asks_about_aliases: tactic.asks_about_aliases,
+            loose_flags: loose_flags(&target.code),
+            merged_callees: &merged_callees(&source.code, &target.code),
+            free_zeros: RefCell::default(),
+            time: Cell::new(0),
+            serial: Cell::new(0),
+        };
+        let result = run(&world);
+        self.steps_left.update(|left| left - (steps - terms.steps_left()));
+        result
+    }
 }
 
-fn hints(world: &World) -> Hints {
-    let model = &world.obligations.counterexample;
-    let arguments = world.arguments.iter().map(|lanes| {
-        let is_constrained = lanes.iter().any(|lane| !lane.is_pointer() && model.contains_key(&lane.bits));
-        is_constrained.then(|| lanes.iter().map(|lane| model.get(&lane.bits).copied().unwrap_or(0)).collect())
-    });
-    let mut values: Vec<u128> = model.values().copied().collect();
-    values.sort_unstable();
-    values.dedup();
-    Hints { arguments: arguments.collect(), values, ..Hints::default() }
+/// The cheapest first.
+fn tactics(source: &Function, target: &Function, partners: &Partners) -> Vec<Tactic> {
+    let tactic = |rigour| Tactic { rigour, asks_about_aliases: true, ..PLAIN };
+    let mut all = vec![PLAIN];
+    if source.graph.loops.is_empty() && target.graph.loops.is_empty() {
+        let has_writes =
+            source.code.instructions().flat_map(|each| each.action.accesses()).any(|(_, is_write)| is_write);
+        all.extend(has_writes.then(|| tactic(Rigour::Careful)));
+    } else {
+        all.extend([tactic(Rigour::Careful), tactic(Rigour::Counting)]);
+        if !partners.are_one_to_one(source.graph.loops.len()) {
+            all.rotate_right(1);
+        }
+        all.extend(
+            (target.code.size() > source.code.size())
+                .then_some(Tactic { peeled: MOST_PEELED_TURNS, ..tactic(Rigour::Careful) }),
+        );
+    }
+    let loads = [source, target].map(|function| loaded_types(&function.code));
+    all.extend((!loads[1].is_subset(&loads[0])).then_some(Tactic { is_bytewise: true, ..PLAIN }));
+    all
+}
+
+fn loaded_types(code: &Code) -> FxHashSet<ScalarType> {
+    code.instructions()
+        .filter_map(
+            |each| if let Action::Load { result, .. } = each.action { Some(code.variables[result]) } else { None },
+        )
+        .collect()
+}
+
+fn alignments(code: &Code) -> FxHashMap<u64, u64> {
+    let alignment = |operand: &Operand| match operand {
+        Operand::Symbol(symbol) if let SymbolKind::Variable { alignment, .. } = symbol.kind => {
+            Some((symbol.class, alignment))
+        }
+        _ => None,
+    };
+    code.operands().filter_map(alignment).collect()
+}
+
+fn loose_flags(code: &Code) -> Flags {
+    let flags = |action: &Action| match action {
+        Action::Compute { operation: Operation::Float(_, _, flags), .. } => *flags,
+        _ => Flags::empty(),
+    };
+    code.instructions().map(|instruction| flags(&instruction.action)).collect()
+}
+
+fn merged_callees(source: &Code, target: &Code) -> FxHashSet<u64> {
+    let mut surplus: FxHashMap<u64, isize> = FxHashMap::default();
+    for (code, step) in [(source, 1), (target, -1)] {
+        code.calls()
+            .filter(|call| call.is_pure())
+            .filter_map(|call| call.symbol())
+            .for_each(|callee| *surplus.entry(callee.class).or_default() += step);
+    }
+    surplus.into_iter().filter(|&(_, more)| more > 0).map(|(class, _)| class).collect()
 }

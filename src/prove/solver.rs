@@ -6,19 +6,26 @@ use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::Duration;
 
-use super::terms::smt::Script;
+use super::terms::smt::{Script, Theory};
 
 /// Effort is counted by the solver. This only ends one that ignores its limit.
 const PATIENCE: Duration = Duration::from_secs(60);
 /// For a question that takes no thought.
 const PATIENCE_AT_START: Duration = Duration::from_secs(10);
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Answer {
     Impossible,
     Possible,
     /// It reached its limit.
     Undecided,
+}
+
+/// A solver starts faster within a session, and works harder on a question that it gets alone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Manner {
+    Quick,
+    Thorough,
 }
 
 /// How a solver let us down, as the end of a sentence about it.
@@ -27,8 +34,8 @@ pub type Fault = String;
 pub struct Solver {
     command: Vec<String>,
     process: Option<Process>,
-    /// Whether the process has been asked anything since it was last reset.
-    has_history: bool,
+    /// The theory in which the next question can be asked without a reset.
+    session: Option<Theory>,
 }
 
 struct Process {
@@ -41,7 +48,7 @@ struct Process {
 impl Solver {
     /// The process starts with the first question. `command` is the program and any arguments.
     pub fn new(command: &[String]) -> Self {
-        Solver { command: command.to_vec(), process: None, has_history: false }
+        Solver { command: command.to_vec(), process: None, session: None }
     }
 
     /// Fails if the program cannot be started. Otherwise it says whether it answers two easy questions rightly.
@@ -49,28 +56,45 @@ impl Solver {
         self.process = Some(Process::start(&self.command)?);
         let square_is = |value: u8| format!("(declare-fun x () (_ BitVec 4))(assert (= (bvmul x x) (_ bv{value} 4)))");
         Ok([(9, Answer::Possible), (2, Answer::Impossible)].into_iter().try_for_each(|(value, right)| {
-            let answer = self.ask(&square_is(value), 1_000_000, PATIENCE_AT_START)?;
+            let answer = self.ask(&square_is(value), Theory::Bits, Manner::Quick, 1_000_000, PATIENCE_AT_START)?;
             if answer == right { Ok(()) } else { Err("answers an easy question wrongly".to_owned()) }
         }))
     }
 
     /// Makes the next answers independent of the questions so far, and so of which thread proved which function.
     pub fn forget(&mut self) {
-        if let Some(process) = self.process.as_ref().filter(|_| self.has_history) {
-            process.send(format!("(reset)\n{PREAMBLE}"));
-        }
-        self.has_history = false;
+        self.session = None;
     }
 
     /// `limit` is in the solver's own units of work.
-    pub fn check(&mut self, script: &Script, limit: u64) -> Result<Answer, Fault> {
-        self.ask(&script.text, limit, PATIENCE)
+    pub fn check(&mut self, script: &Script, manner: Manner, limit: u64) -> Result<Answer, Fault> {
+        self.ask(&script.text, script.theory, manner, limit, PATIENCE)
     }
 
-    fn ask(&mut self, script: &str, limit: u64, patience: Duration) -> Result<Answer, Fault> {
-        self.has_history = true;
+    fn ask(
+        &mut self,
+        script: &str,
+        theory: Theory,
+        manner: Manner,
+        limit: u64,
+        patience: Duration,
+    ) -> Result<Answer, Fault> {
+        const RESET: &str = "(reset)(set-option :print-success false)(set-option :produce-models true)";
+        let session = Some(theory).filter(|&theory| manner == Manner::Quick && theory != Theory::Floats);
+        let logic = match theory {
+            Theory::Bits if session.is_some() || script.contains("(declare-fun f") => "(set-logic QF_UFBV)",
+            Theory::Bits => "(set-logic QF_BV)",
+            Theory::Integers => "(set-logic QF_UFLIA)",
+            Theory::Floats => "",
+        };
+        let opening = match session {
+            Some(_) if self.session == session && self.process.is_some() => "(pop 1)(push 1)".to_owned(),
+            Some(_) => format!("{RESET}{logic}(push 1)"),
+            None => format!("{RESET}{logic}"),
+        };
+        self.session = session;
         let question = format!(
-            "(pop 1)(push 1)\n{script}(set-option :reproducible-resource-limit {limit})(check-sat)(set-option :reproducible-resource-limit 0)\n"
+            "{opening}\n{script}(set-option :reproducible-resource-limit {limit})(check-sat)(set-option :reproducible-resource-limit 0)\n"
         );
         self.converse(question, |process| match process.line(patience)?.trim() {
             "unsat" => Ok(Answer::Impossible),
@@ -80,13 +104,13 @@ impl Solver {
         })
     }
 
-    /// A value for each constant of a script that was just found possible.
+    /// The values that are wanted of a script that was just found possible.
     pub fn model(&mut self, script: &Script) -> Result<Vec<u128>, Fault> {
-        let question: String = script.constants.iter().map(|(_, name)| format!("(get-value ({name}))\n")).collect();
+        let question: String = script.wanted.iter().map(|name| format!("(get-value ({name}))\n")).collect();
         self.converse(question, |process| {
             let value =
                 |_| parse_value(&process.line(PATIENCE)?).ok_or_else(|| "gave a model that cannot be read".to_owned());
-            script.constants.iter().map(value).collect()
+            script.wanted.iter().map(value).collect()
         })
     }
 
@@ -102,9 +126,6 @@ impl Solver {
         Ok(answer)
     }
 }
-
-const PREAMBLE: &str =
-    "(set-option :print-success false)(set-option :produce-models true)(set-logic QF_UFBV)(push 1)\n";
 
 /// The value in `((t3 #x2a))`.
 fn parse_value(line: &str) -> Option<u128> {
@@ -136,7 +157,6 @@ impl Process {
         std::thread::Builder::new().spawn(move || {
             BufReader::new(stdout).lines().map_while(Result::ok).try_for_each(|line| answers.send(line))
         })?;
-        process.send(PREAMBLE.to_owned());
         Ok(process)
     }
 

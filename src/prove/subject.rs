@@ -3,7 +3,6 @@
 //! Nothing here says what a line means, so the two share no belief about that.
 
 use index_vec::IndexSlice;
-use rustc_hash::FxHashMap;
 
 use crate::ir::{Function, ItemId, ItemKind, Line, LocalId, Module, Ref};
 use crate::rules::{Rule, Rules};
@@ -21,30 +20,6 @@ pub struct Subject<'m> {
     pub locations: &'m [Span],
     pub function: ItemId,
     pub body: &'m Function,
-}
-
-/// The functions of the left module, by class. A proof relies on their promises alone, so that two new promises on the
-/// right cannot vouch for each other.
-pub struct Callees<'m> {
-    left: Subject<'m>,
-    by_class: FxHashMap<u64, ItemId>,
-}
-
-impl<'m> Callees<'m> {
-    pub fn of(left: Subject<'m>) -> Self {
-        Callees {
-            left,
-            by_class: left.module.items_of(ItemKind::Function).map(|item| (left.classes[item], item)).collect(),
-        }
-    }
-
-    /// The header that holds the promises about a callee of either side. Those about an intrinsic are LLVM's own.
-    pub fn header(&self, caller: &Subject<'m>, callee: ItemId) -> Option<Header<'m>> {
-        if caller.module.name(callee).starts_with("llvm.") {
-            return caller.header(callee);
-        }
-        self.left.header(*self.by_class.get(&caller.classes[callee])?)
-    }
 }
 
 impl<'m> Subject<'m> {

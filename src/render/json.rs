@@ -279,6 +279,7 @@ struct Proof<'a> {
     reason: Option<&'a str>,
     witness: Option<Witness<'a>>,
     header_differs: bool,
+    agrees_where_defined: bool,
 }
 
 #[derive(Serialize)]
@@ -302,6 +303,7 @@ impl<'a> From<&'a diff::Proof> for Proof<'a> {
             reason: proof.reason.as_deref(),
             witness: proof.witness.as_ref().map(witness),
             header_differs: proof.leaves_header,
+            agrees_where_defined: proof.agrees_where_defined,
         }
     }
 }

@@ -7,7 +7,7 @@ use super::stat::{write_cell, write_counts};
 use super::terminal::{Role, Terminal};
 use super::wording::{counted, grouped};
 use crate::demangle::demangle;
-use crate::diff::{Blamed, Cause, Conclusion, Diff, Entry, Parting, Pass, Section, Summary};
+use crate::diff::{Blamed, Cause, Chains, Conclusion, Diff, Entry, Parting, Pass, Section, Summary, Verdict};
 use crate::pair::{Pair, Side};
 
 /// The columns are of one width and the pass comes last, so that rows can be printed as they come.
@@ -21,6 +21,31 @@ pub fn write_table_row(out: &mut Terminal, entry: &Entry, size: Option<Pair<usiz
     Side::BOTH.into_iter().try_for_each(|side| write_cell(out, Role::Plain, size.map(|size| size[side])))?;
     write_counts(out, entry.diff().map(Diff::counts))?;
     out.write_line(if entry.is_same() { Role::Comment } else { Role::Plain }, &entry.heading().unwrap_or_default())
+}
+
+/// What `passes --prove` ends with. `is_whole` says whether no pass was left out.
+pub fn write_chains(out: &mut Terminal, chains: &Chains, is_whole: bool) -> fmt::Result {
+    let Some(steps) = chains.steps.describe() else { return Ok(()) };
+    out.write_line(Role::Heading, &format!("steps: {steps}"))?;
+    let (proved, open): (Vec<_>, Vec<_>) = chains.functions.iter().partition(|(_, gap)| gap.is_none());
+    let extent = match &chains.blind_spot {
+        Some(pass) => format!("at each step that could be compared, which {pass} could not"),
+        None if is_whole => "from first to last".to_owned(),
+        None => "at each step of these passes".to_owned(),
+    };
+    out.write_line(
+        Role::Heading,
+        &format!("{} of {} proved {extent}", grouped(proved.len()), counted(chains.functions.len(), "function")),
+    )?;
+    for (name, gap) in proved.into_iter().chain(open) {
+        out.write(Role::Plain, &format!("  {name}: "))?;
+        match gap {
+            Some(gap) => out.write(gap.verdict.role(), &format!("{} at {}", gap.verdict.name(), gap.pass))?,
+            None => out.write(Verdict::Equivalent.role(), "proved")?,
+        }
+        out.end_with_comment(demangle(name).as_deref())?;
+    }
+    Ok(())
 }
 
 /// How large a function is in the end, and how many lines of it `--final` shows as different.

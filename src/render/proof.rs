@@ -70,7 +70,11 @@ impl Section {
 impl Proof {
     /// The verdict, and whether it leaves something uncovered.
     pub(super) fn label(&self) -> String {
-        let rest = if self.leaves_header && self.verdict.is_proved() { ", but its header differs" } else { "" };
+        let rest = match self.verdict.is_proved() {
+            true if self.leaves_header => ", but its header differs",
+            false if self.agrees_where_defined => ", but proved to agree wherever neither has undefined behaviour",
+            _ => "",
+        };
         format!("{}{rest}", self.verdict.name())
     }
 

@@ -38,7 +38,7 @@ fn entry(detail: Detail) -> Entry {
     ];
     for (section, (verdict, reason, witness)) in diff.sections.iter_mut().zip(proofs) {
         let leaves_header = section.rows.iter().any(|row| row.is_marked());
-        section.proof = Some(Proof { verdict, reason: reason.map(str::to_owned), witness, leaves_header });
+        section.proof = Some(Proof { witness, leaves_header, ..Proof::new(verdict, reason.map(str::to_owned)) });
     }
     Entry { subject: Subject::Inputs(Pair::new("a".to_owned(), "b".to_owned())), outcome: Outcome::Compared(diff) }
 }

@@ -26,7 +26,7 @@ pub struct Layout<'t> {
     extents: FxHashMap<&'t str, Option<Extent>>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 struct PointerSpec {
     bits: u32,
     alignment: u64,
@@ -45,9 +45,31 @@ impl Extent {
     }
 }
 
+/// The parts of the layout that `opt` and `llc` give a module with this triple, as far as they bear on sizes.
+fn of_triple(triple: &str) -> Option<&'static str> {
+    let has = |word| triple.contains(word);
+    Some(match triple.split('-').next()? {
+        _ if has("x32") || has("ilp32") || has("emscripten") || has("mcu") => return None,
+        "x86_64" => "p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128",
+        "i386" | "i486" | "i586" | "i686" if has("linux") => {
+            "p:32:32-p270:32:32-p271:32:32-p272:64:64-i128:128-f64:32-f80:32"
+        }
+        "aarch64" | "arm64" => "p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128",
+        "riscv64" | "loongarch64" => "i64:64-i128:128",
+        "riscv32" => "p:32:32-i64:64",
+        "wasm32" => "p:32:32-p10:8:8-p20:8:8-i64:64-i128:128-ni:1:10:20",
+        "powerpc64le" => "i64:64-i128:128",
+        "s390x" => "E-i64:64-f128:64-v128:64",
+        arm if (arm.starts_with("armv") || arm.starts_with("thumbv")) && !arm.ends_with("eb") && has("eabi") => {
+            "p:32:32-i64:64-v128:64"
+        }
+        _ => return None,
+    })
+}
+
 impl<'t> Layout<'t> {
-    /// From a module's `target datalayout` and type definitions; other lines are passed over. `None` if that string
-    /// is malformed.
+    /// From a module's `target datalayout`, or else its triple, and its type definitions; other lines are passed over.
+    /// `None` if that string is malformed, or it is missing and the triple's is not known.
     pub fn of(definitions: impl IntoIterator<Item = Definition<'t>>) -> Option<Layout<'t>> {
         let mut layout = Layout {
             is_big_endian: false,
@@ -60,12 +82,11 @@ impl<'t> Layout<'t> {
             bodies: FxHashMap::default(),
             extents: FxHashMap::default(),
         };
-        let mut names = Vec::new();
+        let (mut names, mut text, mut triple) = (Vec::new(), "", "");
         for definition in definitions {
             match definition {
-                Definition::Setting { name: "target datalayout", value } => {
-                    value.split_terminator('-').try_for_each(|specification| layout.apply(specification))?;
-                }
+                Definition::Setting { name: "target datalayout", value } => text = value,
+                Definition::Setting { name: "target triple", value } => triple = value,
                 Definition::Type { name, body: Some(body) } => {
                     layout.bodies.insert(name.text, body);
                     names.push(name.text);
@@ -73,10 +94,21 @@ impl<'t> Layout<'t> {
                 _ => {}
             }
         }
+        if text.is_empty() && !triple.is_empty() {
+            text = of_triple(triple)?;
+        }
+        text.split_terminator('-').try_for_each(|specification| layout.apply(specification))?;
         for name in names {
             layout.measure_names_in(&Type::Named(name), 0);
         }
         Some(layout)
+    }
+
+    /// Whether the two give every type that has no name the same size and alignment.
+    pub fn agrees_with(&self, other: &Layout) -> bool {
+        (self.is_big_endian, self.least_struct_alignment) == (other.is_big_endian, other.least_struct_alignment)
+            && (&self.non_integral_spaces, &self.pointers) == (&other.non_integral_spaces, &other.pointers)
+            && [&self.integers, &self.floats, &self.vectors] == [&other.integers, &other.floats, &other.vectors]
     }
 
     /// Takes in one part of the string, such as `i64:64`.

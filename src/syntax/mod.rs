@@ -8,11 +8,9 @@
 pub const NEWEST_KNOWN_LLVM: u32 = 23;
 
 pub mod debug_info;
-#[allow(dead_code, reason = "for the prover")]
 mod floats;
 mod layout;
 mod lines;
-#[allow(dead_code, reason = "for the prover")]
 mod memory;
 mod opcode;
 mod span;
@@ -37,6 +35,5 @@ pub use view::instruction::{Details, Instruction};
 pub use view::metadata::{Attachment, Field, Metadata, MetadataKind};
 pub use view::types::{Float, Type};
 pub use view::value::{Operand, Value, ValueKind};
-pub use words::{is_cast, is_fast_math_flag, is_flag, is_linkage, is_parameter_attribute};
-#[allow(unused_imports, reason = "for the prover")]
+pub use words::{is_cast, is_flag, is_linkage, is_parameter_attribute};
 pub use {floats::float_classes, memory::MemoryEffects};

@@ -6,7 +6,7 @@ pub fn is_flag(word: &str) -> bool {
         || is_fast_math_flag(word)
 }
 
-pub fn is_fast_math_flag(word: &str) -> bool {
+fn is_fast_math_flag(word: &str) -> bool {
     matches!(word, "fast" | "nnan" | "ninf" | "nsz" | "arcp" | "contract" | "afn" | "reassoc")
 }
 

@@ -15,7 +15,7 @@ fn scaled() -> [String; 2] {
 fn masked() -> [String; 2] {
     let body = |last| {
         format!(
-            "define i32 @f(i32 %a, i32 %b) {{\n  %and = and i32 %a, %b\n  %or = or i32 %a, %b\n  %r = {last}\n  ret i32 %r\n}}\n"
+            "define i32 @f(i32 noundef %a, i32 noundef %b) {{\n  %and = and i32 %a, %b\n  %or = or i32 %a, %b\n  %r = {last}\n  ret i32 %r\n}}\n"
         )
     };
     ["add i32 %and, %or", "add i32 %a, %b"].map(body)

@@ -50,3 +50,14 @@ fn passes() {
 fn traps() {
     check(include_str!("../../testdata/proofs/traps.txt"));
 }
+
+#[test]
+fn subtle_faults_are_not_proved() {
+    for case in include_str!("../../testdata/proofs/subtle.txt").split("\n== ").skip(1) {
+        let (heading, body) = case.split_once('\n').unwrap();
+        let run = prove([&module(body, 1), &module(body, 2)], &[]);
+        assert_eq!(run.status, 1, "{heading}");
+        assert!(!run.stdout.contains("contradicts"), "{heading}: {}", run.stdout);
+        assert!(!(heading.starts_with("agree") && run.stdout.contains("proved to agree")), "{heading}");
+    }
+}

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::Args;
 use indicatif::ProgressBar;
+use rayon::prelude::*;
 
 use super::Common;
 use super::command::CrateChoice;
@@ -16,7 +17,7 @@ use super::saving::Snapshots;
 use crate::cli::format::{Format, FormatOptions, Printer};
 use crate::cli::output::{self, Output, Reader};
 use crate::cli::{Status, progress};
-use crate::diff::{Detail, Diff, Entry, Needs, Outcome, Subject};
+use crate::diff::{Chains, Detail, Diff, Entry, Needs, Outcome, Subject};
 use crate::engine::DifferenceEngine;
 use crate::pair::Pair;
 use crate::passes::blame::Blame;
@@ -24,7 +25,7 @@ use crate::passes::filter::PassPattern;
 use crate::passes::history::{Change, Event};
 use crate::passes::log::Run;
 use crate::render::brief::Brief;
-use crate::render::passes::{write_table_head, write_table_row};
+use crate::render::passes::{write_chains, write_table_head, write_table_row};
 use crate::render::terminal::Terminal;
 use crate::rules::Rules;
 
@@ -82,11 +83,15 @@ pub fn run(arguments: &Arguments, output: &Output) -> Result<Status> {
         table: has_table.then(|| Table { output, format, text: String::new(), brief: Brief::default(), rows: 0 }),
         snapshots,
         seen: Seen::default(),
+        waiting: Vec::new(),
     };
 
     let scope = arguments.depth.scope(&input, &comparison.functions);
     let read = input.follow(scope, |event, progress| listing.add(event, progress));
     let Some(read) = read.transpose() else { return Ok(Status::Same) };
+    if listing.flush(&ProgressBar::hidden())? == Reader::Gone {
+        return Ok(Status::Same);
+    }
     let Listing { mut printer, table, seen, .. } = listing;
     table.map(|mut table| table.flush()).transpose()?;
     if let (Some(printer), Some(crash)) = (&mut printer, read.as_ref().ok().and_then(|read| read.crash_in_log())) {
@@ -96,6 +101,14 @@ pub fn run(arguments: &Arguments, output: &Output) -> Result<Status> {
     match printer {
         Some(printer) => printer.conclude(Pair::from_fn(|_| input.name()), ending)?,
         None => ending?,
+    }
+    if engine.prover.is_some() && format.format == Format::Text {
+        let is_whole = arguments.pass.is_empty() && arguments.exclude_pass.is_empty() && arguments.blame.is_none();
+        let mut text = String::new();
+        write_chains(&mut Terminal::new(&mut text, output.has_color()), &seen.chains, is_whole)?;
+        output::write_stdout(
+            format!("{}{text}", if seen.listed > 0 && !text.is_empty() { "\n" } else { "" }).as_bytes(),
+        )?;
     }
     if seen.listed == 0 {
         output::tell(&seen.why_none_is_listed(arguments));
@@ -127,12 +140,15 @@ struct Listing<'a> {
     table: Option<Table<'a>>,
     snapshots: Option<Snapshots<'a>>,
     seen: Seen,
+    /// Under `--prove`, passes are compared some at a time, on all cores.
+    waiting: Vec<Event>,
 }
 
 #[derive(Default)]
 struct Seen {
     listed: usize,
     proved: usize,
+    chains: Chains,
     /// The names of the passes that were filtered out, and would have had a diff.
     passed_over: BTreeSet<String>,
     has_source_lines: bool,
@@ -141,17 +157,35 @@ struct Seen {
 
 impl Listing<'_> {
     fn add(&mut self, event: Event, progress: &ProgressBar) -> Result<Reader> {
-        let (run, change) = match &event {
-            Event::Change(change) => (&change.run, Some(change)),
-            Event::Undumped(run) => (run, None),
-            Event::First { .. } => return Ok(Reader::Present),
-        };
+        const PASSES_A_THREAD: usize = 12;
+        let Some((run, change)) = parts(&event) else { return Ok(Reader::Present) };
         if !self.arguments.wants(run) {
             self.pass_over(run, change);
             return Ok(Reader::Present);
         }
-        let Some(outcome) = self.outcome(change) else { return Ok(Reader::Present) };
+        self.waiting.push(event);
+        let has_room =
+            self.engine.prover.is_some() && self.waiting.len() < PASSES_A_THREAD * rayon::current_num_threads();
+        if has_room { Ok(Reader::Present) } else { self.flush(progress) }
+    }
+
+    fn flush(&mut self, progress: &ProgressBar) -> Result<Reader> {
+        let (events, engine) = (std::mem::take(&mut self.waiting), self.engine);
+        let passes: Vec<_> = events.iter().filter_map(parts).collect();
+        let outcomes: Vec<_> = passes.par_iter().with_max_len(1).map(|&(_, change)| outcome(engine, change)).collect();
+        for ((run, change), outcome) in passes.into_iter().zip(outcomes) {
+            if let Some(outcome) = outcome.and_then(|outcome| self.narrowed(outcome))
+                && self.list(run, change, outcome, progress)? == Reader::Gone
+            {
+                return Ok(Reader::Gone);
+            }
+        }
+        Ok(Reader::Present)
+    }
+
+    fn list(&mut self, run: &Run, change: Option<&Change>, outcome: Outcome, progress: &ProgressBar) -> Result<Reader> {
         let entry = Entry { subject: Subject::Pass(run.pass.clone()), outcome };
+        self.seen.chains.add(&entry);
         for warning in entry.diff().map_or(&[][..], Diff::warnings) {
             if self.seen.warnings.insert(warning.clone()) {
                 progress.suspend(|| output::warn(warning));
@@ -182,19 +216,17 @@ impl Listing<'_> {
         if self.seen.listed > 0 || self.seen.passed_over.contains(&run.pass.name) {
             return;
         }
-        if let Some(Outcome::Compared(diff) | Outcome::ComparedAsText(diff)) = self.outcome(change)
+        let engine = DifferenceEngine { prover: None, ..self.engine.clone() };
+        if let Some(Outcome::Compared(diff) | Outcome::ComparedAsText(diff)) =
+            outcome(&engine, change).and_then(|outcome| self.narrowed(outcome))
             && !diff.is_same()
         {
             self.seen.passed_over.insert(run.pass.name.clone());
         }
     }
 
-    /// `None` if there is nothing to say about the pass. Without `change`, the log has no dump of it.
-    fn outcome(&mut self, change: Option<&Change>) -> Option<Outcome> {
-        let mut outcome = match change {
-            Some(change) => change.outcome(self.engine)?,
-            None => Outcome::Trouble("the log has no dump after it".into()),
-        };
+    /// `None` if `--blame` leaves nothing of it.
+    fn narrowed(&mut self, mut outcome: Outcome) -> Option<Outcome> {
         let Some(blame) = &self.arguments.blame else { return Some(outcome) };
         let (Outcome::Compared(diff) | Outcome::ComparedAsText(diff)) = &mut outcome else { return None };
         self.seen.has_source_lines |=
@@ -202,6 +234,21 @@ impl Listing<'_> {
         blame.narrow(diff);
         if diff.is_same() { None } else { Some(outcome) }
     }
+}
+
+/// The pass of an event, and its change if the log has a dump of it.
+fn parts(event: &Event) -> Option<(&Run, Option<&Change>)> {
+    match event {
+        Event::Change(change) => Some((&change.run, Some(change))),
+        Event::Undumped(run) => Some((run, None)),
+        Event::First { .. } => None,
+    }
+}
+
+/// `None` if there is nothing to say about the pass.
+fn outcome(engine: &DifferenceEngine, change: Option<&Change>) -> Option<Outcome> {
+    change
+        .map_or_else(|| Some(Outcome::Trouble("the log has no dump after it".into())), |change| change.outcome(engine))
 }
 
 impl Seen {

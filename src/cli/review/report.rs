@@ -189,7 +189,13 @@ impl Report<'_> {
     fn finish(self, inputs: Pair<String>, ending: Result<()>) -> Result<Status> {
         let status = self.status();
         match self.destination {
-            Destination::Document(printer) => printer.conclude(inputs, ending)?,
+            Destination::Document(printer) => {
+                printer.conclude(inputs, ending)?;
+                let proved = self.totals.verdicts.equivalent + self.totals.verdicts.refines;
+                if status == Status::Same && proved > 0 {
+                    output::tell(&format!("{} proved", counted(proved, "function")));
+                }
+            }
             Destination::Names(_) if self.totals.hidden.settings_file.is_some() => {
                 self.totals.hidden.describe().iter().for_each(|hidden| output::tell(hidden));
                 ending?;

@@ -1,6 +1,6 @@
 //! One state of a function, and how it differs from another.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use anyhow::Result;
 
@@ -23,7 +23,7 @@ pub struct State {
     /// `None` if the log does not hold enough to parse it.
     pub module: Option<Module>,
     /// `None` if it has been deleted.
-    text: Option<Rc<str>>,
+    text: Option<Arc<str>>,
     /// In instructions.
     pub size: usize,
     /// How many of those only mark a lifetime or an alias scope.
@@ -66,7 +66,7 @@ impl State {
             return Ok(State { after, kind, module: None, text: Some(text.into()), size, markers: 0 });
         }
         let source = (kind == TextKind::Module).then(|| Source::new("state", text.as_bytes())).transpose()?;
-        let text: Option<Rc<str>> = Dump::new(text).functions().next().map(|function| function.text.into());
+        let text: Option<Arc<str>> = Dump::new(text).functions().next().map(|function| function.text.into());
         let size = text.as_deref().map_or(0, instruction_count);
         let is_marker = |line: &&str| line.contains("@llvm.lifetime.") || line.contains("@llvm.experimental.noalias.");
         let markers = text.as_deref().map_or(0, |text| text.lines().filter(is_marker).count());

@@ -1,6 +1,6 @@
 //! What one pass did, and the diff that shows it.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use anyhow::Result;
 
@@ -18,7 +18,7 @@ use crate::sources::compare;
 pub struct Change {
     pub run: Run,
     /// The whole module before and after, if the log has both.
-    pub modules: Option<Pair<Rc<Dump>>>,
+    pub modules: Option<Pair<Arc<Dump>>>,
     /// The functions to compare in those modules, if not everything.
     pub only: Option<Vec<String>>,
     /// The symbols whose text changed.
@@ -31,7 +31,7 @@ pub struct ChangedSymbol {
     pub name: String,
     pub kind: SymbolKind,
     /// The whole symbol, on the sides that have it.
-    pub texts: Pair<Option<Rc<str>>>,
+    pub texts: Pair<Option<Arc<str>>>,
     /// For a loop, the blocks to compare.
     pub excerpts: Option<Pair<String>>,
     /// Whether the earlier text is from several dumps, each with a numbering of its own.

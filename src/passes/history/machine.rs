@@ -1,6 +1,6 @@
 //! The machine functions as far as the dumps so far have shown them. Each dump holds one whole function.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -14,7 +14,7 @@ use crate::passes::log::Run;
 pub struct MachineCode(FxHashMap<String, Known>);
 
 struct Known {
-    text: Rc<str>,
+    text: Arc<str>,
     /// The pass that was about to run, if the latest dump was one from before a pass.
     upcoming: Option<Run>,
 }
@@ -22,7 +22,7 @@ struct Known {
 impl MachineCode {
     /// What follows from a dump of `name` from before `run`, or from after it if it `has_run`.
     pub fn update(&mut self, name: &str, dump: Dump, run: Run, has_run: bool) -> Option<Event> {
-        let text: Rc<str> = dump.text.as_str().into();
+        let text: Arc<str> = dump.text.as_str().into();
         let upcoming = if has_run { None } else { Some(run.clone()) };
         let (before, run) = match self.0.insert(name.to_owned(), Known { text: text.clone(), upcoming }) {
             Some(known) if known.text == text => return None,
@@ -31,7 +31,7 @@ impl MachineCode {
             Some(known) => (Some(known.text), known.upcoming.unwrap_or_else(|| Run::unlogged(name))),
             None => {
                 let after = Some(run).filter(|_| has_run);
-                return Some(Event::First { after, dump: Rc::new(dump), functions: vec![name.to_owned()] });
+                return Some(Event::First { after, dump: Arc::new(dump), functions: vec![name.to_owned()] });
             }
         };
         let texts = Pair::new(before, Some(text));

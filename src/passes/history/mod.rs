@@ -7,7 +7,7 @@ mod loops;
 mod machine;
 mod state;
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -27,7 +27,7 @@ pub enum Event {
     /// The log's first sight of these functions, with the pass that had run on them by then.
     First {
         after: Option<Run>,
-        dump: Rc<Dump>,
+        dump: Arc<Dump>,
         functions: Vec<String>,
     },
     Change(Change),
@@ -141,7 +141,7 @@ impl History {
         }
         self.chosen.see(dump.functions().map(|function| function.name));
         let (dump, is_swept) = self.emptied.hide(dump);
-        let dump = Rc::new(dump);
+        let dump = Arc::new(dump);
         let unit = run.map(|run| run.pass.unit.as_str());
         let mut update = self.state.update(&dump, unit, dump.follows_change && self.is_complete);
         let replaced = update.symbols.iter().filter(|symbol| self.is_complete && self.chosen.contains(&symbol.name));

@@ -1,7 +1,7 @@
 //! The IR as far as the dumps so far have shown it.
 
 use std::collections::BTreeMap;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::change::ChangedSymbol;
 use super::loops;
@@ -13,7 +13,7 @@ use crate::passes::unit::Unit;
 #[derive(Default)]
 pub struct State {
     /// The latest dump of the whole module.
-    module: Option<Rc<Dump>>,
+    module: Option<Arc<Dump>>,
     /// Whether a dump of some part has shown a change since.
     is_module_stale: bool,
     symbols: BTreeMap<String, Known>,
@@ -24,15 +24,15 @@ pub struct State {
 
 struct Known {
     kind: SymbolKind,
-    text: Rc<str>,
+    text: Arc<str>,
     /// The latest dump of a loop in it, if one has numbered its blocks differently from the rest.
-    patch: Option<Rc<Dump>>,
+    patch: Option<Arc<Dump>>,
 }
 
 /// How a dump differs from the state before it.
 #[derive(Default)]
 pub struct Update {
-    pub modules: Option<Pair<Rc<Dump>>>,
+    pub modules: Option<Pair<Arc<Dump>>>,
     pub symbols: Vec<ChangedSymbol>,
     /// The functions of which nothing was known.
     pub first_seen: Vec<String>,
@@ -55,7 +55,7 @@ impl State {
     }
 
     /// `unit` is what the dump's banner names. `has_changed` if the log has the dump only because that changed.
-    pub fn update(&mut self, dump: &Rc<Dump>, unit: Option<&str>, has_changed: bool) -> Update {
+    pub fn update(&mut self, dump: &Arc<Dump>, unit: Option<&str>, has_changed: bool) -> Update {
         // LLVM renumbers attribute groups whenever another function changes, so `#1` becoming `#2` is a change only if
         // the log says that the unit changed, or if no other unit was dumped in between.
         let dumped = unit.map(|unit| (dump.form, unit.to_owned()));
@@ -100,7 +100,7 @@ impl State {
             }
         };
         for symbol in dump.symbols() {
-            let text: Rc<str> = symbol.text.into();
+            let text: Arc<str> = symbol.text.into();
             let known = Known { kind: symbol.kind, text: text.clone(), patch: None };
             let old = self.symbols.insert(symbol.name.to_owned(), known).or_else(|| vanished.remove(symbol.name));
             match old {
@@ -119,7 +119,7 @@ impl State {
         update
     }
 
-    fn update_loop(&mut self, dump: &Rc<Dump>) -> Option<ChangedSymbol> {
+    fn update_loop(&mut self, dump: &Arc<Dump>) -> Option<ChangedSymbol> {
         let known = self.symbols.get_mut(&self.latest_function)?;
         let before = known.text.clone();
         let fitted = loops::fit(&before, &dump.text);

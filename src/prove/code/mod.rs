@@ -1,185 +1,439 @@
-//! What can be read off a function before it is run: its instructions, its graph, and what its attributes promise.
+//! The prover's own IR. It is owned, can be edited, and holds only what the prover understands.
+//!
+//! It differs from LLVM's in three ways. Every variable is one scalar, so a vector or an aggregate is several. A
+//! variable may be assigned many times, so a block can be copied without new phis. And an attribute or a piece of
+//! metadata that limits a value is an instruction of its own.
 
-pub mod attributes;
-pub mod graph;
-pub mod header;
-pub mod lanes;
-pub mod library;
-mod liveness;
-pub mod tbaa;
+mod call;
+mod emit;
+mod operation;
+mod print;
+mod symbol;
+mod tbaa;
+
+use std::sync::Arc;
 
 use index_vec::IndexVec;
-use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
-use super::failure::{Failure, Problem};
-use super::subject::Subject;
-use crate::ir::{ItemId, ItemKind, Line, LocalId, Ref};
-use crate::syntax::{Attachment, Details, Header, Instruction, Metadata, Span, Type, Value};
+use crate::ir::{ItemId, LocalId};
+use crate::pair::Side;
+pub use call::{Argument, Attributes, Call, Callee, Captures, Parameter, Promises};
+pub use emit::Emitter;
+pub use operation::{Bitwise, Comparison, Flags, FloatOperation, Intrinsic, Limit, Operation};
+pub use symbol::{Image, Piece, Symbol, SymbolKind};
+pub use tbaa::Tag;
 
-pub struct Code<'m> {
-    pub subject: Subject<'m>,
-    pub header: Header<'m>,
-    /// `None` for arguments, labels and what is skipped.
-    instructions: IndexVec<LocalId, Option<Instruction<'m>>>,
-    /// By block, the results that are used in or after it and defined before it, and its phis.
-    pub live: FxHashMap<LocalId, FxHashSet<LocalId>>,
-    /// The allocas that are made once, with a known size.
-    pub slots: FxHashMap<LocalId, Slot>,
-    /// Whether it has a pointer in any address space but the default one.
-    pub has_address_spaces: bool,
+index_vec::define_index_type! {
+    pub struct Variable = u32;
 }
 
-#[derive(Clone, Copy)]
+index_vec::define_index_type! {
+    pub struct BlockId = u32;
+}
+
+index_vec::define_index_type! {
+    pub struct SlotId = u32;
+}
+
+pub const ENTRY: BlockId = BlockId::from_raw_unchecked(0);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum ScalarType {
+    /// An integer or a float, with its width.
+    Bits(u32),
+    Pointer(u32),
+    /// A whole value of a type that is not modelled. Nothing can be learnt of it but that it is itself.
+    Handle,
+}
+
+#[derive(Clone)]
+pub struct Code {
+    pub symbol: Arc<Symbol>,
+    pub attributes: Arc<Attributes>,
+    /// The lanes of each parameter.
+    pub parameters: Vec<Vec<Variable>>,
+    pub variables: IndexVec<Variable, ScalarType>,
+    pub slots: IndexVec<SlotId, Slot>,
+    pub blocks: IndexVec<BlockId, Block>,
+    pub pointer_bits: u32,
+    pub is_big_endian: bool,
+}
+
+/// An alloca that is made once, with a known size.
+#[derive(Clone, Copy, Debug)]
 pub struct Slot {
     pub size: u64,
     pub alignment: u64,
-    /// If a `llvm.lifetime.start` names it, it is dead until then.
-    pub starts_dead: bool,
+    /// Which inlining brought it in, counted from 1.
+    pub inlining: usize,
 }
 
-impl<'m> Code<'m> {
-    pub fn new(subject: Subject<'m>) -> Result<Code<'m>, Failure> {
-        let header = subject.header(subject.function).ok_or(Problem::Syntax)?;
-        let mut instructions: IndexVec<LocalId, _> = subject.body.locals.indices().map(|_| None).collect();
-        for local in subject.body.instructions().filter(|&local| !subject.skips(local)) {
-            instructions[local] = Some(subject.instruction(local).ok_or_else(|| Problem::Syntax.at(&subject, local))?);
+#[derive(Clone)]
+pub struct Block {
+    pub instructions: Vec<Instruction>,
+    pub exit: Exit,
+    /// That of the exit.
+    pub place: Place,
+    /// Whether a loop that this block branches back to is undefined if it spins for ever.
+    pub must_progress: bool,
+}
+
+#[derive(Clone)]
+pub enum Exit {
+    Jump(BlockId),
+    Switch { subject: Operand, cases: Vec<(u128, BlockId)>, default: BlockId },
+    Return(Vec<Operand>),
+    Unreachable,
+}
+
+/// The line that an instruction was made from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Place {
+    pub side: Side,
+    pub function: ItemId,
+    /// `None` for the header.
+    pub instruction: Option<LocalId>,
+}
+
+#[derive(Clone)]
+pub struct Instruction {
+    pub action: Action,
+    pub place: Place,
+}
+
+#[derive(Clone)]
+pub enum Action {
+    Compute {
+        result: Variable,
+        operation: Operation,
+        operands: SmallVec<[Operand; 2]>,
+    },
+    Load {
+        result: Variable,
+        from: Access,
+    },
+    Store {
+        value: Operand,
+        to: Access,
+    },
+    Fill {
+        byte: Operand,
+        length: Operand,
+        to: Access,
+    },
+    Transfer {
+        from: Box<Access>,
+        length: Operand,
+        to: Access,
+        may_overlap: bool,
+    },
+    Lifetime {
+        slot: SlotId,
+        starts: bool,
+    },
+    /// Starts a new instance of an alias scope, which the variable then stands for.
+    DeclareScope(Variable),
+    Call(Box<Call>),
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Operand {
+    Variable(Variable),
+    /// A pointer can only be null.
+    Constant(ScalarType, u128),
+    Poison(ScalarType),
+    Undef(ScalarType),
+    Symbol(Arc<Symbol>),
+    Slot(SlotId),
+}
+
+#[derive(Clone)]
+pub struct Access {
+    pub pointer: Operand,
+    pub alignment: u64,
+    /// A Boolean. Where it is false, as for a masked lane, nothing is accessed and a load gives poison.
+    pub guard: Option<Operand>,
+    pub claims: Claims,
+}
+
+/// What the metadata on an access or a call promises about other accesses.
+#[derive(Clone, Default)]
+pub struct Claims {
+    pub tag: Option<Arc<Tag>>,
+    /// Those of `!alias.scope`, and those of `!noalias`.
+    pub within: Vec<Scope>,
+    pub apart_from: Vec<Scope>,
+    /// Whether it promises to leave the caller's stack alone.
+    pub is_tail: bool,
+    /// All else, as spelled. Nothing follows from these, and the target may make them only where the source does.
+    pub others: Vec<Arc<str>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Scope {
+    pub instance: Variable,
+    /// The variable of the first scope in its domain.
+    pub domain: Variable,
+}
+
+impl ScalarType {
+    pub fn width(self) -> u32 {
+        const HANDLE_BITS: u32 = 64;
+        match self {
+            ScalarType::Bits(width) | ScalarType::Pointer(width) => width,
+            ScalarType::Handle => HANDLE_BITS,
         }
-        let lines =
-            subject.body.locals.iter().map(|local| local.line).chain([subject.module.items[subject.function].line]);
-        let has_address_spaces = lines.into_iter().any(|line| subject.module.str(line.span).contains("addrspace("));
-        let (live, slots) = Default::default();
-        let mut code = Code { subject, header, instructions, live, slots, has_address_spaces };
-        code.live = liveness::of(&code);
-        // `llvm.stackrestore` frees the allocas that come after its `llvm.stacksave`.
-        let saves_stack = |instruction: &Instruction| {
-            instruction.call().is_some_and(|call| call.callee.text.starts_with("@llvm.stacksave"))
-        };
-        code.slots = code
-            .instructions_in(subject.body.blocks[0])
-            .take_while(|(_, instruction)| !saves_stack(instruction))
-            .filter_map(|(local, alloca)| Some((local, code.slot(alloca)?)))
-            .collect();
-        let started: Vec<LocalId> =
-            code.instructions().filter_map(|(local, call)| code.started_by(local, call)).collect();
-        for alloca in started {
-            code.slots.entry(alloca).and_modify(|slot| slot.starts_dead = true);
-        }
-        Ok(code)
     }
 
-    pub fn instruction(&self, local: LocalId) -> Option<&Instruction<'m>> {
-        self.instructions[local].as_ref()
+    pub fn size(self) -> u64 {
+        self.width().div_ceil(8).into()
     }
 
-    pub fn instructions(&self) -> impl Iterator<Item = (LocalId, &Instruction<'m>)> {
-        self.instructions.iter_enumerated().filter_map(|(local, instruction)| Some((local, instruction.as_ref()?)))
+    pub fn is_pointer(self) -> bool {
+        matches!(self, ScalarType::Pointer(_))
     }
+}
 
-    pub fn instructions_in(&self, block: LocalId) -> impl Iterator<Item = (LocalId, &Instruction<'m>)> {
-        self.subject.body.instructions_in(block).filter_map(|local| Some((local, self.instructions[local].as_ref()?)))
-    }
-
-    pub fn line(&self, instruction: LocalId) -> Line {
-        self.subject.body.locals[instruction].line
-    }
-
-    /// The argument, result or block that an operand of an instruction names.
-    pub fn local(&self, instruction: LocalId, value: &Value) -> Option<LocalId> {
-        self.subject.module.target(self.line(instruction), value.span).and_then(Ref::local)
-    }
-
-    /// The blocks that an instruction names, in order.
-    pub fn labels(&self, local: LocalId, instruction: &Instruction) -> Vec<LocalId> {
-        let labels = instruction.operands.iter().filter(|operand| operand.ty == Type::Label);
-        labels.filter_map(|label| self.local(local, &label.value)).collect()
-    }
-
-    pub fn successors(&self, block: LocalId) -> Vec<LocalId> {
-        self.instructions_in(block).last().map_or_else(Vec::new, |(local, terminator)| self.labels(local, terminator))
-    }
-
-    /// The class of a block's `blockaddress`, if it has one.
-    pub fn address_class(&self, block: LocalId) -> Option<u64> {
-        let (module, wanted) = (self.subject.module, [Ref::Item(self.subject.function), Ref::Local(block)]);
-        let is_of_block =
-            |&item: &ItemId| module.slots(module.items[item].line).iter().map(|slot| slot.target).eq(wanted);
-        module.items_of(ItemKind::BlockAddress).find(is_of_block).map(|item| self.subject.classes[item])
-    }
-
-    pub fn has_attribute(&self, name: &str) -> bool {
-        attributes::has(&self.header.attributes, name)
-    }
-
-    /// A stretch of a line in terms that hold on both sides: its text, with the class of each item in place of its name.
-    pub fn spelling(&self, line: Line, mut span: Span) -> String {
-        let (module, mut text, whole) = (self.subject.module, String::new(), span);
-        for slot in module.slots(line).iter().filter(|slot| whole.contains(slot.span)) {
-            text += module.str(Span { end: slot.span.start, ..span });
-            text += &slot.target.item().map_or("%".to_owned(), |item| self.item_spelling(item));
-            span.start = slot.span.end;
-        }
-        text + module.str(span)
-    }
-
-    /// A struct that is paired may still have changed, so it goes by its fields.
-    fn item_spelling(&self, item: ItemId) -> String {
-        let module = self.subject.module;
-        match module.str(module.items[item].name) {
-            name if name.starts_with('%') => self.type_spelling(&Type::Named(name)),
-            _ => format!("<{}>", self.subject.classes[item]),
+impl Code {
+    pub fn type_of(&self, operand: &Operand) -> ScalarType {
+        match operand {
+            Operand::Variable(variable) => self.variables[*variable],
+            Operand::Constant(ty, _) | Operand::Poison(ty) | Operand::Undef(ty) => *ty,
+            Operand::Symbol(_) | Operand::Slot(_) => ScalarType::Pointer(self.pointer_bits),
         }
     }
 
-    /// A type without the names of its structs.
-    pub fn type_spelling(&self, ty: &Type<'m>) -> String {
-        lanes::spelling(self.subject.layout, ty)
+    pub fn instructions(&self) -> impl Iterator<Item = &Instruction> {
+        self.blocks.iter().flat_map(|block| &block.instructions)
     }
 
-    pub fn attachment_spelling(&self, line: Line, attachment: &Attachment) -> String {
-        self.spelling(line, attachment.kind.span.through(attachment.node.span))
+    pub fn instructions_mut(&mut self) -> impl Iterator<Item = &mut Instruction> {
+        self.blocks.iter_mut().flat_map(|block| &mut block.instructions)
     }
 
-    /// The node of an instruction's attachment of this kind, with the line in which its references are found.
-    pub fn attached(&self, local: LocalId, instruction: &Instruction<'m>, kind: &str) -> Option<(Metadata<'m>, Line)> {
-        let attachment = instruction.attachments.iter().find(|attachment| attachment.kind.text == kind)?;
-        self.subject.node(self.line(local), &attachment.node)
+    pub fn calls(&self) -> impl Iterator<Item = &Call> {
+        self.instructions().filter_map(Instruction::call)
     }
 
-    /// The classes of the nodes in a list, such as one of alias scopes.
-    pub fn classes_in(&self, line: Line, list: &Metadata<'m>) -> Option<Vec<u64>> {
-        let (list, line) = self.subject.node(line, list)?;
-        list.elements()
-            .iter()
-            .map(|element| Some(self.subject.classes[self.subject.item(line, element.span)?]))
-            .collect()
+    /// All that its instructions and exits read.
+    pub fn operands(&self) -> impl Iterator<Item = &Operand> {
+        let of_exits = self.blocks.iter().flat_map(|block| block.exit.operands());
+        self.instructions().flat_map(|instruction| instruction.action.operands()).chain(of_exits)
     }
 
-    /// Whether the `!llvm.loop` of a block's terminator has a property, such as `llvm.loop.mustprogress`.
-    pub fn has_loop_property(&self, latch: LocalId, property: &str) -> bool {
-        let attached =
-            self.instructions_in(latch).last().and_then(|(local, branch)| self.attached(local, branch, "!llvm.loop"));
-        attached.is_some_and(|(node, line)| {
-            let mut properties = node.elements().iter().filter_map(|element| self.subject.node(line, element));
-            properties.any(|(each, _)| each.elements().first().and_then(Metadata::string) == Some(property))
+    pub fn size(&self) -> usize {
+        self.blocks.iter().map(|block| block.instructions.len() + 1).sum()
+    }
+
+    /// Whether an object can be at address 0.
+    pub fn null_is_valid(&self) -> bool {
+        self.attributes.has("null_pointer_is_valid")
+    }
+
+    /// Puts what `replace` emits in the place of each instruction. It hands back one that is to stay.
+    pub fn rewrite(&mut self, mut replace: impl FnMut(&mut Emitter, Action) -> Option<Action>) {
+        for block in &mut self.blocks {
+            for Instruction { action, place } in std::mem::take(&mut block.instructions) {
+                let (variables, instructions) = (&mut self.variables, &mut block.instructions);
+                let mut emit = Emitter { variables, instructions, place, pointer_bits: self.pointer_bits };
+                if let Some(kept) = replace(&mut emit, action) {
+                    emit.push(kept);
+                }
+            }
+        }
+    }
+
+    /// Whether a symbol is named where only the spelling is kept.
+    pub fn has_spelled(&self, symbol: &Symbol) -> bool {
+        let spelling = format!("<{}>", symbol.class);
+        self.instructions().any(|instruction| match &instruction.action {
+            Action::Compute { operation: Operation::Opaque { key, .. }, .. } => key.contains(&spelling),
+            Action::Call(call) => call.key.contains(&spelling),
+            _ => false,
         })
     }
 
-    fn slot(&self, alloca: &Instruction<'m>) -> Option<Slot> {
-        let ("alloca", Details::Type(ty), []) = (alloca.keyword.text, &alloca.details, &alloca.flags[..]) else {
-            return None;
-        };
-        let count = alloca.operands.first().map_or(Some(1), |count| count.value.integer()?.try_into().ok())?;
-        let size = self.subject.layout.size(ty)?.checked_mul(count).filter(|&size| size < 1 << 30)?;
-        let is_plain = alloca.qualifier("addrspace").is_none() && self.subject.layout.pointer_bits(0) >= 32;
-        is_plain.then(|| Slot { size, alignment: alignment(alloca), starts_dead: false })
+    /// The variables that something reads.
+    pub fn used_variables(&self) -> rustc_hash::FxHashSet<Variable> {
+        self.operands().filter_map(Operand::variable).collect()
     }
 
-    fn started_by(&self, local: LocalId, instruction: &Instruction) -> Option<LocalId> {
-        let call = instruction.call().filter(|call| call.callee.text.starts_with("@llvm.lifetime.start."))?;
-        self.local(local, &call.arguments.last()?.value)
+    pub fn header_place(&self) -> Place {
+        Place { side: self.symbol.side, function: self.symbol.item, instruction: None }
     }
 }
 
-pub fn alignment(instruction: &Instruction) -> u64 {
-    instruction.qualifier("align").and_then(|align| align.argument.parse().ok()).unwrap_or(1)
+impl Block {
+    pub fn new(exit: Exit, place: Place) -> Block {
+        Block { instructions: Vec::new(), exit, place, must_progress: false }
+    }
+}
+
+impl Exit {
+    pub fn successors(&self) -> SmallVec<[BlockId; 2]> {
+        match self {
+            Exit::Jump(next) => [*next].into_iter().collect(),
+            Exit::Switch { cases, default, .. } => cases.iter().map(|&(_, next)| next).chain([*default]).collect(),
+            Exit::Return(_) | Exit::Unreachable => SmallVec::new(),
+        }
+    }
+
+    pub fn redirect(&mut self, change: impl Fn(BlockId) -> BlockId) {
+        match self {
+            Exit::Jump(next) => *next = change(*next),
+            Exit::Switch { cases, default, .. } => {
+                cases.iter_mut().for_each(|(_, next)| *next = change(*next));
+                *default = change(*default);
+            }
+            Exit::Return(_) | Exit::Unreachable => {}
+        }
+    }
+
+    pub fn operands(&self) -> &[Operand] {
+        match self {
+            Exit::Switch { subject, .. } => std::slice::from_ref(subject),
+            Exit::Return(lanes) => lanes,
+            Exit::Jump(_) | Exit::Unreachable => &[],
+        }
+    }
+
+    pub fn operands_mut(&mut self) -> &mut [Operand] {
+        match self {
+            Exit::Switch { subject, .. } => std::slice::from_mut(subject),
+            Exit::Return(lanes) => lanes,
+            Exit::Jump(_) | Exit::Unreachable => &mut [],
+        }
+    }
+}
+
+impl Instruction {
+    pub fn compute(
+        result: Variable,
+        operation: Operation,
+        operands: impl IntoIterator<Item = Operand>,
+        place: Place,
+    ) -> Instruction {
+        Instruction { action: Action::Compute { result, operation, operands: operands.into_iter().collect() }, place }
+    }
+
+    pub fn copy(result: Variable, value: Operand, place: Place) -> Instruction {
+        Instruction::compute(result, Operation::Copy, [value], place)
+    }
+
+    pub fn call(&self) -> Option<&Call> {
+        match &self.action {
+            Action::Call(call) => Some(call),
+            _ => None,
+        }
+    }
+}
+
+impl Action {
+    pub fn results(&self) -> SmallVec<[Variable; 2]> {
+        match self {
+            Action::Compute { result, .. } | Action::Load { result, .. } | Action::DeclareScope(result) => {
+                [*result].into_iter().collect()
+            }
+            Action::Call(call) => call.results.iter().copied().chain(call.way_out).collect(),
+            Action::Store { .. } | Action::Fill { .. } | Action::Transfer { .. } | Action::Lifetime { .. } => {
+                SmallVec::new()
+            }
+        }
+    }
+
+    /// Each with whether it writes.
+    pub fn accesses(&self) -> SmallVec<[(&Access, bool); 2]> {
+        match self {
+            Action::Load { from, .. } => [(from, false)].into_iter().collect(),
+            Action::Store { to, .. } | Action::Fill { to, .. } => [(to, true)].into_iter().collect(),
+            Action::Transfer { from, to, .. } => [(&**from, false), (to, true)].into(),
+            _ => SmallVec::new(),
+        }
+    }
+
+    pub fn operands(&self) -> SmallVec<[&Operand; 4]> {
+        let mut all: SmallVec<[&Operand; 4]> = match self {
+            Action::Compute { operands, .. } => operands.iter().collect(),
+            Action::Store { value, .. } | Action::Transfer { length: value, .. } => [value].into_iter().collect(),
+            Action::Fill { byte, length, .. } => [byte, length].into_iter().collect(),
+            Action::Call(call) => call.operands().collect(),
+            Action::Load { .. } | Action::Lifetime { .. } | Action::DeclareScope(_) => SmallVec::new(),
+        };
+        for (access, _) in self.accesses() {
+            all.extend([&access.pointer].into_iter().chain(&access.guard));
+        }
+        all
+    }
+
+    pub fn claims(&self) -> SmallVec<[&Claims; 2]> {
+        match self {
+            Action::Call(call) => [&call.claims].into_iter().collect(),
+            _ => self.accesses().into_iter().map(|(access, _)| &access.claims).collect(),
+        }
+    }
+
+    /// The variables that it reads, the instances of scopes among them.
+    pub fn uses(&self) -> SmallVec<[Variable; 4]> {
+        let scopes = self.claims().into_iter().flat_map(|claims| claims.within.iter().chain(&claims.apart_from));
+        self.operands().into_iter().filter_map(Operand::variable).chain(scopes.map(|scope| scope.instance)).collect()
+    }
+
+    /// All that it holds and that can be changed: its operands, its results and its claims.
+    pub fn parts_mut(&mut self) -> (Vec<&mut Operand>, Vec<&mut Variable>, Vec<&mut Claims>) {
+        let (mut operands, results, accesses): (Vec<&mut Operand>, Vec<&mut Variable>, Vec<&mut Access>) = match self {
+            Action::Compute { result, operands, .. } => (operands.iter_mut().collect(), vec![result], vec![]),
+            Action::Load { result, from } => (vec![], vec![result], vec![from]),
+            Action::Store { value, to } => (vec![value], vec![], vec![to]),
+            Action::Fill { byte, length, to } => (vec![byte, length], vec![], vec![to]),
+            Action::Transfer { from, length, to, .. } => (vec![length], vec![], vec![from, to]),
+            Action::Lifetime { .. } => (vec![], vec![], vec![]),
+            Action::DeclareScope(instance) => (vec![], vec![instance], vec![]),
+            Action::Call(call) => {
+                let Call { callee, arguments, results, way_out, claims, .. } = &mut **call;
+                let pointer = if let Callee::Pointer(pointer) = callee { Some(pointer) } else { None };
+                let operands = arguments.iter_mut().flat_map(|argument| &mut argument.lanes).chain(pointer);
+                return (operands.collect(), results.iter_mut().chain(way_out).collect(), vec![claims]);
+            }
+        };
+        let mut claims = Vec::new();
+        for access in accesses {
+            operands.extend([&mut access.pointer].into_iter().chain(&mut access.guard));
+            claims.push(&mut access.claims);
+        }
+        (operands, results, claims)
+    }
+}
+
+impl Operand {
+    pub fn variable(&self) -> Option<Variable> {
+        match self {
+            Operand::Variable(variable) => Some(*variable),
+            _ => None,
+        }
+    }
+
+    pub fn constant(&self) -> Option<u128> {
+        match self {
+            Operand::Constant(_, value) => Some(*value),
+            _ => None,
+        }
+    }
+
+    /// Bits beyond the width are dropped.
+    pub fn number(value: u128, width: u32) -> Operand {
+        Operand::Constant(ScalarType::Bits(width), value & super::terms::mask(width))
+    }
+}
+
+impl Access {
+    pub fn plain(pointer: Operand, alignment: u64) -> Access {
+        Access { pointer, alignment, guard: None, claims: Claims::default() }
+    }
+}
+
+impl Claims {
+    pub fn has_scopes(&self) -> bool {
+        !(self.within.is_empty() && self.apart_from.is_empty())
+    }
 }

@@ -1,30 +1,15 @@
 //! What `!tbaa` promises, as LLVM's type-based alias analysis reads it.
 
-use crate::ir::{ItemId, Line};
-use crate::prove::subject::Subject;
-use crate::syntax::{Definition, Metadata};
-
-/// Types do not nest deeper than this, unless they are in a cycle.
-const MOST_LEVELS: usize = 64;
-
 /// An access tag. A type goes by its class.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Tag {
     /// The types that hold the access, from the base type on, each with the offset of the access in it.
-    path: Vec<(u64, u64)>,
+    pub path: Vec<(u64, u64)>,
     /// The type that is accessed, its parent, and so on up to the root.
-    ancestors: Vec<u64>,
+    pub ancestors: Vec<u64>,
 }
 
 impl Tag {
-    /// `None` for anything but a plain `!{base, access, offset}`.
-    pub fn of(subject: &Subject, tag: &Metadata, line: Line) -> Option<Tag> {
-        let [base, access, offset] = tag.elements() else { return None };
-        let path = descend(subject, subject.item(line, base.span)?, offset.integer()?.try_into().ok()?)?;
-        let ancestors = descend(subject, subject.item(line, access.span)?, 0)?;
-        Some(Tag { path, ancestors: ancestors.into_iter().map(|(class, _)| class).collect() })
-    }
-
     fn is_scalar(&self) -> bool {
         self.path[0].0 == self.ancestors[0]
     }
@@ -51,22 +36,4 @@ impl Tag {
     pub fn implies(&self, weaker: &Tag) -> bool {
         self == weaker || (weaker.is_scalar() && self.ancestors.ends_with(&weaker.ancestors))
     }
-}
-
-/// Follows the field at an offset from type to type. A scalar type has its parent as its one field.
-fn descend(subject: &Subject, mut ty: ItemId, mut offset: u64) -> Option<Vec<(u64, u64)>> {
-    let mut path = Vec::new();
-    while path.len() < MOST_LEVELS {
-        path.push((subject.classes[ty], offset));
-        let Definition::Metadata { node, .. } = subject.module.view_of(ty)? else { return None };
-        let (name, fields) = node.elements().split_first()?;
-        name.string()?;
-        let start = |field: &[Metadata]| field.get(1).map_or(Some(0), |start| u64::try_from(start.integer()?).ok());
-        let starts: Vec<u64> = fields.chunks(2).map(start).collect::<Option<_>>()?;
-        let Some(index) = starts.iter().rposition(|&start| start <= offset) else {
-            return fields.is_empty().then_some(path);
-        };
-        (ty, offset) = (subject.item(subject.module.items[ty].line, fields[2 * index].span)?, offset - starts[index]);
-    }
-    None
 }

@@ -1,204 +1,206 @@
-//! Floats, as their bits.
+//! Operations on floats, as their bits.
 //!
-//! Signs, classes and comparisons are modelled exactly. Arithmetic and conversions are unknown functions: the same
-//! operation on the same operands gives the same bits, and no more is known.
+//! Signs, classes and comparisons are spelled out here, and arithmetic is left to the solver. Under a fast-math flag
+//! that allows another result, an operation is an unknown function.
 
-use super::Scalar;
-use crate::prove::terms::{FALSE, Sign, TRUE, Term, Terms, mask, sign_bit};
-use crate::syntax::Float;
+use crate::prove::code::{Flags, FloatOperation};
+use crate::prove::terms::{FALSE, FloatOperator, Format, Operator, Sign, Term, Terms, mask, sign_bit};
 
-/// The flags that let an operation give another result, where `nnan` and `ninf` make it poison.
-pub const LOOSE_FLAGS: [&str; 5] = ["nsz", "arcp", "contract", "afn", "reassoc"];
+/// Masks of `llvm.is.fpclass`.
+pub const NAN: u32 = 0b11;
+pub const ZERO: u32 = 0b11 << 5;
 
-/// An IEEE 754 format. LLVM's two others are not modelled.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Format {
-    width: u32,
-    fraction_bits: u32,
-}
-
-/// The classes of `llvm.is.fpclass`, by their bits, under the names that `nofpclass` gives them.
-const CLASSES: [(&str, u32); 16] = [
-    ("snan", 1),
-    ("qnan", 2),
-    ("ninf", 4),
-    ("nnorm", 8),
-    ("nsub", 16),
-    ("nzero", 32),
-    ("pzero", 64),
-    ("psub", 128),
-    ("pnorm", 256),
-    ("pinf", 512),
-    ("nan", 3),
-    ("inf", 516),
-    ("norm", 264),
-    ("sub", 144),
-    ("zero", 96),
-    ("all", 1023),
-];
-
-/// From `nan pinf`.
-pub fn classes(names: &str) -> Option<u32> {
-    names.split(' ').try_fold(0, |all, name| Some(all | CLASSES.iter().find(|(known, _)| *known == name)?.1))
-}
-
-impl Format {
-    pub fn of(float: Float) -> Option<Format> {
-        let fraction_bits = match float {
-            Float::Half => 10,
-            Float::Brain => 7,
-            Float::Single => 23,
-            Float::Double => 52,
-            Float::Quad => 112,
-            Float::X86Extended | Float::DoubleDouble => return None,
-        };
-        Some(Format { width: float.bits(), fraction_bits })
-    }
-
-    /// The bits of a constant as LLVM prints it. It writes a `float` as the `double` of the same value.
-    pub fn constant(float: Float, text: &str) -> Option<u128> {
-        let double = || match text.strip_prefix("0x") {
-            Some(digits) => u64::from_str_radix(digits, 16).ok(),
-            None => text.parse().ok().filter(|value: &f64| value.is_finite()).map(f64::to_bits),
-        };
-        let hexadecimal = |prefix| u128::from_str_radix(text.strip_prefix(prefix)?, 16).ok();
-        match float {
-            Float::Double => double().map(u128::from),
-            Float::Single => {
-                let bits = double()?;
-                let (value, payload) = (f64::from_bits(bits), (bits >> 29) as u32 & 0x7F_FFFF);
-                Some(
-                    if value.is_nan() {
-                        ((bits >> 63) as u32) << 31 | 0x7F80_0000 | payload
-                    } else {
-                        (value as f32).to_bits()
-                    }
-                    .into(),
-                )
-            }
-            Float::Half => hexadecimal("0xH"),
-            Float::Brain => hexadecimal("0xR"),
-            // Its low half comes first.
-            Float::Quad => hexadecimal("0xL").map(|bits| bits.rotate_left(64)),
-            Float::X86Extended | Float::DoubleDouble => None,
-        }
-    }
-
-    fn number(self, terms: &Terms, bits: u128) -> Term {
-        terms.constant(bits, self.width)
-    }
-
-    fn infinity(self) -> u128 {
-        mask(self.width - 1) & !mask(self.fraction_bits)
-    }
-
-    pub fn magnitude(self, terms: &Terms, value: Term) -> Term {
-        terms.bit_and(value, self.number(terms, mask(self.width - 1)))
-    }
-
-    pub fn negated(self, terms: &Terms, value: Term) -> Term {
-        terms.xor(value, self.number(terms, sign_bit(self.width)))
-    }
-
-    pub fn with_sign_of(self, terms: &Terms, value: Term, signed: Term) -> Term {
-        terms.bit_or(self.magnitude(terms, value), terms.bit_and(signed, self.number(terms, sign_bit(self.width))))
-    }
-
-    fn is_nan(self, terms: &Terms, value: Term) -> Term {
-        terms.less(Sign::Unsigned, self.number(terms, self.infinity()), self.magnitude(terms, value))
-    }
-
-    pub fn is_of_class(self, terms: &Terms, value: Term, classes: u32) -> Term {
-        let (magnitude, is_negative) = (self.magnitude(terms, value), terms.is_negative(value));
-        let below = |bound: u128| terms.less(Sign::Unsigned, magnitude, self.number(terms, bound));
-        let has = |class: u32| terms.boolean(classes & class != 0);
-        let by_sign = |negative, positive| terms.choose(is_negative, has(negative), has(positive));
-        let quiet_nan = self.infinity() | sign_bit(self.fraction_bits);
-        // In the order of their magnitudes: zero, subnormal, normal, infinity, signalling NaN, and above those quiet NaN.
-        let bands = [
-            (1, by_sign(32, 64)),
-            (1 << self.fraction_bits, by_sign(16, 128)),
-            (self.infinity(), by_sign(8, 256)),
-            (self.infinity() + 1, by_sign(4, 512)),
-            (quiet_nan, has(1)),
-        ];
-        bands.into_iter().rev().fold(has(2), |above, (bound, within)| terms.choose(below(bound), within, above))
-    }
-
-    /// When `nnan` or `ninf` makes poison of an operation with this operand or result.
-    pub fn breaks_flags(self, terms: &Terms, has: &dyn Fn(&str) -> bool, value: Term) -> Term {
-        let flags = [("nnan", "nan"), ("ninf", "inf")].into_iter().filter(|(flag, _)| has(flag));
-        terms.any(flags.filter_map(|(_, class)| classes(class)).map(|class| self.is_of_class(terms, value, class)))
-    }
-
-    pub fn compare(self, terms: &Terms, predicate: &str, one: Term, other: Term) -> Option<Term> {
-        // As integers that are ordered like the floats, with both zeros at 0.
-        let rank = |value| terms.choose(terms.is_negative(value), terms.negate(self.magnitude(terms, value)), value);
-        let is_unordered = terms.or(self.is_nan(terms, one), self.is_nan(terms, other));
-        let (one, other) = (rank(one), rank(other));
-        let (if_unordered, relation) = match predicate {
-            "true" | "false" => return Some(terms.boolean(predicate == "true")),
-            "ord" => return Some(terms.not(is_unordered)),
-            "uno" => return Some(is_unordered),
-            _ => predicate.split_at_checked(1)?,
-        };
-        let holds = match relation {
-            "eq" => terms.equal(one, other),
-            "ne" => terms.not(terms.equal(one, other)),
-            "lt" => terms.less(Sign::Signed, one, other),
-            "gt" => terms.less(Sign::Signed, other, one),
-            "le" => terms.at_most(Sign::Signed, one, other),
-            "ge" => terms.at_most(Sign::Signed, other, one),
-            _ => return None,
-        };
-        Some(terms.choose(is_unordered, if if_unordered == "u" { TRUE } else { FALSE }, holds))
-    }
-
-    /// `loose` are those of the [`LOOSE_FLAGS`] that the result may depend on.
-    pub fn arithmetic(
-        self,
-        terms: &Terms,
-        keyword: &str,
-        loose: &[&str],
-        first: Scalar,
-        second: Scalar,
-    ) -> Option<Scalar> {
-        let (mut keyword, mut operands) = (keyword, [first.bits, second.bits]);
-        if keyword == "fsub" && terms.value(second.bits).is_some() && self.is_nan(terms, second.bits) == FALSE {
-            (keyword, operands[1]) = ("fadd", self.negated(terms, second.bits));
-        }
-        match keyword {
-            "fadd" | "fmul" => operands.sort_unstable(),
-            "fsub" | "fdiv" | "frem" => {}
-            _ => return None,
-        }
-        let bits = terms.unknown("float arithmetic", (keyword, self, loose), &operands, self.width);
-        Some(Scalar::new(bits, terms.or(first.poison, second.poison)))
-    }
-}
-
-/// A conversion from or to a float. `formats` are those of the operand and the result.
-pub fn convert(
+/// The bits of the result, and when it is poison although no operand is.
+pub fn apply(
     terms: &Terms,
-    keyword: &str,
-    loose: &[&str],
-    formats: [Option<Format>; 2],
-    value: Scalar,
-    width: u32,
-) -> Option<Scalar> {
-    let unknown = |purpose, key: &str, operand, width| terms.unknown(purpose, (key, formats, loose), &[operand], width);
-    let (bits, poison) = match (keyword, formats) {
-        ("fpext" | "fptrunc", [Some(_), Some(_)]) => (unknown("conversion", keyword, value.bits, width), FALSE),
-        ("fptosi" | "fptoui", [Some(_), None]) => {
-            let does_not_fit = unknown("out of range", &format!("{keyword} {width}"), value.bits, 1);
-            (unknown("conversion", keyword, value.bits, width), does_not_fit)
+    operation: FloatOperation,
+    format: Format,
+    flags: Flags,
+    operands: &[Term],
+) -> (Term, Term) {
+    let (value, sign) = (operands[0], terms.constant(sign_bit(format.width), format.width));
+    let (exact, poison) = match operation {
+        FloatOperation::IsOfClass(classes) => return (is_of_class(terms, format, value, classes), FALSE),
+        FloatOperation::Compare(outcomes) => return (compare(terms, format, outcomes, value, operands[1]), FALSE),
+        FloatOperation::Loosen => (value, FALSE),
+        FloatOperation::Negate => (terms.xor(value, sign), FALSE),
+        FloatOperation::Absolute => (magnitude(terms, value), FALSE),
+        FloatOperation::CopySign => (terms.bit_or(magnitude(terms, value), terms.bit_and(operands[1], sign)), FALSE),
+        FloatOperation::MultiplyAdd => {
+            let fused = terms.float(FloatOperator::FusedMultiplyAdd, format, operands);
+            (terms.unknown("fused or not", (), &terms.node(fused).operands, format.width), FALSE)
         }
-        // Only the number counts, whatever its width and however it is read.
-        ("sitofp" | "uitofp", [None, Some(_)]) if terms.width(value.bits) <= 64 => {
-            let sign = if keyword == "sitofp" { Sign::Signed } else { Sign::Unsigned };
-            (unknown("conversion", "from a number", terms.extend(sign, value.bits, 65), width), FALSE)
+        FloatOperation::FromInteger(sign) => {
+            // Only the number counts, whatever its width and however it is read.
+            let width = (terms.width(value) + u32::from(sign == Sign::Unsigned)).max(65);
+            (terms.float(FloatOperator::FromInteger, format, &[terms.extend(sign, value, width)]), FALSE)
         }
+        FloatOperation::Arithmetic(operator @ FloatOperator::ToInteger(sign, width)) => (
+            terms.float(operator, format, operands),
+            terms.not(terms.float(FloatOperator::Fits(sign, width), format, operands)),
+        ),
+        FloatOperation::Arithmetic(operator) => (terms.float(operator, format, operands), FALSE),
+    };
+    let is_arithmetic = matches!(
+        operation,
+        FloatOperation::Arithmetic(_) | FloatOperation::MultiplyAdd | FloatOperation::FromInteger(_)
+    );
+    let flags = if is_arithmetic { flags } else { flags & Flags::NSZ };
+    (if flags.is_empty() { exact } else { loosely(terms, operation, format, flags, operands, exact) }, poison)
+}
+
+fn loosely(
+    terms: &Terms,
+    operation: FloatOperation,
+    format: Format,
+    flags: Flags,
+    operands: &[Term],
+    exact: Term,
+) -> Term {
+    let node = terms.node(exact);
+    let Operator::Float(operator, _) = node.operator else {
+        let loose = terms.unknown("loose", (operation, format, flags), operands, node.width);
+        // Only the sign of a zero is open, unless that decides another.
+        let is_open = match operation {
+            FloatOperation::Loosen | FloatOperation::Negate | FloatOperation::Absolute => {
+                is_of_class(terms, format, exact, ZERO)
+            }
+            _ => return loose,
+        };
+        return terms.choose(
+            is_open,
+            terms.bit_and(loose, terms.constant(sign_bit(format.width), format.width)),
+            exact,
+        );
+    };
+    // Under `reassoc` a sum or a product is a function of its operands in any order.
+    let purpose = match operator {
+        FloatOperator::Add if flags.contains(Flags::REASSOC) => "loose sum",
+        FloatOperator::Multiply if flags.contains(Flags::REASSOC) => "loose product",
+        _ => return terms.unknown("loose", (operator, format, flags), &node.operands, node.width),
+    };
+    const MOST_OPERANDS: usize = 64;
+    let of = |operands: &[Term]| terms.unknown(purpose, (format, flags), operands, node.width);
+    let mut all = Vec::new();
+    for &operand in &node.operands {
+        let parts = terms.node(operand).operands;
+        if terms.purpose(operand) == Some(purpose) && parts.len() < MOST_OPERANDS && of(&parts) == operand {
+            all.extend(parts);
+        } else {
+            all.push(operand);
+        }
+    }
+    all.sort_unstable();
+    of(&all)
+}
+
+fn magnitude(terms: &Terms, value: Term) -> Term {
+    terms.bit_and(value, terms.constant(mask(terms.width(value) - 1), terms.width(value)))
+}
+
+pub fn is_of_class(terms: &Terms, format: Format, value: Term, classes: u32) -> Term {
+    let (normal, infinity, sign) = (1 << format.fraction_bits, format.infinity(), sign_bit(format.width));
+    let quiet_nan = infinity | sign_bit(format.fraction_bits);
+    // The magnitudes of each class, with its bit for negative and for positive numbers.
+    let bands = [
+        (0, 0, 5, 6),
+        (1, normal - 1, 4, 7),
+        (normal, infinity - 1, 3, 8),
+        (infinity, infinity, 2, 9),
+        (infinity + 1, quiet_nan - 1, 0, 0),
+        (quiet_nan, sign - 1, 1, 1),
+    ];
+    let signed_bands = bands
+        .into_iter()
+        .flat_map(|(low, high, negative, positive)| [(low | sign, high | sign, negative), (low, high, positive)]);
+    terms.any(
+        signed_bands
+            .filter(|(_, _, bit)| classes >> bit & 1 == 1)
+            .map(|(low, high, _)| terms.between(value, low, high)),
+    )
+}
+
+fn compare(
+    terms: &Terms,
+    format: Format,
+    [less, equal, greater, unordered]: [bool; 4],
+    one: Term,
+    other: Term,
+) -> Term {
+    // As integers that are ordered like the floats, with both zeros at 0.
+    let rank = |value| {
+        terms.choose(
+            terms.is_negative(value),
+            terms.subtract(terms.constant(sign_bit(format.width), format.width), value),
+            value,
+        )
+    };
+    let is_unordered = terms.or(is_of_class(terms, format, one, NAN), is_of_class(terms, format, other, NAN));
+    let (one, other) = (rank(one), rank(other));
+    // The same two atoms serve every predicate, in either order of the operands.
+    let (low, high, if_less, if_greater) =
+        if one <= other { (one, other, less, greater) } else { (other, one, greater, less) };
+    let unless_equal =
+        terms.choose(terms.less(Sign::Signed, low, high), terms.boolean(if_less), terms.boolean(if_greater));
+    terms.choose(
+        is_unordered,
+        terms.boolean(unordered),
+        terms.choose(terms.equal(low, high), terms.boolean(equal), unless_equal),
+    )
+}
+
+/// Where an operation of the source's may give other bits than it is taken to: a NaN may have either sign, and the
+/// payload of any operand that is a NaN, made quiet or not, or none.
+pub fn is_other_nan(terms: &Terms, result: Term, other: Term) -> Option<Term> {
+    let node = terms.node(result);
+    let format = match node.operator {
+        Operator::Float(FloatOperator::ToInteger(..) | FloatOperator::Fits(..) | FloatOperator::FromInteger, _) => {
+            return None;
+        }
+        Operator::Float(FloatOperator::Resize(format), _) | Operator::Float(_, format) => format,
         _ => return None,
     };
-    Some(Scalar::new(bits, terms.or(value.poison, poison)))
+    let is_nan = |value| is_of_class(terms, format, value, NAN);
+    let quiet = terms.constant(format.infinity() | sign_bit(format.fraction_bits), format.width);
+    let own = magnitude(terms, other);
+    let is_from = |operand| {
+        terms.and(
+            is_nan(operand),
+            terms.or(
+                terms.equal(own, magnitude(terms, operand)),
+                terms.equal(own, magnitude(terms, terms.bit_or(operand, quiet))),
+            ),
+        )
+    };
+    let (inputs, its_inputs) = (inputs(terms, result), inputs(terms, other));
+    let is_alike =
+        matches!(terms.operator(other), Operator::Float(..)) && its_inputs.iter().all(|input| inputs.contains(input));
+    let of_its_width = inputs.into_iter().filter(|&input| terms.width(input) == format.width);
+    let has_payload = if is_alike {
+        terms.boolean(true)
+    } else {
+        terms.or(terms.equal(own, quiet), terms.any(of_its_width.map(is_from)))
+    };
+    Some(terms.all([is_nan(result), is_nan(other), has_payload]))
+}
+
+/// The floats whose payloads can reach the result of some arithmetic, without their signs.
+fn inputs(terms: &Terms, result: Term) -> Vec<Term> {
+    let mut inputs = Vec::new();
+    let mut pending = vec![result];
+    while let Some(term) = pending.pop().filter(|_| terms.spend(1)) {
+        let node = terms.node(term);
+        match (node.operator, &node.operands[..]) {
+            (Operator::Float(FloatOperator::FromInteger, _), _) => {}
+            (Operator::Float(FloatOperator::ToInteger(..), _), _) => inputs.push(term),
+            (Operator::Float(_, format), operands) => {
+                pending.extend(
+                    operands.iter().filter(|&&operand| terms.value(operand).is_none_or(|bits| format.is_nan(bits))),
+                );
+            }
+            (Operator::Xor, &[value, sign]) if terms.value(sign) == Some(sign_bit(node.width)) => pending.push(value),
+            _ => inputs.push(term),
+        }
+    }
+    inputs
 }

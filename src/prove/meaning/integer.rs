@@ -1,81 +1,56 @@
-//! Integer instructions. `has` says whether the instruction has a flag. Each gives `None` for what it does not know.
+//! Operations on integers. Each gives the bits of the result, and when that is poison although no operand is.
 
-use super::Scalar;
+use crate::prove::code::{Bitwise, Comparison, Flags, Intrinsic};
 use crate::prove::terms::{Arithmetic, FALSE, Sign, Term, Terms, sign_bit};
 
-const WRAP_FLAGS: [(&str, Sign); 2] = [("nuw", Sign::Unsigned), ("nsw", Sign::Signed)];
+/// The signs under which the flags forbid wrapping.
+fn signs(flags: Flags) -> impl Iterator<Item = Sign> {
+    let all = [(Flags::NUW, Sign::Unsigned), (Flags::NSW, Sign::Signed)];
+    all.into_iter().filter(move |&(flag, _)| flags.contains(flag)).map(|(_, sign)| sign)
+}
 
-pub fn arithmetic(terms: &Terms, operation: Arithmetic, one: Term, other: Term) -> Term {
-    match operation {
+fn if_set(flags: Flags, flag: Flags, is_broken: impl FnOnce() -> Term) -> Term {
+    if flags.contains(flag) { is_broken() } else { FALSE }
+}
+
+pub fn arithmetic(terms: &Terms, operation: Arithmetic, flags: Flags, one: Term, other: Term) -> (Term, Term) {
+    let bits = match operation {
         Arithmetic::Add => terms.add(one, other),
         Arithmetic::Subtract => terms.subtract(one, other),
         Arithmetic::Multiply => terms.multiply(one, other),
-    }
-}
-
-pub fn operation(name: &str) -> Option<Arithmetic> {
-    match name {
-        "add" => Some(Arithmetic::Add),
-        "sub" => Some(Arithmetic::Subtract),
-        "mul" => Some(Arithmetic::Multiply),
-        _ => None,
-    }
-}
-
-/// The sign that a name such as `udiv` or `slt` starts with, and the rest of it.
-pub fn split_sign(name: &str) -> Option<(Sign, &str)> {
-    let unsigned = name.strip_prefix('u').map(|rest| (Sign::Unsigned, rest));
-    unsigned.or_else(|| Some((Sign::Signed, name.strip_prefix('s')?)))
-}
-
-pub fn binary(
-    terms: &Terms,
-    keyword: &str,
-    has: &dyn Fn(&str) -> bool,
-    first: Scalar,
-    second: Scalar,
-) -> Option<Scalar> {
-    let (one, other) = (first.bits, second.bits);
-    let broken = |flag, breaks: &dyn Fn() -> Term| if has(flag) { breaks() } else { FALSE };
-    let too_far = || terms.at_most(Sign::Unsigned, terms.constant_like(terms.width(one).into(), one), other);
-    let (bits, poison) = match keyword {
-        "add" | "sub" | "mul" => {
-            let operation = operation(keyword)?;
-            let wraps = WRAP_FLAGS.map(|(flag, sign)| broken(flag, &|| terms.overflows(operation, sign, one, other)));
-            (arithmetic(terms, operation, one, other), terms.any(wraps))
-        }
-        "and" => (terms.bit_and(one, other), FALSE),
-        "or" => (terms.bit_or(one, other), broken("disjoint", &|| terms.not(terms.is_zero(terms.bit_and(one, other))))),
-        "xor" => (terms.xor(one, other), FALSE),
-        "shl" => {
-            let wraps = WRAP_FLAGS.map(|(flag, sign)| broken(flag, &|| shifts_bits_out(terms, sign, one, other)));
-            (terms.shift_left(one, other), terms.or(too_far(), terms.any(wraps)))
-        }
-        "lshr" | "ashr" => {
-            let sign = if keyword == "ashr" { Sign::Signed } else { Sign::Unsigned };
-            let low_bits = || terms.add_constant(terms.shift_left(terms.constant_like(1, one), other), -1);
-            let is_inexact = broken("exact", &|| terms.not(terms.is_zero(terms.bit_and(one, low_bits()))));
-            (terms.shift_right(sign, one, other), terms.or(too_far(), is_inexact))
-        }
-        _ => match split_sign(keyword)? {
-            // With nothing to round, a division by a power of two is a shift.
-            (Sign::Signed, "div")
-                if has("exact")
-                    && let Some(power) =
-                        terms.signed_value(other).filter(|&divisor| divisor > 0 && divisor.count_ones() == 1) =>
-            {
-                let amount = Scalar { bits: terms.constant_like(power.ilog2().into(), other), ..second };
-                return binary(terms, "ashr", has, first, amount);
-            }
-            (sign, "div") => {
-                let is_inexact = broken("exact", &|| terms.not(terms.is_zero(terms.remainder(sign, one, other))));
-                (terms.divide(sign, one, other), is_inexact)
-            }
-            (sign, "rem") => (terms.remainder(sign, one, other), FALSE),
-            _ => return None,
-        },
     };
-    Some(Scalar::new(bits, terms.any([first.poison, second.poison, poison])))
+    (bits, terms.any(signs(flags).map(|sign| terms.overflows(operation, sign, one, other))))
+}
+
+pub fn divide(terms: &Terms, sign: Sign, flags: Flags, one: Term, other: Term) -> (Term, Term) {
+    // With nothing to round, a division by a power of two is a shift.
+    if let Some(power) = terms.signed_value(other).filter(|&divisor| divisor > 0 && divisor.count_ones() == 1)
+        && flags.contains(Flags::EXACT)
+    {
+        return shift_right(terms, sign, flags, one, terms.constant_like(power.ilog2().into(), other));
+    }
+    (
+        terms.divide(sign, one, other),
+        if_set(flags, Flags::EXACT, || terms.not(terms.is_zero(terms.remainder(sign, one, other)))),
+    )
+}
+
+pub fn bitwise(terms: &Terms, operation: Bitwise, flags: Flags, one: Term, other: Term) -> (Term, Term) {
+    let bits = match operation {
+        Bitwise::And => terms.bit_and(one, other),
+        Bitwise::Or => terms.bit_or(one, other),
+        Bitwise::Xor => terms.xor(one, other),
+    };
+    (bits, if_set(flags, Flags::DISJOINT, || terms.not(terms.is_zero(terms.bit_and(one, other)))))
+}
+
+fn is_too_far(terms: &Terms, amount: Term) -> Term {
+    terms.at_most(Sign::Unsigned, terms.constant_like(terms.width(amount).into(), amount), amount)
+}
+
+pub fn shift_left(terms: &Terms, flags: Flags, value: Term, amount: Term) -> (Term, Term) {
+    let wraps = terms.any(signs(flags).map(|sign| shifts_bits_out(terms, sign, value, amount)));
+    (terms.shift_left(value, amount), terms.or(is_too_far(terms, amount), wraps))
 }
 
 fn shifts_bits_out(terms: &Terms, sign: Sign, value: Term, amount: Term) -> Term {
@@ -88,61 +63,95 @@ fn shifts_bits_out(terms: &Terms, sign: Sign, value: Term, amount: Term) -> Term
     }
 }
 
-/// When a division or a remainder does not have undefined behaviour.
-pub fn can_divide(terms: &Terms, sign: Sign, dividend: Scalar, divisor: Scalar) -> Term {
-    let width = terms.width(divisor.bits);
-    let is_usable = terms.and_not(divisor.is_defined(terms), terms.is_zero(divisor.bits));
-    if sign == Sign::Unsigned {
-        return is_usable;
+pub fn shift_right(terms: &Terms, sign: Sign, flags: Flags, value: Term, amount: Term) -> (Term, Term) {
+    let low_bits = || terms.add_constant(terms.shift_left(terms.constant_like(1, value), amount), -1);
+    let is_inexact = if_set(flags, Flags::EXACT, || terms.not(terms.is_zero(terms.bit_and(value, low_bits()))));
+    (terms.shift_right(sign, value, amount), terms.or(is_too_far(terms, amount), is_inexact))
+}
+
+pub fn compare(terms: &Terms, comparison: Comparison, flags: Flags, one: Term, other: Term) -> (Term, Term) {
+    let holds = match comparison {
+        Comparison::Equal => terms.equal(one, other),
+        Comparison::Unequal => terms.not(terms.equal(one, other)),
+        Comparison::Less(sign) => terms.less(sign, one, other),
+        Comparison::AtMost(sign) => terms.at_most(sign, one, other),
+    };
+    (holds, if_set(flags, Flags::SAMESIGN, || terms.xor(terms.is_negative(one), terms.is_negative(other))))
+}
+
+pub fn with_other_sign(comparison: Comparison) -> Comparison {
+    let other = |sign| if sign == Sign::Signed { Sign::Unsigned } else { Sign::Signed };
+    match comparison {
+        Comparison::Less(sign) => Comparison::Less(other(sign)),
+        Comparison::AtMost(sign) => Comparison::AtMost(other(sign)),
+        Comparison::Equal | Comparison::Unequal => comparison,
     }
-    let may_be_least = terms
-        .or(terms.not(dividend.is_defined(terms)), terms.equal(dividend.bits, terms.constant(sign_bit(width), width)));
-    terms.and_not(is_usable, terms.and(may_be_least, terms.equal(divisor.bits, terms.constant(u128::MAX, width))))
 }
 
-/// Pointers are compared by their addresses.
-pub fn compare(
-    terms: &Terms,
-    predicate: &str,
-    has: &dyn Fn(&str) -> bool,
-    first: Scalar,
-    second: Scalar,
-) -> Option<Scalar> {
-    let (one, other) = (first.bits, second.bits);
-    let bits = match (predicate, split_sign(predicate)) {
-        ("eq", _) => terms.equal(one, other),
-        ("ne", _) => terms.not(terms.equal(one, other)),
-        (_, Some((sign, "lt"))) => terms.less(sign, one, other),
-        (_, Some((sign, "gt"))) => terms.less(sign, other, one),
-        (_, Some((sign, "le"))) => terms.at_most(sign, one, other),
-        (_, Some((sign, "ge"))) => terms.at_most(sign, other, one),
-        _ => return None,
+pub fn resize(terms: &Terms, sign: Sign, flags: Flags, value: Term, width: u32) -> (Term, Term) {
+    let fits = |sign| {
+        let least = if sign == Sign::Signed { sign_bit(width).wrapping_neg() } else { 0 };
+        terms.between(value, least, least.wrapping_add(crate::prove::terms::mask(width)))
     };
-    let signs_differ =
-        if has("samesign") { terms.xor(terms.is_negative(one), terms.is_negative(other)) } else { FALSE };
-    Some(Scalar::new(bits, terms.any([first.poison, second.poison, signs_differ])))
+    let loses_bits = terms.not(terms.all(signs(flags).map(fits)));
+    (terms.resize(sign, value, width), terms.or(loses_bits, if_set(flags, Flags::NNEG, || terms.is_negative(value))))
 }
 
-pub fn cast(terms: &Terms, keyword: &str, has: &dyn Fn(&str) -> bool, value: Scalar, width: u32) -> Option<Scalar> {
-    let from = terms.width(value.bits);
-    let (bits, poison) = match keyword {
-        "trunc" if width < from => {
-            let bits = terms.truncate(value.bits, width);
-            let flags = WRAP_FLAGS.into_iter().filter(|(flag, _)| has(flag));
-            (bits, terms.any(flags.map(|(_, sign)| terms.not(terms.equal(terms.extend(sign, bits, from), value.bits)))))
+/// `width` is that of the result.
+pub fn intrinsic(terms: &Terms, intrinsic: Intrinsic, operands: &[Term], width: u32) -> (Term, Term) {
+    let (value, other) = (operands[0], operands[operands.len() - 1]);
+    let number = |value: u128| terms.constant(value, width);
+    let bit = |index| terms.slice(value, index, 1);
+    let count_zeros = |position: &dyn Fn(u32) -> u32, zero_is_poison: bool| {
+        let count = (0..width)
+            .rev()
+            .fold(number(width.into()), |more, count| terms.choose(bit(position(count)), number(count.into()), more));
+        (count, terms.and(terms.boolean(zero_is_poison), terms.is_zero(value)))
+    };
+    let limit_by_sign = || terms.choose(terms.is_negative(value), number(sign_bit(width)), number(sign_bit(width) - 1));
+    let bits = match intrinsic {
+        Intrinsic::Absolute(least_is_poison) => {
+            let is_poison = terms.and(terms.boolean(least_is_poison), terms.equal(value, number(sign_bit(width))));
+            return (terms.choose(terms.is_negative(value), terms.negate(value), value), is_poison);
         }
-        "zext" if width > from => (
-            terms.extend(Sign::Unsigned, value.bits, width),
-            if has("nneg") { terms.is_negative(value.bits) } else { FALSE },
-        ),
-        "sext" if width > from => (terms.extend(Sign::Signed, value.bits, width), FALSE),
-        _ => return None,
+        Intrinsic::LeadingZeros(zero_is_poison) => return count_zeros(&|count| width - 1 - count, zero_is_poison),
+        Intrinsic::TrailingZeros(zero_is_poison) => return count_zeros(&|count| count, zero_is_poison),
+        Intrinsic::CountOnes => {
+            (0..width).fold(number(0), |sum, index| terms.add(sum, terms.extend(Sign::Unsigned, bit(index), width)))
+        }
+        Intrinsic::Reverse(unit) => {
+            terms.join(&(0..width / unit).rev().map(|index| terms.slice(value, index * unit, unit)).collect::<Vec<_>>())
+        }
+        Intrinsic::FunnelLeft | Intrinsic::FunnelRight => {
+            let amount = terms.remainder(Sign::Unsigned, other, number(width.into()));
+            let leftward =
+                if intrinsic == Intrinsic::FunnelLeft { amount } else { terms.subtract(number(width.into()), amount) };
+            let rightward = terms.subtract(number(width.into()), leftward);
+            terms.bit_or(terms.shift_left(value, leftward), terms.shift_right(Sign::Unsigned, operands[1], rightward))
+        }
+        Intrinsic::Minimum(sign) => terms.choose(terms.less(sign, value, other), value, other),
+        Intrinsic::Maximum(sign) => terms.choose(terms.less(sign, value, other), other, value),
+        Intrinsic::ThreeWay(sign) => {
+            let unless_less = terms.choose(terms.equal(value, other), number(0), number(1));
+            terms.choose(terms.less(sign, value, other), number(u128::MAX), unless_less)
+        }
+        Intrinsic::Saturating(operation, sign) => {
+            let limit = match (sign, operation) {
+                (Sign::Signed, _) => limit_by_sign(),
+                (Sign::Unsigned, Arithmetic::Add) => number(u128::MAX),
+                (Sign::Unsigned, _) => number(0),
+            };
+            terms.choose(
+                terms.overflows(operation, sign, value, other),
+                limit,
+                arithmetic(terms, operation, Flags::empty(), value, other).0,
+            )
+        }
+        Intrinsic::SaturatingShift(sign) => {
+            let limit = if sign == Sign::Signed { limit_by_sign() } else { number(u128::MAX) };
+            let bits = terms.choose(shifts_bits_out(terms, sign, value, other), limit, terms.shift_left(value, other));
+            return (bits, is_too_far(terms, other));
+        }
     };
-    Some(Scalar::new(bits, terms.or(value.poison, poison)))
-}
-
-/// Whether a value is in the range from `low` up to `high`, which may wrap.
-pub fn is_in_range(terms: &Terms, value: Term, low: i128, high: i128) -> Term {
-    let size = terms.constant_like(high.wrapping_sub(low), value);
-    terms.less(Sign::Unsigned, terms.add_constant(value, low.wrapping_neg()), size)
+    (bits, FALSE)
 }

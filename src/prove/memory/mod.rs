@@ -2,39 +2,40 @@
 //!
 //! A load looks back through that history for the store that it reads, as far as alias analysis lets it. The solver sees
 //! none of this, only the values that come out.
+//!
+//! Memory falls into *regions*, each with a history of its own. A slot or a `noalias` argument that never escapes is
+//! one, so a call cannot tell what was done to it. All the rest is the shared region.
 
+mod location;
 mod read;
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::code::lanes::Lane;
-use super::code::tbaa::Tag;
-use super::meaning::Scalar;
-use super::meaning::pointer::{Kind, Objects};
-use super::terms::{Term, Terms};
+use super::code::ScalarType;
+use super::meaning::Value;
+use super::meaning::objects::{Kind, Objects};
+use super::meaning::undef::Undefs;
+use super::terms::{FALSE, TRUE, Term, Terms, Time};
+pub use location::{Footprint, Labels, Location, Scopes};
 
-/// A state of memory. It comes after those that it was made from.
+pub type Region = usize;
+
+pub const SHARED: Region = 0;
+
+/// A state of one region. It comes after those that it was made from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Memory(u32);
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum History {
-    Entry,
+    Start(Region),
     Write(Memory, Write),
-    /// After a call or some turns of a loop. The number tells one such event from another.
-    Event(Memory, usize, Clobber),
+    /// After a call or some turns of a loop.
+    Event(Memory, Clobber),
     Choose(Term, Memory, Memory),
-}
-
-/// Some bytes that are accessed.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Location {
-    pub address: Term,
-    pub provenance: Term,
-    pub size: Term,
-    pub tag: Option<Rc<Tag>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -45,221 +46,240 @@ pub struct Write {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Content {
-    Value(Scalar),
+    Value(Value),
     /// One byte, over and over.
-    Repeated(Scalar),
-    CopyOf(Location),
+    Repeated(Value),
+    /// What another place held.
+    Copy(Memory, Location),
     /// The start or the end of a slot's lifetime.
     Lifetime {
         starts: bool,
     },
+    /// No store, but what a load of just this place and type gives at the start of a turn.
+    Cell(Value),
 }
 
-/// What an event may do to memory.
+/// What an event may do to a region.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Clobber {
-    /// It may write through pointers with these provenances.
-    pub through: Vec<Term>,
-    /// It may write to any object that is captured.
-    pub elsewhere: bool,
+    pub time: Time,
+    pub through: Vec<Footprint>,
+    /// It may write to any object that has escaped, unless these labels say that it does not.
+    pub elsewhere: Option<Labels>,
     pub errno: bool,
-    /// It may write memory that only callees can reach.
+    /// It may write what only callees can reach.
     pub hidden: bool,
-    pub frees: bool,
+    /// Whether it may write `undef`, or start or end a lifetime. Only a loop does.
+    pub writes_undef: bool,
+    pub marks_lifetimes: bool,
+    /// An object that it makes, and the byte that this is filled with, if any.
+    pub makes: Option<(Term, Option<Value>)>,
 }
 
-struct State {
-    history: History,
-    /// Which event came last, and which came last of those that may free. Each chooses among numbers.
-    clock: Term,
-    epoch: Term,
+struct Node {
+    history: Rc<History>,
+    region: Region,
+    birth: Time,
+    /// Whether any store of a value that may be `undef` leads to it.
+    has_undef: bool,
 }
 
 pub struct Memories<'t> {
     terms: &'t Terms,
+    objects: &'t Objects<'t>,
+    undefs: &'t Undefs<'t>,
     is_big_endian: bool,
-    states: Vec<State>,
-    ids: FxHashMap<History, Memory>,
-    reads: FxHashMap<(Memory, Location, Lane), Scalar>,
-}
-
-impl Location {
-    pub fn new(pointer: Scalar, size: Term, tag: Option<Rc<Tag>>) -> Location {
-        Location { address: pointer.bits, provenance: pointer.provenance, size, tag }
-    }
-
-    pub fn pointer(&self) -> Scalar {
-        Scalar { provenance: self.provenance, ..Scalar::defined(self.address) }
-    }
-
-    fn in_case(&self, terms: &Terms, case: Term) -> Location {
-        Location {
-            address: terms.in_case(self.address, case),
-            provenance: terms.chosen(self.provenance, case),
-            ..self.clone()
-        }
-    }
-
-    /// How far `other` starts after this one, if that is a constant.
-    fn distance_to(&self, terms: &Terms, other: &Location) -> Option<i128> {
-        let have_one_width = terms.width(self.address) == terms.width(other.address);
-        have_one_width.then(|| terms.signed_value(terms.subtract(other.address, self.address)))?
-    }
-
-    /// The offset of `inner`, if it is known to lie within this one.
-    pub fn holds(&self, terms: &Terms, inner: &Location) -> Option<u64> {
-        let offset = self.distance_to(terms, inner)?;
-        if offset == 0 && self.size == inner.size {
-            return Some(0);
-        }
-        let room =
-            terms.signed_value(self.size)?.checked_sub(terms.signed_value(inner.size).filter(|&size| size >= 0)?)?;
-        u64::try_from(offset).ok().filter(|_| offset <= room)
-    }
-
-    /// Whether the two may overlap, given that both are accessed, one of them is written, and neither access is undefined.
-    pub fn may_alias(&self, terms: &Terms, objects: &Objects, other: &Location) -> bool {
-        let ends_by = |first: &Location, distance: i128| {
-            terms.signed_value(first.size).is_some_and(|size| (0..=distance).contains(&size))
-        };
-        let is_beside =
-            self.distance_to(terms, other).is_some_and(|distance| ends_by(self, distance) || ends_by(other, -distance));
-        let has_other_type =
-            self.tag.as_ref().zip(other.tag.as_ref()).is_some_and(|(one, other)| !one.may_alias(other));
-        !(is_beside || has_other_type || objects.are_apart(self.provenance, other.provenance))
-    }
-}
-
-impl Clobber {
-    fn may_write(&self, terms: &Terms, objects: &Objects, location: &Location) -> bool {
-        const ERRNO_BYTES: u128 = 4;
-        let is_out_of_reach = || objects.all(location.provenance, |object| object.is_local() && !object.is_captured);
-        let may_be_errno = || {
-            terms.value(location.size).is_none_or(|size| size <= ERRNO_BYTES)
-                && !objects.all(location.provenance, |object| object.is_slot())
-        };
-        self.through.iter().any(|&provenance| !objects.are_apart(provenance, location.provenance))
-            || ((self.elsewhere || (self.errno && may_be_errno())) && !is_out_of_reach())
-    }
-
-    fn writes_nothing(&self) -> bool {
-        *self == Clobber::default()
-    }
+    /// Whether an unknown integer is read byte by byte, so that loads of different widths are related.
+    pub is_bytewise: bool,
+    nodes: RefCell<Vec<Node>>,
+    ids: RefCell<FxHashMap<Rc<History>, Memory>>,
+    reads: RefCell<FxHashMap<(Memory, Location, ScalarType), Value>>,
+    lifetimes: RefCell<FxHashMap<(Memory, Term), Term>>,
 }
 
 impl<'t> Memories<'t> {
-    pub const AT_ENTRY: Memory = Memory(0);
-    const CLOCK_BITS: u32 = 32;
-
-    pub fn new(terms: &'t Terms, is_big_endian: bool) -> Self {
-        let mut memories = Memories {
-            terms,
-            is_big_endian,
-            states: Vec::new(),
-            ids: FxHashMap::default(),
-            reads: FxHashMap::default(),
-        };
-        memories.make(History::Entry);
-        memories
+    pub fn new(terms: &'t Terms, objects: &'t Objects<'t>, undefs: &'t Undefs<'t>, is_big_endian: bool) -> Self {
+        let (nodes, ids, reads, lifetimes) = Default::default();
+        Memories { terms, objects, undefs, is_big_endian, is_bytewise: false, nodes, ids, reads, lifetimes }
     }
 
-    pub fn history(&self, memory: Memory) -> &History {
-        &self.states[memory.0 as usize].history
+    fn with_node<T>(&self, memory: Memory, read: impl FnOnce(&Node) -> T) -> T {
+        read(&self.nodes.borrow()[memory.0 as usize])
     }
 
-    pub fn clock(&self, memory: Memory) -> Term {
-        self.states[memory.0 as usize].clock
+    pub fn history(&self, memory: Memory) -> Rc<History> {
+        self.terms.spend(1);
+        self.with_node(memory, |node| node.history.clone())
     }
 
-    /// When the last events before two states are one and the same.
-    pub fn same_clock(&self, one: Memory, other: Memory) -> Term {
-        let (terms, one, other) = (self.terms, self.clock(one), self.clock(other));
-        if one == other { terms.boolean(true) } else { terms.map_alternatives(one, |event| terms.equal(other, event)) }
+    pub fn birth(&self, memory: Memory) -> Time {
+        self.with_node(memory, |node| node.birth)
     }
 
-    pub fn make(&mut self, history: History) -> Memory {
-        if let Some(&known) = self.ids.get(&history) {
+    pub fn region(&self, memory: Memory) -> Region {
+        self.with_node(memory, |node| node.region)
+    }
+
+    pub fn make(&self, history: History) -> Memory {
+        if let Some(&known) = self.ids.borrow().get(&history) {
             return known;
         }
-        let (terms, memory) = (self.terms, Memory(self.states.len() as u32));
-        let now = || terms.constant(memory.0.into(), Self::CLOCK_BITS);
-        let times = |memory: &Memory| (self.states[memory.0 as usize].clock, self.states[memory.0 as usize].epoch);
-        let (clock, epoch) = match &history {
-            History::Entry => (now(), now()),
-            History::Write(before, _) => times(before),
-            History::Event(before, _, clobber) => (now(), if clobber.frees { now() } else { times(before).1 }),
+        let terms = self.terms;
+        let of = |memory: Memory| self.with_node(memory, |node| (node.birth, node.has_undef));
+        let (before, (birth, has_undef)) = match &history {
+            History::Start(_) => (None, (0, false)),
+            History::Event(before, clobber) => (Some(*before), (clobber.time, clobber.writes_undef)),
             History::Choose(condition, then, otherwise) => {
-                let (then, otherwise) = (times(then), times(otherwise));
-                (terms.choose(*condition, then.0, otherwise.0), terms.choose(*condition, then.1, otherwise.1))
+                (Some(*then), (of(*otherwise).0.max(terms.birth(*condition)), of(*otherwise).1))
+            }
+            History::Write(before, Write { to, content }) => {
+                let birth = match content {
+                    Content::Value(value) | Content::Repeated(value) | Content::Cell(value) => value.birth(terms),
+                    Content::Copy(memory, from) => of(*memory).0.max(from.birth(terms)),
+                    Content::Lifetime { .. } => 0,
+                };
+                (Some(*before), (birth.max(to.birth(terms)), self.writes_undef(content)))
             }
         };
-        self.ids.insert(history.clone(), memory);
-        self.states.push(State { history, clock, epoch });
-        memory
+        let region = match history {
+            History::Start(region) => region,
+            _ => before.map_or(SHARED, |before| self.with_node(before, |node| node.region)),
+        };
+        let (its_birth, its_undef) = before.map_or((0, false), of);
+        let (history, mut nodes) = (Rc::new(history), self.nodes.borrow_mut());
+        nodes.push(Node {
+            history: history.clone(),
+            region,
+            birth: birth.max(its_birth),
+            has_undef: has_undef || its_undef,
+        });
+        self.ids.borrow_mut().insert(history, Memory(nodes.len() as u32 - 1));
+        terms.spend(4);
+        Memory(nodes.len() as u32 - 1)
     }
 
-    pub fn choose(&mut self, condition: Term, then: Memory, otherwise: Memory) -> Memory {
-        match self.terms.value(condition) {
-            Some(0) => otherwise,
-            Some(_) => then,
-            None if then == otherwise => then,
-            None if then < otherwise => self.make(History::Choose(condition, then, otherwise)),
-            None => self.make(History::Choose(self.terms.not(condition), otherwise, then)),
+    pub fn write(&self, before: Memory, to: Location, content: Content) -> Memory {
+        self.make(History::Write(before, Write { to, content }))
+    }
+
+    pub fn choose(&self, condition: Term, then: Memory, otherwise: Memory) -> Memory {
+        match condition {
+            FALSE => otherwise,
+            TRUE => then,
+            _ if then == otherwise => then,
+            _ if then < otherwise => self.make(History::Choose(condition, then, otherwise)),
+            _ => self.make(History::Choose(self.terms.not(condition), otherwise, then)),
         }
     }
 
-    /// The earliest state that holds just the same bytes.
-    pub fn as_last_written(&self, mut memory: Memory) -> Memory {
-        while let History::Event(before, _, clobber) = self.history(memory)
-            && clobber.writes_nothing()
-        {
-            memory = *before;
-        }
-        memory
+    /// Whether two places in a region may overlap.
+    pub fn may_alias(&self, memory: Memory, one: &Footprint, other: &Footprint) -> bool {
+        one.may_alias(self.terms, self.with_node(memory, |node| node.region == SHARED).then_some(self.objects), other)
     }
 
-    /// Whether the object with this provenance has not been freed.
-    pub fn is_allocated(&self, objects: &Objects, memory: Memory, provenance: Term) -> Term {
-        let terms = self.terms;
-        terms.map_alternatives(provenance, |object| match objects.known.get(&object) {
-            // An argument may dangle from the start.
-            Some(known) if !known.can_be_freed && matches!(known.kind, Kind::Argument { .. }) => {
-                terms.unknown("allocated on entry", (), &[object], 1)
-            }
-            Some(known) if !known.can_be_freed => terms.boolean(true),
-            _ => terms.map_alternatives(self.states[memory.0 as usize].epoch, |epoch| {
-                terms.unknown("allocated", epoch, &[object], 1)
-            }),
-        })
+    pub fn may_write(&self, memory: Memory, clobber: &Clobber, place: &Footprint) -> bool {
+        const ERRNO_BYTES: u128 = 4;
+        let (terms, objects) = (self.terms, self.objects);
+        let is_in_reach =
+            || !place.provenance.is_some_and(|provenance| objects.is_out_of_reach(provenance, clobber.time));
+        let may_be_errno = || {
+            place.bytes.and_then(|(_, size)| terms.value(size)).is_none_or(|size| size <= ERRNO_BYTES)
+                && !place.provenance.is_some_and(|provenance| {
+                    objects.all(provenance, |object| matches!(object.kind, Kind::Slot { .. } | Kind::Heap))
+                })
+        };
+        let is_made = |(made, _)| place.provenance.is_none_or(|provenance| !objects.are_apart(made, provenance));
+        terms.spend(clobber.through.len());
+        clobber.through.iter().any(|footprint| self.may_alias(memory, footprint, place))
+            || clobber.makes.is_some_and(is_made)
+            || (clobber.elsewhere.as_ref().is_some_and(|labels| !labels.are_apart(terms, &place.labels))
+                && is_in_reach())
+            || (clobber.errno && may_be_errno() && is_in_reach())
     }
 
-    /// All that may have been done to memory on the way from `start` to `end`.
-    pub fn clobber_between(&self, start: Memory, end: Memory) -> Clobber {
-        let (mut all, mut seen, mut pending) = (Clobber::default(), FxHashSet::from_iter([start]), vec![end]);
-        while let Some(memory) = pending.pop() {
-            if !seen.insert(memory) {
-                continue;
-            }
-            match self.history(memory) {
-                History::Entry => {}
-                History::Write(before, write) => {
-                    all.through.push(write.to.provenance);
-                    pending.push(*before);
+    /// Goes back past the writes and events that leave some places alone. `None` stands for all that a callee can see.
+    pub fn last_to_touch(&self, mut memory: Memory, places: Option<&[Footprint]>) -> Memory {
+        while !self.terms.is_exhausted() {
+            memory = match (&*self.history(memory), places) {
+                (History::Write(before, write), Some(places))
+                    if !places.iter().any(|place| self.may_alias(memory, &write.to.footprint(), place)) =>
+                {
+                    *before
                 }
-                History::Event(before, _, clobber) => {
-                    all.through.extend(&clobber.through);
-                    all.elsewhere |= clobber.elsewhere || clobber.errno;
-                    all.hidden |= clobber.hidden;
-                    all.frees |= clobber.frees;
-                    pending.push(*before);
+                (History::Event(before, clobber), Some(places))
+                    if !places.iter().any(|place| self.may_write(memory, clobber, place)) =>
+                {
+                    *before
+                }
+                (History::Event(before, clobber), None)
+                    if *clobber == (Clobber { time: clobber.time, ..Clobber::default() }) =>
+                {
+                    *before
+                }
+                _ => break,
+            };
+        }
+        memory
+    }
+
+    /// Whether the lifetime of a slot has started and not ended.
+    pub fn is_live(&self, memory: Memory, slot: Term) -> Term {
+        if let Some(&known) = self.lifetimes.borrow().get(&(memory, slot)) {
+            return known;
+        }
+        let terms = self.terms;
+        let is_live = match &*self.history(memory) {
+            _ if terms.is_exhausted() => FALSE,
+            History::Start(_) => TRUE,
+            History::Write(_, Write { to, content: Content::Lifetime { starts } }) if to.provenance == slot => {
+                terms.boolean(*starts)
+            }
+            History::Event(_, clobber)
+                if clobber.marks_lifetimes && clobber.through.iter().any(|each| each.provenance == Some(slot)) =>
+            {
+                terms.unknown_at(clobber.time, "alive", (memory, slot), &[], 1)
+            }
+            History::Write(before, _) | History::Event(before, _) => self.is_live(*before, slot),
+            History::Choose(condition, then, otherwise) => {
+                terms.choose(*condition, self.is_live(*then, slot), self.is_live(*otherwise, slot))
+            }
+        };
+        self.lifetimes.borrow_mut().insert((memory, slot), is_live);
+        is_live
+    }
+
+    /// The writes and events on the way from `start` to `end`.
+    pub fn between(&self, start: Memory, end: Memory) -> Vec<Rc<History>> {
+        let (mut all, mut seen, mut pending) = (Vec::new(), FxHashSet::from_iter([start]), vec![end]);
+        while let Some(memory) = pending.pop() {
+            let history = self.history(memory);
+            match *history {
+                _ if !seen.insert(memory) => {}
+                History::Start(_) => {}
+                History::Write(before, _) | History::Event(before, _) => {
+                    pending.push(before);
+                    all.push(history);
                 }
                 History::Choose(_, then, otherwise) => pending.extend([then, otherwise]),
             }
         }
         all
     }
-}
 
-fn is_constant(objects: &Objects, provenance: Term) -> bool {
-    objects.all(provenance, |object| object.kind == Kind::Global { is_constant: true })
+    pub fn writes_undef(&self, content: &Content) -> bool {
+        match content {
+            Content::Value(value) | Content::Repeated(value) | Content::Cell(value) => value.undef != FALSE,
+            Content::Copy(memory, from) => {
+                self.with_node(*memory, |node| node.has_undef) || self.may_start_undef(*memory, from)
+            }
+            Content::Lifetime { .. } => false,
+        }
+    }
+
+    /// Whether a place may be in an object that is made without contents.
+    fn may_start_undef(&self, memory: Memory, place: &Location) -> bool {
+        let is_fresh = |object: &super::meaning::objects::Object| matches!(object.kind, Kind::Slot { .. } | Kind::Heap);
+        let is_private = self.with_node(memory, |node| node.region != SHARED);
+        self.objects.any(place.provenance, is_fresh) || (is_private && !self.objects.all(place.provenance, |_| true))
+    }
 }

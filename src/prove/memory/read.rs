@@ -1,151 +1,246 @@
 //! What a load gives.
 
-use super::{Content, History, Location, Memories, Memory, Write, is_constant};
-use crate::prove::code::lanes::Lane;
-use crate::prove::meaning::Scalar;
-use crate::prove::meaning::pointer::{Kind, Objects};
-use crate::prove::terms::{FALSE, Terms};
+use super::{Content, History, Location, Memories, Memory, SHARED, Write};
+use crate::prove::code::{Image, Piece, ScalarType};
+use crate::prove::meaning::Value;
+use crate::prove::meaning::objects::{Kind, Object};
+use crate::prove::terms::{FALSE, Sign, TRUE, Term};
 
 impl Memories<'_> {
     /// The scalar at a location. The load must not be undefined.
     ///
     /// A load from one of two addresses is one of two loads, as it is once GVN has moved it into the predecessors.
-    pub fn read(&mut self, objects: &Objects, memory: Memory, location: &Location, lane: Lane) -> Scalar {
-        let terms = self.terms;
-        let Some(condition) = terms.first_choice(location.address) else {
-            return self.look_back(objects, memory, location, lane);
-        };
-        let cases = [condition, terms.not(condition)].map(|case| (case, location.in_case(terms, case)));
-        if cases.iter().any(|(_, location)| terms.first_choice(location.address).is_some()) {
-            return self.look_back(objects, memory, location, lane);
-        }
-        let [then, otherwise] = cases.map(|(case, location)| {
-            let value = self.look_back(objects, memory, &location, lane);
-            Scalar { bits: terms.chosen(value.bits, case), provenance: terms.chosen(value.provenance, case), ..value }
-        });
-        Scalar::choose(terms, condition, then, otherwise)
+    pub fn read(&self, memory: Memory, location: &Location, ty: ScalarType) -> Value {
+        const MOST_CHOICES: u32 = 2;
+        self.read_by_cases(memory, location, ty, MOST_CHOICES)
     }
 
-    fn look_back(&mut self, objects: &Objects, memory: Memory, location: &Location, lane: Lane) -> Scalar {
-        let memory = if is_constant(objects, location.provenance) {
-            Memories::AT_ENTRY
-        } else {
-            self.last_to_touch(objects, memory, location)
+    fn read_by_cases(&self, memory: Memory, location: &Location, ty: ScalarType, choices_left: u32) -> Value {
+        let terms = self.terms;
+        let Some(condition) = terms.first_choice(location.address).filter(|_| choices_left > 0) else {
+            return self.remembered(memory, location, ty, || self.look_back(memory, location, ty));
         };
-        let question = (memory, location.clone(), lane);
-        if let Some(&known) = self.reads.get(&question) {
+        let [then, otherwise] = [condition, terms.not(condition)].map(|case| {
+            self.read_by_cases(memory, &location.in_case(terms, case), ty, choices_left - 1).on_path(terms, case)
+        });
+        Value::choose(terms, condition, then, otherwise)
+    }
+
+    fn remembered(
+        &self,
+        memory: Memory,
+        location: &Location,
+        ty: ScalarType,
+        work_out: impl FnOnce() -> Value,
+    ) -> Value {
+        let question = (memory, location.clone(), ty);
+        if let Some(&known) = self.reads.borrow().get(&question) {
             return known;
         }
-        let terms = self.terms;
-        let unknown = || Scalar::unknown(terms, "load", memory, &[location.address], lane);
-        let value = match self.history(memory).clone() {
-            History::Choose(condition, then, otherwise) => {
-                let cases = [(condition, then), (terms.not(condition), otherwise)];
-                let [then, otherwise] =
-                    cases.map(|(case, memory)| self.read(objects, memory, &location.in_case(terms, case), lane));
-                Scalar::choose(terms, condition, then, otherwise)
-            }
-            History::Write(before, write) => {
-                self.written(objects, before, &write, location, lane).unwrap_or_else(|| {
-                    let may_be_undef = self.may_leave_undef(objects, before, &write, location, lane);
-                    Scalar {
-                        undef: if may_be_undef {
-                            terms.unknown("undef", memory, &[location.address], 1)
-                        } else {
-                            FALSE
-                        },
-                        ..unknown()
-                    }
-                })
-            }
-            History::Entry => {
-                let is = |kind| {
-                    terms.map_alternatives(location.provenance, |each| {
-                        terms.boolean(objects.all(each, |object| object.kind == kind))
-                    })
-                };
-                let fresh =
-                    Scalar::choose(terms, is(Kind::Slot { starts_dead: false }), Scalar::undef(terms, lane), unknown());
-                Scalar::choose(terms, is(Kind::Slot { starts_dead: true }), Scalar::poison(terms, lane), fresh)
-            }
-            History::Event(..) => unknown(),
-        };
-        self.reads.insert(question, value);
+        let value = if self.terms.spend(2) { work_out() } else { Value::poison(self.terms, ty) };
+        self.reads.borrow_mut().insert(question, value);
         value
     }
 
-    /// Goes back past the writes and events that leave a location alone.
-    fn last_to_touch(&self, objects: &Objects, mut memory: Memory, location: &Location) -> Memory {
-        while self.terms.take_step() {
-            memory = match self.history(memory) {
-                History::Write(before, write) if !write.to.may_alias(self.terms, objects, location) => *before,
-                History::Event(before, _, clobber) if !clobber.may_write(self.terms, objects, location) => *before,
-                _ => break,
+    fn look_back(&self, memory: Memory, location: &Location, ty: ScalarType) -> Value {
+        let objects = self.objects;
+        if objects.all(location.provenance, |object| object.kind == Kind::Global { is_constant: true }) {
+            let unknown = self.unknown(self.make(History::Start(SHARED)), location, ty, FALSE);
+            return objects
+                .get(location.provenance)
+                .and_then(|object| self.constant(&object, location, ty, unknown))
+                .unwrap_or(unknown);
+        }
+        let last = self.last_to_touch(memory, Some(&[location.footprint()]));
+        if last != memory {
+            return self.remembered(last, location, ty, || self.look_at(last, location, ty));
+        }
+        self.look_at(memory, location, ty)
+    }
+
+    /// What is there just after a step that may touch it.
+    fn look_at(&self, memory: Memory, location: &Location, ty: ScalarType) -> Value {
+        let (terms, objects) = (self.terms, self.objects);
+        let may_be_undef = |before: Memory, writes_undef: bool| {
+            let had_undef = || self.with_node(before, |node| node.has_undef) || self.may_start_undef(before, location);
+            writes_undef || (had_undef() && self.read(before, location, ty).undef != FALSE)
+        };
+        let unknown = |may_be_undef: bool| self.unknown(memory, location, ty, terms.boolean(may_be_undef));
+        match &*self.history(memory) {
+            &History::Choose(condition, then, otherwise) => {
+                let cases = [(condition, then), (terms.not(condition), otherwise)];
+                let [then, otherwise] =
+                    cases.map(|(case, memory)| self.read(memory, &location.in_case(terms, case), ty));
+                Value::choose(terms, condition, then, otherwise)
+            }
+            History::Write(before, write) => self
+                .written(write, location, ty)
+                .or_else(|| self.pieced(memory, &write.to, location, ty))
+                .unwrap_or_else(|| unknown(may_be_undef(*before, self.may_write_undef(write, location)))),
+            History::Event(before, clobber) => match clobber.makes {
+                Some((made, Some(byte)))
+                    if made == location.provenance
+                        && let Some(value) = self.repeated(byte, ty) =>
+                {
+                    value
+                }
+                _ => {
+                    let is_fresh =
+                        (clobber.marks_lifetimes || clobber.makes.is_some()) && self.may_start_undef(memory, location);
+                    unknown(may_be_undef(*before, clobber.writes_undef || is_fresh))
+                }
+            },
+            History::Start(_) => {
+                let is_slot = terms.map_alternatives(location.provenance, |each| {
+                    terms.boolean(objects.all(each, |object| matches!(object.kind, Kind::Slot { .. })))
+                });
+                if is_slot == TRUE {
+                    return self.undefs.constant(ty);
+                }
+                let value =
+                    unknown(!objects.all(location.provenance, |_| true) && self.may_start_undef(memory, location));
+                if value.is_pointer() {
+                    objects.add(value.provenance, Object { can_be_freed: true, ..Object::new(Kind::Foreign) });
+                }
+                if is_slot == FALSE { value } else { Value::choose(terms, is_slot, self.undefs.constant(ty), value) }
+            }
+        }
+    }
+
+    fn unknown(&self, memory: Memory, location: &Location, ty: ScalarType, may_be_undef: Term) -> Value {
+        let (terms, birth) = (self.terms, self.birth(memory));
+        let at = |address, ty| Value::unknown(terms, birth, "load", memory, &[address], ty);
+        let mut value = at(location.address, ty);
+        if self.is_bytewise
+            && ty.width() > 8
+            && ty.width().is_multiple_of(8)
+            && may_be_undef == FALSE
+            && !self.undefs.habits.tracks_all
+        {
+            let bytes: Vec<Value> = (0..ty.size())
+                .map(|offset| at(terms.add_constant(location.address, offset.into()), ScalarType::Bits(8)))
+                .collect();
+            let joined = self.joined(&bytes);
+            value = if ty.is_pointer() {
+                Value { bits: joined.bits, ..value.poison_if(terms, joined.poison) }
+            } else {
+                joined
             };
         }
-        memory
+        if may_be_undef == FALSE { self.undefs.given_from_outside(value) } else { self.undefs.perhaps(value, None) }
+    }
+
+    /// Integers that lie one after the other, as one.
+    fn joined(&self, parts: &[Value]) -> Value {
+        let mut bits: Vec<Term> = parts.iter().map(|part| part.bits).collect();
+        if self.is_big_endian {
+            bits.reverse();
+        }
+        Value::new(self.terms.join(&bits), self.terms.any(parts.iter().map(|part| part.poison)))
+    }
+
+    fn may_write_undef(&self, write: &Write, location: &Location) -> bool {
+        match &write.content {
+            // The bits beyond an odd width are not specified.
+            Content::Value(value) => value.undef != FALSE || !self.terms.width(value.bits).is_multiple_of(8),
+            Content::Lifetime { starts } => {
+                *starts && self.objects.any(location.provenance, |object| matches!(object.kind, Kind::Slot { .. }))
+            }
+            other => self.writes_undef(other),
+        }
     }
 
     /// What a write put at a location, if it is known to cover it.
-    fn written(
-        &mut self,
-        objects: &Objects,
-        before: Memory,
-        write: &Write,
-        location: &Location,
-        lane: Lane,
-    ) -> Option<Scalar> {
-        let (terms, offset) = (self.terms, write.to.holds(self.terms, location)?);
-        // An integer and a pointer, or the bits beyond an odd width, do not turn into each other.
-        let is_plain_bytes = |lane: Lane| !lane.is_pointer && lane.width.is_multiple_of(8);
+    pub fn written(&self, write: &Write, location: &Location, ty: ScalarType) -> Option<Value> {
+        let terms = self.terms;
+        if let Content::Lifetime { starts } = write.content {
+            let value = if starts { self.undefs.constant(ty) } else { Value::poison(terms, ty) };
+            return (write.to.provenance == location.provenance).then_some(value);
+        }
+        let offset = write.to.holds(terms, location)?;
         match &write.content {
-            Content::Value(value) if value.lane(terms) == lane => Some(*value),
-            Content::Value(value) if is_plain_bytes(lane) && is_plain_bytes(value.lane(terms)) => {
-                let from_low_end =
-                    if self.is_big_endian { value.lane(terms).size() - lane.size() - offset } else { offset };
-                Some(Scalar { bits: terms.slice(value.bits, 8 * from_low_end as u32, lane.width), ..*value })
-            }
-            Content::Value(_) => None,
-            Content::Repeated(byte) => repeated(terms, *byte, lane),
-            Content::CopyOf(original) => {
-                let address = terms.add_constant(original.address, offset.into());
-                let size = terms.constant_like(lane.size().into(), address);
-                Some(self.read(
-                    objects,
-                    before,
-                    &Location { address, provenance: original.provenance, size, tag: None },
-                    lane,
-                ))
-            }
-            Content::Lifetime { starts: true } => Some(Scalar::undef(terms, lane)),
-            Content::Lifetime { starts: false } => Some(Scalar::poison(terms, lane)),
+            Content::Value(value) | Content::Cell(value) if value.ty(terms) == ty => Some(*value),
+            Content::Value(value) => self.reinterpreted(*value, offset as u64, ty),
+            Content::Repeated(byte) => self.repeated(*byte, ty),
+            Content::Copy(memory, from) => Some(self.read(*memory, &from.part(terms, offset, ty.size().into()), ty)),
+            Content::Cell(_) | Content::Lifetime { .. } => None,
         }
     }
 
-    /// Whether a location can hold `undef` after a write that may or may not cover it.
-    fn may_leave_undef(
-        &mut self,
-        objects: &Objects,
-        before: Memory,
-        write: &Write,
-        location: &Location,
-        lane: Lane,
-    ) -> bool {
-        let is_in_slot = |location: &Location| objects.any(location.provenance, |object| object.is_slot());
-        let writes_undef = match &write.content {
-            Content::Value(value) | Content::Repeated(value) => value.undef != FALSE,
-            Content::CopyOf(original) => is_in_slot(original),
-            Content::Lifetime { starts } => *starts && is_in_slot(location),
-        };
-        writes_undef || (is_in_slot(location) && self.read(objects, before, location, lane).undef != FALSE)
+    /// Some bytes of a value, as another type.
+    fn reinterpreted(&self, value: Value, offset: u64, ty: ScalarType) -> Option<Value> {
+        let (terms, own) = (self.terms, value.ty(self.terms));
+        if !own.width().is_multiple_of(8) || !ty.width().is_multiple_of(8) {
+            return None;
+        }
+        if self.undefs.is_constant(value) == TRUE {
+            return Some(self.undefs.constant(ty).poison_if(terms, value.poison));
+        }
+        let from_low_end = if self.is_big_endian { own.size() - ty.size() - offset } else { offset };
+        let bits = terms.slice(value.bits, 8 * from_low_end as u32, ty.width());
+        let provenance = if ty.is_pointer() { self.objects.at_address(bits).provenance } else { FALSE };
+        let undef = if bits == value.bits { value.undef } else { terms.and(value.undef, self.undefs.varies(bits)) };
+        Some(Value { bits, provenance, undef, ..value })
     }
-}
 
-/// A scalar all of whose bytes are one byte.
-fn repeated(terms: &Terms, byte: Scalar, lane: Lane) -> Option<Scalar> {
-    if terms.value(byte.bits) == Some(0) && lane.width.is_multiple_of(8) {
-        return Some(Scalar { poison: byte.poison, undef: byte.undef, ..Scalar::zero(terms, lane) });
+    /// A scalar all of whose bytes are one byte.
+    fn repeated(&self, byte: Value, ty: ScalarType) -> Option<Value> {
+        if ty == ScalarType::Bits(8) || self.undefs.is_constant(byte) == TRUE {
+            return Some(if ty == ScalarType::Bits(8) {
+                byte
+            } else {
+                self.undefs.constant(ty).poison_if(self.terms, byte.poison)
+            });
+        }
+        let is_plain = ty.width().is_multiple_of(8) && byte.undef == FALSE;
+        self.reinterpreted(Some(self.joined(&vec![byte; ty.size() as usize])).filter(|_| is_plain)?, 0, ty)
     }
-    let is_plain_bytes = !lane.is_pointer && lane.width.is_multiple_of(8);
-    is_plain_bytes.then(|| Scalar { bits: terms.join(&vec![byte.bits; lane.size() as usize]), ..byte })
+
+    /// A load that a write covers in part is read in two.
+    fn pieced(&self, memory: Memory, written: &Location, location: &Location, ty: ScalarType) -> Option<Value> {
+        let terms = self.terms;
+        let (start, length) = (location.distance_to(terms, written)?, location.length(terms)?);
+        let cut = [start, start + written.length(terms)?]
+            .into_iter()
+            .find(|cut| (1..length).contains(cut) && ty.width().is_multiple_of(8))?;
+        let parts = [(0, cut), (cut, length - cut)].map(|(offset, size)| {
+            self.read(memory, &location.part(terms, offset, size), ScalarType::Bits(8 * size as u32))
+        });
+        // The bytes may be those of a pointer that was copied in pieces, whose provenance they then keep.
+        let is_plain =
+            parts.iter().all(|part| part.undef == FALSE && (!ty.is_pointer() || terms.value(part.bits).is_some()));
+        self.reinterpreted(Some(self.joined(&parts)).filter(|_| is_plain)?, 0, ty)
+    }
+
+    /// What a load from a constant gives, if its initializer tells.
+    fn constant(&self, object: &Object, location: &Location, ty: ScalarType, unknown: Value) -> Option<Value> {
+        /// A longer table is not written out for an index that is not known.
+        const MOST_ENTRIES: u64 = 256;
+        let (terms, image) = (self.terms, object.image.as_ref()?);
+        let offset = self.objects.offset(location.pointer());
+        if let Some(offset) = terms.value(offset) {
+            return self.entry(image, offset.try_into().ok()?, ty);
+        }
+        let stride = 1u64 << terms.low_zeros(terms.split_constant(offset).0).min(32);
+        let first = terms.split_constant(offset).1.rem_euclid(stride.into()) as u64;
+        let last = object.size?.checked_sub(ty.size()).filter(|last| last / stride < MOST_ENTRIES)?;
+        let entries: Vec<(u64, Value)> = (first..=last)
+            .step_by(stride as usize)
+            .map(|at| (at, self.entry(image, at, ty).unwrap_or(unknown)))
+            .collect();
+        // The load is in bounds, so it is of the last entry if it is of no other.
+        let (&(_, otherwise), rest) = entries.split_last()?;
+        let is_up_to = |at: u64| terms.at_most(Sign::Unsigned, offset, terms.constant_like(at.into(), offset));
+        Some(rest.iter().rev().fold(otherwise, |rest, &(at, value)| Value::choose(terms, is_up_to(at), value, rest)))
+    }
+
+    fn entry(&self, image: &Image, offset: u64, ty: ScalarType) -> Option<Value> {
+        if let (Piece::Address(symbol, distance), 0) = image.piece_at(offset)? {
+            return ty.is_pointer().then(|| self.objects.address_of(symbol).plus(self.terms, (*distance).into()));
+        }
+        let byte = |at: u64| {
+            Some(Value::constant(self.terms, ScalarType::Bits(8), image.byte(offset.checked_add(at)?)?.into()))
+        };
+        self.reinterpreted(self.joined(&(0..ty.size()).map(byte).collect::<Option<Vec<_>>>()?), 0, ty)
+    }
 }

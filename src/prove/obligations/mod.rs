@@ -1,17 +1,23 @@
 //! Decides whether a condition holds, given all that the source's having no undefined behaviour implies.
 //!
-//! Decision diagrams settle most. The solver gets the rest, one small question at a time: the condition, and the part of
-//! the path and of the facts that shares unknowns with it.
+//! BDDs settle most. The solver gets the rest, one small question at a time: the condition, and the part of the path
+//! and of the facts that shares unknowns with it.
 
+mod consultation;
 mod facts;
 mod question;
 
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
 use rustc_hash::FxHashMap;
 
-use super::solver::{Answer, Fault, Solver};
-use super::terms::{FALSE, Operator, Term, Terms, smt};
-use facts::Facts;
-use question::{FAR, NEAR, NEAR_WITH_BOUNDS, Reach};
+use super::log::log;
+use super::solver::Answer;
+use super::terms::{FALSE, Operator, TRUE, Term, Terms, Time, integers, smt};
+pub use consultation::Consultation;
+use facts::{Fact, Facts};
+use question::{FAR, NEAR, NEAR_WITH_BOUNDS, NEAR_WITH_FLOATS, Reach};
 
 /// How hard to try.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,113 +36,185 @@ pub struct Attempt {
     pub path: Term,
     /// The part of them that the question is about.
     pub case: Term,
+    /// The last event before it that may not have ended.
+    pub barrier: Term,
     pub depth: Depth,
 }
 
 impl Attempt {
-    pub fn new(path: Term, depth: Depth) -> Attempt {
-        Attempt { path, case: path, depth }
-    }
-
     pub fn within(self, terms: &Terms, condition: Term) -> Attempt {
         Attempt { case: terms.and(self.case, condition), ..self }
     }
+
+    pub fn at_most(self, depth: Depth) -> Attempt {
+        Attempt { depth: self.depth.min(depth), ..self }
+    }
 }
 
-/// The solver's part in one proof. It outlasts the rounds, each of which has its own terms.
-pub struct Consultation<'s> {
-    pub solver: &'s mut Solver,
-    /// For each question, in the solver's units.
-    pub limit: u64,
-    pub questions_left: u32,
-    pub answers: FxHashMap<String, Answer>,
-    pub fault: Option<Fault>,
-}
-
-pub struct Obligations<'t, 's> {
+pub struct Obligations<'t> {
     terms: &'t Terms,
-    consultation: &'t mut Consultation<'s>,
-    pub facts: Facts<'t>,
-    /// The solver's values for the last question that it refuted at full depth.
-    pub counterexample: FxHashMap<Term, u128>,
+    consultation: &'t Consultation<'t>,
+    facts: RefCell<Facts<'t>>,
+    /// By case and condition, how hard the solver was asked in vain.
+    failed: RefCell<FxHashMap<(Term, Term), Depth>>,
+    /// The last thing that could not be ruled out at full depth.
+    doubt: Cell<Option<(Attempt, Term)>>,
 }
 
-impl<'t, 's> Obligations<'t, 's> {
-    pub fn new(terms: &'t Terms, consultation: &'t mut Consultation<'s>) -> Self {
-        Obligations { terms, consultation, facts: Facts::new(terms), counterexample: FxHashMap::default() }
+impl<'t> Obligations<'t> {
+    pub fn new(terms: &'t Terms, consultation: &'t Consultation<'t>) -> Self {
+        Obligations {
+            terms,
+            consultation,
+            facts: RefCell::new(Facts::new(terms)),
+            failed: RefCell::default(),
+            doubt: Cell::new(None),
+        }
     }
 
-    pub fn holds(&mut self, attempt: Attempt, condition: Term) -> bool {
+    /// Notes that a condition holds in a case.
+    pub fn assume(&self, attempt: Attempt, condition: Term) {
+        self.facts.borrow_mut().assume(Fact { path: attempt.case, barrier: attempt.barrier, condition });
+    }
+
+    /// Notes that a condition holds always.
+    pub fn axiom(&self, condition: Term) {
+        self.facts.borrow_mut().assume(Fact { path: TRUE, barrier: self.event(0), condition });
+    }
+
+    /// The number of an event as a term.
+    pub fn event(&self, event: Time) -> Term {
+        self.terms.constant(event.into(), Time::BITS)
+    }
+
+    /// Notes that the target has passed an event on some of the paths on which it happens.
+    pub fn pass(&self, event: Time, paths: Term, happens: Term) {
+        self.facts.borrow_mut().pass(event, paths, happens);
+    }
+
+    /// Where the target has passed a barrier.
+    pub fn has_passed(&self, barrier: Term) -> Term {
+        self.facts.borrow_mut().guard(barrier)
+    }
+
+    pub fn unknowns_in(&self, term: Term) -> Rc<[Term]> {
+        self.facts.borrow_mut().unknowns_in(term)
+    }
+
+    pub fn holds(&self, attempt: Attempt, condition: Term) -> bool {
         let terms = self.terms;
-        if terms.entails(attempt.case, condition) {
+        if condition == TRUE
+            || terms.entails(attempt.case, condition)
+            || self.facts.borrow_mut().has(attempt, condition)
+        {
             return true;
         }
-        let of_case = terms.atoms(terms.given(attempt.case, attempt.path));
-        let known = self.facts.known_in(attempt.case, &[terms.atoms(condition), of_case.clone()].concat(), condition);
+        let has_failed =
+            self.failed.borrow().get(&(attempt.case, condition)).is_some_and(|&depth| depth >= attempt.depth);
+        let holds = !has_failed && !terms.is_exhausted() && self.follows(attempt, condition);
+        if holds {
+            self.assume(attempt, condition);
+        } else if attempt.depth > Depth::Logic && !has_failed {
+            self.failed.borrow_mut().insert((attempt.case, condition), attempt.depth);
+        }
+        if !holds && attempt.depth == Depth::Full {
+            log!(
+                "  not shown: {}\n    where: {}",
+                terms.show(condition),
+                terms.show(terms.given(attempt.case, attempt.path))
+            );
+            self.doubt.set(Some((attempt, condition)));
+        }
+        holds
+    }
+
+    fn follows(&self, attempt: Attempt, condition: Term) -> bool {
+        let terms = self.terms;
+        let (own, of_case) = (terms.subjects(condition), terms.subjects(terms.given(attempt.case, attempt.path)));
+        let known = self.facts.borrow_mut().known_in(attempt, &[own, of_case.clone()].concat(), condition);
         if terms.entails(known, condition) {
             return true;
         }
         if attempt.depth == Depth::Logic {
             return false;
         }
-        let (doubt, open) = (terms.and_not(known, condition), terms.atoms(terms.given(condition, known)));
-        let is_about_bounds = |atom: &Term| terms.operator(*atom) == Operator::InBounds;
-        let mut atoms = open.clone();
-        atoms.extend(of_case.into_iter().filter(|atom| !is_about_bounds(atom)));
-        if atoms.is_empty() {
+        let (doubt, open) = (terms.and_not(known, condition), terms.subjects(terms.given(condition, known)));
+        let is_about_bounds = |subject: &Term| terms.operator(*subject) == Operator::InBounds;
+        let mut subjects = open.clone();
+        subjects.extend(of_case.into_iter().filter(|subject| !is_about_bounds(subject)));
+        if subjects.is_empty() {
             // The path itself is in doubt, most likely for its latest branches.
-            let is_branch = |atom: &Term| !matches!(terms.operator(*atom), Operator::Unknown(_) | Operator::InBounds);
-            atoms = terms.atoms(attempt.case).into_iter().rev().filter(is_branch).take(3).collect();
+            let is_branch = |subject: &Term| {
+                terms.width(*subject) > 1
+                    || !matches!(terms.operator(*subject), Operator::Unknown(_) | Operator::InBounds)
+            };
+            subjects = terms.subjects(attempt.case).into_iter().rev().filter(is_branch).take(3).collect();
         }
-        let holds = self.is_ruled_out_by_solver(doubt, &atoms, NEAR, false)
-            || (open.iter().any(is_about_bounds) && self.is_ruled_out_by_solver(doubt, &open, NEAR_WITH_BOUNDS, false))
-            || (attempt.depth == Depth::Full && self.is_ruled_out_by_solver(doubt, &atoms, FAR, true));
-        if holds {
-            self.facts.assume_about(&atoms, attempt.case, condition);
-        }
-        holds
+        let has_floats = || {
+            let parts = terms.parts(&subjects, |operator| !matches!(operator, Operator::Unknown(_)));
+            parts.into_iter().any(|part| matches!(terms.operator(part), Operator::Float(..)))
+        };
+        let rules_out = |subjects: &[Term], reach| self.is_ruled_out_by_solver(attempt, doubt, subjects, reach);
+        rules_out(&subjects, NEAR)
+            || (open.iter().any(is_about_bounds) && rules_out(&open, NEAR_WITH_BOUNDS))
+            || (attempt.depth == Depth::Full
+                && (rules_out(&subjects, FAR) || (has_floats() && rules_out(&subjects, NEAR_WITH_FLOATS))))
     }
 
-    fn is_ruled_out_by_solver(&mut self, doubt: Term, atoms: &[Term], reach: Reach, wants_model: bool) -> bool {
-        if self.consultation.questions_left == 0 || self.consultation.fault.is_some() || self.terms.is_exhausted() {
+    fn is_ruled_out_by_solver(&self, attempt: Attempt, doubt: Term, subjects: &[Term], reach: Reach) -> bool {
+        if !self.consultation.can_ask() {
             return false;
         }
-        let script =
-            smt::script(self.terms, &question::about(self.terms, &mut self.facts, doubt, atoms, &reach), reach.opened);
-        let consultation = &mut *self.consultation;
-        if let Some(known) = consultation.answers.get(&script.text) {
-            return *known == Answer::Impossible;
-        }
-        let answer = consultation.solver.check(&script, consultation.limit).and_then(|answer| {
-            if answer == Answer::Possible && wants_model {
-                self.counterexample =
-                    script.constants.iter().map(|&(term, _)| term).zip(consultation.solver.model(&script)?).collect();
+        let told = question::about(self.terms, &mut self.facts.borrow_mut(), attempt, doubt, subjects, &reach);
+        let ask = |script, manner| {
+            if self.terms.is_exhausted() {
+                Answer::Undecided
+            } else {
+                self.consultation.ask(script, manner, attempt.depth)
             }
-            Ok(answer)
-        });
-        let answer = answer.unwrap_or_else(|fault| {
-            consultation.fault = Some(fault);
-            Answer::Undecided
-        });
-        /// A question that uses up its limit takes as long as about this many others.
-        const COST_OF_UNDECIDED: u32 = 50;
-        let cost = if answer == Answer::Undecided { COST_OF_UNDECIDED } else { 1 };
-        consultation.questions_left = consultation.questions_left.saturating_sub(cost);
-        consultation.answers.insert(script.text, answer.clone());
-        answer == Answer::Impossible
+        };
+        if is_about_counting(self.terms, &told) {
+            let (script, is_exact) = integers::script(self.terms, &told, reach.opened);
+            match ask(script, reach.manner) {
+                Answer::Impossible => return true,
+                Answer::Possible if is_exact => return false,
+                Answer::Possible | Answer::Undecided => {}
+            }
+        }
+        ask(smt::script(self.terms, &told, &[], reach.opened), reach.manner) == Answer::Impossible
+    }
+
+    /// Notes what a proof has failed on, if no question says it.
+    pub fn doubt(&self, attempt: Attempt) {
+        self.doubt.set(Some((attempt, FALSE)));
+    }
+
+    /// The values of some terms in a run in which the source is defined, and what was last in doubt is false.
+    pub fn counterexample(&self, wanted: &[Term], preferred: &[Term]) -> Option<Vec<u128>> {
+        let (terms, (attempt, condition)) = (self.terms, self.doubt.get()?);
+        let mut told = vec![attempt.case, terms.not(condition)];
+        let all: Vec<Fact> = self.facts.borrow().every().collect();
+        told.extend(
+            all.into_iter().map(|fact| terms.implies(self.facts.borrow_mut().paths_of(fact, attempt), fact.condition)),
+        );
+        let ask = |told: &[Term]| self.consultation.model(&smt::script(terms, told, wanted, smt::Opened::ALL));
+        if terms.is_exhausted() { None } else { ask(&[&told, preferred].concat()).or_else(|| ask(&told)) }
     }
 
     /// Whether two terms have the same value.
-    pub fn are_equal(&mut self, attempt: Attempt, one: Term, other: Term) -> bool {
+    pub fn are_equal(&self, attempt: Attempt, one: Term, other: Term) -> bool {
         /// Beyond so many cases, choices are left to the solver.
-        const MOST_CASES: u32 = 64;
+        const MOST_CASES: u32 = 128;
         self.are_equal_by_cases(attempt, one, other, &mut { MOST_CASES })
     }
 
-    fn are_equal_by_cases(&mut self, attempt: Attempt, one: Term, other: Term, cases_left: &mut u32) -> bool {
+    fn are_equal_by_cases(&self, attempt: Attempt, one: Term, other: Term, cases_left: &mut u32) -> bool {
         let terms = self.terms;
-        let (one, other) = (terms.chosen(one, attempt.case), terms.chosen(other, attempt.case));
         if one == other || attempt.case == FALSE {
+            return true;
+        }
+        let (one, other) = (terms.in_case(one, attempt.case), terms.in_case(other, attempt.case));
+        if one == other {
             return true;
         }
         if *cases_left > 0 {
@@ -149,17 +227,50 @@ impl<'t, 's> Obligations<'t, 's> {
                     });
                 }
             }
-            // What the solver cannot or should not look into is equal if its operands are.
-            let (first, second) = (terms.node(one), terms.node(other));
-            let is_hard = matches!(first.operator, Operator::Unknown(_) | Operator::Divide(_) | Operator::Remainder(_));
-            let mut operands = first.operands.iter().zip(&second.operands);
-            if is_hard
-                && first.operator == second.operator
-                && operands.all(|(&one, &other)| self.are_equal_by_cases(attempt, one, other, cases_left))
-            {
+            if self.are_equal_by_parts(attempt, one, other, cases_left) {
                 return true;
+            }
+            if let Some(condition) = terms.first_choice(terms.subtract(one, other)).filter(|_| terms.width(one) > 1) {
+                let cases =
+                    [condition, terms.not(condition)].map(|case| attempt.at_most(Depth::Logic).within(terms, case));
+                if cases
+                    .iter()
+                    .all(|&case| case.case != attempt.case && self.are_equal_by_cases(case, one, other, cases_left))
+                {
+                    return true;
+                }
             }
         }
         self.holds(attempt, terms.equal(one, other))
     }
+
+    /// What the solver cannot or should not look into is equal if its operands are.
+    fn are_equal_by_parts(&self, attempt: Attempt, one: Term, other: Term, cases_left: &mut u32) -> bool {
+        let (first, second) = (self.terms.node(one), self.terms.node(other));
+        let is_hard = match first.operator {
+            Operator::Multiply => self.terms.value(first.operands[1]).is_none(),
+            operator => matches!(
+                operator,
+                Operator::Unknown(_) | Operator::Divide(_) | Operator::Remainder(_) | Operator::Float(..)
+            ),
+        };
+        let mut operands = first.operands.iter().zip(&second.operands);
+        is_hard
+            && first.operator == second.operator
+            && operands.all(|(&one, &other)| {
+                self.terms.width(one) == self.terms.width(other)
+                    && self.are_equal_by_cases(attempt, one, other, cases_left)
+            })
+    }
+}
+
+/// Whether some conditions add up wide numbers and compare them by size, which is slow work on bits.
+fn is_about_counting(terms: &Terms, conditions: &[Term]) -> bool {
+    const LEAST_WIDTH: u32 = 32;
+    let parts = terms.parts(conditions, |operator| !matches!(operator, Operator::Unknown(_)));
+    let has = |test: fn(Operator) -> bool| {
+        parts.iter().any(|&part| test(terms.operator(part)) && terms.width(terms.node(part).operands[0]) >= LEAST_WIDTH)
+    };
+    has(|operator| matches!(operator, Operator::Sum | Operator::Multiply))
+        && has(|operator| matches!(operator, Operator::Less(_) | Operator::InBounds | Operator::Overflows(..)))
 }

@@ -5,10 +5,14 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{FALSE, Operator, Sign, Term, Terms, mask};
+use super::{FALSE, Operator, Sign, Term, Terms, mask, signed};
 
 /// A longer sum counts as one summand of those that use it, or a chain of additions would take quadratic space.
-const MOST_SUMMANDS: usize = 24;
+const MOST_SUMMANDS: usize = 80;
+/// A product of two sums is multiplied out if that makes no more summands than this.
+const MOST_PRODUCTS: usize = 6;
+/// Likewise, a product of more factors counts as one.
+const MOST_FACTORS: usize = 8;
 
 /// Terms with their coefficients, and a constant.
 #[derive(Default)]
@@ -104,7 +108,66 @@ impl Terms {
         match self.value(other) {
             _ if width == 1 => self.and(one, other),
             Some(factor) => self.combine(width, [(one, factor)]),
-            None => self.apply(Operator::Multiply, width, &[one, other]),
+            None => self.multiplied_out(one, other),
+        }
+    }
+
+    fn multiplied_out(&self, one: Term, other: Term) -> Term {
+        let (width, first, second) = (self.width(one), self.linear(one), self.linear(other));
+        if first.summands.len() * second.summands.len() > MOST_PRODUCTS {
+            return self.product(one, other);
+        }
+        let mut parts = vec![(other, first.constant)];
+        for &(summand, factor) in &first.summands {
+            parts.push((summand, factor.wrapping_mul(second.constant)));
+            let products = second.summands.iter();
+            parts.extend(
+                products.map(|&(its, its_factor)| (self.product(summand, its), factor.wrapping_mul(its_factor))),
+            );
+        }
+        self.combine(width, parts)
+    }
+
+    /// Of two terms that are no constants, with all factors in order.
+    fn product(&self, one: Term, other: Term) -> Term {
+        let mut factors = Vec::new();
+        for mut rest in [one, other] {
+            while let Some([before, last]) = self.operands(rest, Operator::Multiply)
+                && self.value(last).is_none()
+                && factors.len() < MOST_FACTORS
+            {
+                factors.push(last);
+                rest = before;
+            }
+            factors.push(rest);
+        }
+        factors.sort_unstable();
+        let times = |product, &factor: &Term| self.apply(Operator::Multiply, self.width(one), &[product, factor]);
+        factors[1..].iter().fold(factors[0], times)
+    }
+
+    /// `other - one`, if that is a constant.
+    pub fn distance(&self, one: Term, other: Term) -> Option<i128> {
+        if one == other {
+            return Some(0);
+        }
+        let (first, second, width) = (self.linear(one), self.linear(other), self.width(one));
+        (first.summands == second.summands)
+            .then(|| signed(second.constant.wrapping_sub(first.constant) & mask(width), width))
+    }
+
+    /// How often a term is a summand of a sum.
+    pub fn coefficient(&self, sum: Term, summand: Term) -> i128 {
+        let found = self.linear(sum).summands.into_iter().find(|&(each, _)| each == summand);
+        found.map_or(0, |(_, factor)| signed(factor, self.width(sum)))
+    }
+
+    /// A term without the constant that is added to it, and that constant.
+    pub fn split_constant(&self, term: Term) -> (Term, i128) {
+        let constant = self.constant(self.linear(term).constant, self.width(term));
+        match self.signed_value(constant) {
+            Some(0) | None => (term, 0),
+            Some(offset) => (self.subtract(term, constant), offset),
         }
     }
 
@@ -204,6 +267,12 @@ impl Terms {
             Operator::Or | Operator::Xor if constant == 0 => return term,
             Operator::Or if constant == mask(width) => return self.constant(constant, width),
             Operator::Xor if constant == mask(width) => return self.add_constant(self.negate(term), -1),
+            Operator::And if constant & (constant + 1) == 0 => {
+                return self.extend(Sign::Unsigned, self.truncate(term, constant.count_ones()), width);
+            }
+            Operator::Or | Operator::Xor if self.low_zeros(term) > constant.ilog2() => {
+                return self.add(term, self.constant(constant, width));
+            }
             _ => {}
         }
         if let Some([narrow]) = self.operands(term, Operator::Extend(Sign::Unsigned))
@@ -212,6 +281,12 @@ impl Terms {
             return self.extend(Sign::Unsigned, self.bitwise_with_constant(operator, narrow, constant), width);
         }
         self.apply(operator, width, &[term, self.constant(constant, width)])
+    }
+
+    /// How many of a term's lowest bits are plainly zero.
+    pub fn low_zeros(&self, term: Term) -> u32 {
+        let Linear { summands, constant } = self.linear(term);
+        summands.iter().fold(constant, |all, (_, factor)| all | factor).trailing_zeros()
     }
 
     pub fn shift_left(&self, term: Term, amount: Term) -> Term {

@@ -1,6 +1,6 @@
-//! Comparisons and tests for overflow. All predicates come down to `=` and `<`, with any constant on the right.
+//! Comparisons and tests for overflow. All predicates come down to `<`.
 
-use super::{Arithmetic, FALSE, Memo, Operator, Sign, TRUE, Term, Terms, mask, sign_bit};
+use super::{Arithmetic, FALSE, Memo, Node, Operator, Sign, TRUE, Term, Terms, mask, sign_bit};
 
 impl Terms {
     pub fn is_zero(&self, term: Term) -> Term {
@@ -39,50 +39,131 @@ impl Terms {
 
     pub fn equal(&self, one: Term, other: Term) -> Term {
         let (width, [one, other]) = (self.width(one), self.in_order(one, other));
+        if one == other {
+            return TRUE;
+        }
         if width == 1 {
             return self.choose(one, other, self.not(other));
         }
-        if let Some(difference) = self.value(self.subtract(one, other)) {
-            return self.boolean(difference == 0);
+        if let Some(constant) = self.value(other) {
+            return self.between(one, constant, constant);
         }
         if self.range(one).is_apart_from(self.range(other)) {
             return FALSE;
         }
-        if let Some((_, [one, other])) = self.narrowed(one, other) {
-            return self.equal(one, other);
+        match self.narrowed(one, other) {
+            Some((_, [one, other])) => self.equal(one, other),
+            None => self.between(self.subtract(one, other), 0, 0),
         }
-        if self.value(other).is_some() {
-            return self.remembered(Memo::Equal(one, other), || self.equal_to_constant(one, other));
-        }
-        self.apply(Operator::Equal, 1, &[one, other])
     }
 
-    fn equal_to_constant(&self, term: Term, constant: Term) -> Term {
-        if let Some([condition, then, otherwise]) = self.operands(term, Operator::Choose) {
-            return self.choose(condition, self.equal(then, constant), self.equal(otherwise, constant));
+    /// Whether a term is one of the numbers from `low` through `high`, which may wrap around.
+    pub fn between(&self, term: Term, low: u128, high: u128) -> Term {
+        let width = self.width(term);
+        let (low, high) = (low & mask(width), high & mask(width));
+        if high.wrapping_add(1) & mask(width) == low {
+            return TRUE;
         }
-        let (linear, minus_one) = (self.linear(term), mask(self.width(term)));
-        if linear.constant != 0 {
-            let offset = self.constant(linear.constant, self.width(term));
-            return self.equal(self.subtract(term, offset), self.subtract(constant, offset));
+        if low > high {
+            return self.not(self.between(term, high + 1, low - 1));
         }
-        match (&linear.summands[..], self.value(constant)) {
-            (&[(one, 1), (other, factor)] | &[(one, factor), (other, 1)], Some(0)) if factor == minus_one => {
-                self.equal(one, other)
+        match self.value(term) {
+            Some(value) => self.boolean((low..=high).contains(&value)),
+            None if width == 1 && low == 1 => term,
+            None if width == 1 => self.not(term),
+            None if self.is_exhausted() => FALSE,
+            None => {
+                let question = Memo::Between(term, self.constant(low, width), self.constant(high, width));
+                self.remembered(question, || {
+                    self.between_by_shape(term, low, high).unwrap_or_else(|| {
+                        let is_not_above = if high == mask(width) { TRUE } else { self.below(term, high + 1) };
+                        self.and_not(is_not_above, self.below(term, low))
+                    })
+                })
             }
-            _ => self.apply(Operator::Equal, 1, &[term, constant]),
         }
     }
 
-    /// Two terms as they were before both were extended alike. The second may be a constant that fits.
+    /// The same question about what a term is made of, so that tests of `x`, `x + 1` and `zext x` share a subject.
+    fn between_by_shape(&self, term: Term, low: u128, high: u128) -> Option<Term> {
+        /// Each constant that is added to a choice can double the number of questions.
+        const MOST_OFFSET_CHOICES: u8 = 3;
+        let (node, linear) = (self.node(term), self.linear(term));
+        let width = node.width;
+        if linear.constant != 0 {
+            let (offset, rest) = (linear.constant, self.subtract(term, self.constant(linear.constant, width)));
+            return Some(self.between(rest, low.wrapping_sub(offset), high.wrapping_sub(offset)));
+        }
+        if linear.summands.first().is_some_and(|&(_, factor)| factor > sign_bit(width)) {
+            return Some(self.between(self.negate(term), high.wrapping_neg(), low.wrapping_neg()));
+        }
+        // The part of the numbers that lies between two others, as one of `inner`.
+        let part = |inner: Term, first: u128, last: u128| {
+            if low > last || high < first { FALSE } else { self.between(inner, low.max(first), high.min(last)) }
+        };
+        let constant = node.operands.get(1).and_then(|&second| self.value(second));
+        Some(match (node.operator, &node.operands[..], constant) {
+            (Operator::Choose, &[condition, then, otherwise], _)
+                if self.with_entry(term, |entry| entry.offset_choices) <= MOST_OFFSET_CHOICES =>
+            {
+                self.choose(condition, self.between(then, low, high), self.between(otherwise, low, high))
+            }
+            (Operator::Extend(Sign::Unsigned), &[narrow], _) => part(narrow, 0, mask(self.width(narrow))),
+            (Operator::Extend(Sign::Signed), &[narrow], _) => {
+                let greatest = sign_bit(self.width(narrow)) - 1;
+                self.or(part(narrow, 0, greatest), part(narrow, mask(width) - greatest, mask(width)))
+            }
+            (Operator::And, &[whole, _], Some(bit)) if bit.is_power_of_two() => {
+                let includes = |value| self.boolean((low..=high).contains(&value));
+                self.choose(self.slice(whole, bit.ilog2(), 1), includes(bit), includes(0))
+            }
+            (Operator::And, &[whole, _], Some(kept))
+                if low == 0 && (!kept & mask(width)).trailing_ones() == width - kept.count_ones() =>
+            {
+                self.between(whole, 0, high | !kept)
+            }
+            (Operator::ShiftRight(Sign::Unsigned), &[whole, _], Some(distance)) if distance < width.into() => {
+                let greatest = mask(width) >> distance;
+                let last = (high.min(greatest) << distance) | ((1 << distance) - 1);
+                if low > greatest { FALSE } else { self.between(whole, low << distance, last) }
+            }
+            (Operator::Or, &[one, other], _) if high == 0 => self.and(self.is_zero(one), self.is_zero(other)),
+            (Operator::Xor, &[one, other], _) if high == 0 => self.equal(one, other),
+            _ => return None,
+        })
+    }
+
+    fn below(&self, term: Term, bound: u128) -> Term {
+        let width = self.width(term);
+        let bound = match self.range(term).as_unsigned(width) {
+            _ if bound == 0 => return FALSE,
+            (least, greatest) if least <= greatest && bound <= least => return FALSE,
+            (least, greatest) if least <= greatest && bound > greatest => return TRUE,
+            (least, greatest) if greatest < bound && bound <= least => sign_bit(width),
+            _ => bound,
+        };
+        self.apply(Operator::Below, 1, &[term, self.constant(bound, width)])
+    }
+
+    pub(super) fn offset_choices_of_new(&self, node: &Node) -> u8 {
+        let wide = node.operands.iter().filter(|operand| !operand.is_decision());
+        let most = wide.map(|&operand| self.with_entry(operand, |entry| entry.offset_choices)).max().unwrap_or(0);
+        match node.operator {
+            Operator::Choose | Operator::Extend(_) | Operator::Multiply | Operator::ShiftRight(_) => most,
+            Operator::Sum if node.operands.len() == 2 && self.value(node.operands[1]).is_some() => {
+                most.saturating_add(1)
+            }
+            _ => 0,
+        }
+    }
+
+    /// Two terms as they were before both were extended alike.
     fn narrowed(&self, one: Term, other: Term) -> Option<(Sign, [Term; 2])> {
         let Operator::Extend(sign) = self.operator(one) else { return None };
-        let [narrow] = self.operands(one, Operator::Extend(sign))?;
-        if self.value(other).is_none() && self.operator(other) != Operator::Extend(sign) {
-            return None;
-        }
-        let other_narrow = self.truncate(other, self.width(narrow));
-        (self.extend(sign, other_narrow, self.width(one)) == other).then_some((sign, [narrow, other_narrow]))
+        let ([one], [other]) =
+            (self.operands(one, Operator::Extend(sign))?, self.operands(other, Operator::Extend(sign))?);
+        let width = self.width(one).max(self.width(other));
+        Some((sign, [one, other].map(|narrow| self.extend(sign, narrow, width))))
     }
 
     pub fn less(&self, sign: Sign, one: Term, other: Term) -> Term {
@@ -90,22 +171,17 @@ impl Terms {
         if width == 1 {
             return if sign == Sign::Signed { self.and_not(one, other) } else { self.and_not(other, one) };
         }
-        let sign = self.sign_that_matters(sign, [one, other]);
-        // With this bit flipped, signed numbers are in the order of unsigned ones.
-        let bias = if sign == Sign::Signed { sign_bit(width) } else { 0 };
-        match (self.value(one).map(|value| value ^ bias), self.value(other).map(|value| value ^ bias)) {
+        let least = if sign == Sign::Signed { sign_bit(width) } else { 0 };
+        let greatest = least.wrapping_sub(1) & mask(width);
+        match (self.value(one), self.value(other)) {
             _ if one == other => return FALSE,
-            (Some(one), Some(other)) => return self.boolean(one < other),
-            (Some(greatest), _) if greatest == mask(width) => return FALSE,
-            (Some(_), _) => return self.not(self.less(sign, other, self.add_constant(one, 1))),
-            (_, Some(0)) => return FALSE,
-            (_, Some(1)) => return self.equal(one, self.add_constant(other, -1)),
-            (_, Some(greatest)) if greatest == mask(width) => return self.not(self.equal(one, other)),
-            (_, Some(_)) if self.chooses_constants(one) => {
-                return self.map_alternatives(one, |each| self.less(sign, each, other));
-            }
-            _ => {}
+            (_, Some(bound)) if bound == least => return FALSE,
+            (_, Some(bound)) => return self.between(one, least, bound.wrapping_sub(1)),
+            (Some(bound), _) if bound == greatest => return FALSE,
+            (Some(bound), _) => return self.between(other, bound.wrapping_add(1), greatest),
+            (None, None) => {}
         }
+        let sign = self.sign_that_matters(sign, [one, other]);
         if let Some(holds) = self.range(one).is_less(sign, self.range(other)) {
             return self.boolean(holds);
         }

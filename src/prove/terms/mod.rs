@@ -1,12 +1,17 @@
 //! One table of bit-vector terms for both functions. Equal terms are one entry, so what did not change is the same
 //! [`Term`] on both sides, and never reaches a solver.
 //!
-//! The constructors normalize as they go. A term of width 1 is a Boolean, and is kept as a decision diagram.
+//! The constructors normalize as they go. A term of width 1 is a Boolean, and is kept as a BDD.
 
 mod arithmetic;
-mod boolean;
+mod bdd;
+mod choice;
 mod comparison;
+mod float;
+pub mod integers;
+mod print;
 mod range;
+mod rewrite;
 mod sample;
 pub mod smt;
 #[cfg(test)]
@@ -17,13 +22,13 @@ use std::cell::{Cell, RefCell};
 use std::hash::Hash;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
-use boolean::Decision;
+use bdd::Diagrams;
+pub use float::{FloatOperator, Format, Rounding};
 use range::Range;
 pub use sample::Samples;
 
-/// A term comes after all that it is made of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Term(u32);
 
@@ -33,11 +38,15 @@ pub const TRUE: Term = Term(1);
 /// The widest term. Constants are held in a `u128`.
 pub const MOST_BITS: u32 = 128;
 
+/// Calls and loops are numbered as a run comes to them, from 1 on. A term's *birth* is the last of them that it
+/// depends on, so one that was born before a loop is the same in every turn.
+pub type Time = u32;
+
 /// Names an unknown value or function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Symbol(u32);
+pub struct Name(u32);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Sign {
     Unsigned,
     Signed,
@@ -55,8 +64,8 @@ pub enum Arithmetic {
 pub enum Operator {
     Constant(u128),
     /// A variable, or an uninterpreted function of the operands.
-    Unknown(Symbol),
-    /// A node of a decision diagram: an atom, and the Booleans for when it holds and when it does not.
+    Unknown(Name),
+    /// A node of a BDD: an atom, and the Booleans for when it holds and when it does not.
     Decide,
     /// A Boolean, and the values for when it holds and when it does not.
     Choose,
@@ -72,11 +81,14 @@ pub enum Operator {
     ShiftRight(Sign),
     Extend(Sign),
     Truncate,
-    Equal,
+    /// A term is less than a constant, as unsigned numbers. Every comparison with a constant comes down to these, and
+    /// so does equality.
+    Below,
     Less(Sign),
     /// An offset is at most the size of an object. There are so many of these that the solver seldom sees into them.
     InBounds,
     Overflows(Arithmetic, Sign),
+    Float(FloatOperator, Format),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -86,12 +98,22 @@ pub struct Node {
     pub operands: SmallVec<[Term; 3]>,
 }
 
+struct Entry {
+    node: Node,
+    range: Range,
+    birth: Time,
+    /// How often a constant was added to a choice on the way to this term.
+    offset_choices: u8,
+}
+
 pub struct Terms {
-    nodes: RefCell<Vec<(Node, Range)>>,
+    entries: RefCell<Vec<Entry>>,
     ids: RefCell<FxHashMap<Node, Term>>,
-    /// Beside `nodes`, and far smaller, since most of the time goes into walking these.
-    decisions: RefCell<Vec<Option<Decision>>>,
-    symbols: RefCell<FxHashMap<(&'static str, Vec<u8>), Symbol>>,
+    /// The nodes of BDDs have a smaller table of their own, since most of the time goes into these.
+    diagrams: RefCell<Diagrams>,
+    names: RefCell<FxHashMap<(&'static str, Vec<u8>), Name>>,
+    /// By name, what it stands for and when it is born.
+    purposes: RefCell<Vec<(&'static str, Time)>>,
     /// The results of the operations that recurse.
     memo: RefCell<FxHashMap<Memo, Term>>,
     samples: RefCell<FxHashMap<Term, Samples>>,
@@ -104,17 +126,21 @@ enum Memo {
     Restrict(Term, Term),
     Overlap(Term, Term, bool),
     Truncate(Term, u32),
-    Equal(Term, Term),
+    Between(Term, Term, Term),
 }
 
 impl Terms {
-    /// A table that gives up after so many steps on decision diagrams.
+    /// A new entry takes as much time and memory as about this many steps on a BDD.
+    const STEPS_AN_ENTRY: usize = 4;
+
+    /// A table that gives up after so many steps.
     pub fn new(most_steps: u64) -> Terms {
         let terms = Terms {
-            nodes: RefCell::default(),
+            entries: RefCell::default(),
             ids: RefCell::default(),
-            decisions: RefCell::default(),
-            symbols: RefCell::default(),
+            diagrams: RefCell::default(),
+            names: RefCell::default(),
+            purposes: RefCell::default(),
             memo: RefCell::default(),
             samples: RefCell::default(),
             steps_left: Cell::new(most_steps),
@@ -132,33 +158,44 @@ impl Terms {
         self.steps_left.get()
     }
 
-    /// Counts a step of work, and says whether there was one left.
-    pub fn take_step(&self) -> bool {
-        self.steps_left.set(self.steps_left.get().saturating_sub(1));
+    /// Counts some steps of work, and says whether there are any left.
+    pub fn spend(&self, steps: usize) -> bool {
+        self.steps_left.set(self.steps_left.get().saturating_sub(steps as u64));
         !self.is_exhausted()
     }
 
-    /// A term that all those made so far come before, and no later one does.
-    pub fn watermark(&self) -> Term {
-        Term(self.nodes.borrow().len() as u32)
+    fn with_entry<T>(&self, term: Term, read: impl FnOnce(&Entry) -> T) -> T {
+        read(&self.entries.borrow()[term.0 as usize])
     }
 
     pub fn node(&self, term: Term) -> Node {
-        self.nodes.borrow()[term.0 as usize].0.clone()
+        match self.as_decision(term) {
+            Some(decision) => {
+                let operands = smallvec![decision.atom, decision.then, decision.otherwise];
+                Node { operator: Operator::Decide, width: 1, operands }
+            }
+            None => self.with_entry(term, |entry| entry.node.clone()),
+        }
     }
 
     pub fn operator(&self, term: Term) -> Operator {
-        self.nodes.borrow()[term.0 as usize].0.operator
+        if term.is_decision() { Operator::Decide } else { self.with_entry(term, |entry| entry.node.operator) }
     }
 
     pub fn width(&self, term: Term) -> u32 {
-        self.nodes.borrow()[term.0 as usize].0.width
+        if term.is_decision() { 1 } else { self.with_entry(term, |entry| entry.node.width) }
+    }
+
+    pub fn birth(&self, term: Term) -> Time {
+        match self.as_decision(term) {
+            Some(decision) => decision.birth,
+            None => self.with_entry(term, |entry| entry.birth),
+        }
     }
 
     /// The operands of `term`, if it has this operator and this many.
     pub fn operands<const N: usize>(&self, term: Term, operator: Operator) -> Option<[Term; N]> {
-        let node = &self.nodes.borrow()[term.0 as usize].0;
-        if node.operator == operator { node.operands[..].try_into().ok() } else { None }
+        if self.operator(term) == operator { self.node(term).operands[..].try_into().ok() } else { None }
     }
 
     /// Bits beyond the width are dropped.
@@ -182,22 +219,33 @@ impl Terms {
         Some(signed(self.value(term)?, self.width(term)))
     }
 
-    /// The symbol for a purpose and a key. They are compared whole, so two symbols never collide.
-    pub fn symbol(&self, purpose: &'static str, key: impl Hash) -> Symbol {
-        let mut bytes = KeyBytes::default();
-        key.hash(&mut bytes);
-        let mut symbols = self.symbols.borrow_mut();
-        let next = Symbol(symbols.len() as u32);
-        *symbols.entry((purpose, bytes.0)).or_insert(next)
-    }
-
-    /// A value of which nothing is known but that equal purposes, keys and operands give equal results.
+    /// A value of which nothing is known but that equal purposes, keys and operands give equal results. It is born
+    /// with its operands, so the key must not hold anything that varies from turn to turn of a loop.
     pub fn unknown(&self, purpose: &'static str, key: impl Hash, operands: &[Term], width: u32) -> Term {
-        let widths: SmallVec<[u32; 4]> = operands.iter().map(|&operand| self.width(operand)).collect();
-        self.apply(Operator::Unknown(self.symbol(purpose, (key, width, widths))), width, operands)
+        self.unknown_at(0, purpose, key, operands, width)
     }
 
-    /// The node as it stands. One of width 1 is an atom, which a decision diagram then asks about.
+    /// The same, for one that is born no earlier than at some time.
+    pub fn unknown_at(&self, time: Time, purpose: &'static str, key: impl Hash, operands: &[Term], width: u32) -> Term {
+        let widths: SmallVec<[u32; 4]> = operands.iter().map(|&operand| self.width(operand)).collect();
+        // Keys are compared whole, so two names never collide.
+        let mut bytes = KeyBytes::default();
+        (time, key, width, widths).hash(&mut bytes);
+        let name = *self.names.borrow_mut().entry((purpose, bytes.0)).or_insert_with(|| {
+            let mut purposes = self.purposes.borrow_mut();
+            purposes.push((purpose, time));
+            Name(purposes.len() as u32 - 1)
+        });
+        self.apply(Operator::Unknown(name), width, operands)
+    }
+
+    /// What an unknown was made for.
+    pub fn purpose(&self, term: Term) -> Option<&'static str> {
+        let Operator::Unknown(name) = self.operator(term) else { return None };
+        Some(self.purposes.borrow()[name.0 as usize].0)
+    }
+
+    /// The node as it stands. One of width 1 is an atom, which a BDD then asks about.
     fn apply(&self, operator: Operator, width: u32, operands: &[Term]) -> Term {
         let term = self.intern(operator, width, operands);
         if width == 1 { self.holding(term) } else { term }
@@ -208,10 +256,20 @@ impl Terms {
         if let Some(&known) = self.ids.borrow().get(&node) {
             return known;
         }
-        let (term, range) = (self.watermark(), self.range_of_new(&node));
-        let decision = self.decision_of_new(&node);
-        self.decisions.borrow_mut().push(decision);
-        self.nodes.borrow_mut().push((node.clone(), range));
+        self.spend(Self::STEPS_AN_ENTRY + operands.len());
+        let own_birth = match operator {
+            Operator::Unknown(name) => self.purposes.borrow()[name.0 as usize].1,
+            _ => 0,
+        };
+        let entry = Entry {
+            range: self.range_of_new(&node),
+            birth: operands.iter().map(|&operand| self.birth(operand)).fold(own_birth, Time::max),
+            offset_choices: self.offset_choices_of_new(&node),
+            node: node.clone(),
+        };
+        let mut entries = self.entries.borrow_mut();
+        let term = Term(entries.len() as u32);
+        entries.push(entry);
         self.ids.borrow_mut().insert(node, term);
         term
     }
@@ -221,29 +279,36 @@ impl Terms {
             return known;
         }
         let answer = work_out();
-        self.memo.borrow_mut().insert(question, answer);
+        if self.spend(1) {
+            self.memo.borrow_mut().insert(question, answer);
+        }
         answer
     }
 
     /// `roots` and what they are made of, operands first. It looks into a node only if `enters` says so.
     pub fn parts(&self, roots: &[Term], enters: impl Fn(Operator) -> bool) -> Vec<Term> {
-        let (nodes, mut seen, mut pending) = (self.nodes.borrow(), FxHashSet::default(), roots.to_vec());
-        while let Some(term) = pending.pop() {
-            let node = &nodes[term.0 as usize].0;
-            if seen.insert(term) && enters(node.operator) {
-                pending.extend(&node.operands);
+        let (mut parts, mut seen) = (Vec::new(), FxHashSet::default());
+        let mut pending: Vec<(Term, bool)> = roots.iter().rev().map(|&root| (root, false)).collect();
+        while let Some((term, has_its_operands)) = pending.pop() {
+            if has_its_operands {
+                parts.push(term);
+            } else if seen.insert(term) {
+                pending.push((term, true));
+                if enters(self.operator(term)) {
+                    pending.extend(self.node(term).operands.iter().rev().map(|&operand| (operand, false)));
+                }
             }
         }
-        let mut parts = Vec::from_iter(seen);
-        parts.sort_unstable();
+        self.spend(parts.len() / 2);
         parts
     }
 
-    /// The unknowns in a term, but for those that are only operands of other unknowns.
+    /// The unknowns in a term, in order, but for those that are only operands of other unknowns.
     pub fn unknowns(&self, term: Term) -> Vec<Term> {
         let is_unknown = |operator| matches!(operator, Operator::Unknown(_));
         let mut parts = self.parts(&[term], |operator| !is_unknown(operator));
         parts.retain(|&part| is_unknown(self.operator(part)));
+        parts.sort_unstable();
         parts
     }
 }
@@ -270,6 +335,6 @@ pub fn sign_bit(width: u32) -> u128 {
     1 << (width - 1)
 }
 
-fn signed(value: u128, width: u32) -> i128 {
+pub fn signed(value: u128, width: u32) -> i128 {
     (value << (MOST_BITS - width)) as i128 >> (MOST_BITS - width)
 }

@@ -27,6 +27,11 @@ impl Range {
         Some(self).filter(|range| range.least >= 0)
     }
 
+    /// The two ends as bits. The first is the greater if the range holds both -1 and 0.
+    pub fn as_unsigned(self, width: u32) -> (u128, u128) {
+        (self.least.cast_unsigned() & mask(width), self.greatest.cast_unsigned() & mask(width))
+    }
+
     pub fn is_apart_from(self, other: Range) -> bool {
         self.greatest < other.least || other.greatest < self.least
     }
@@ -63,7 +68,7 @@ impl Range {
 
 impl Terms {
     pub(super) fn range(&self, term: Term) -> Range {
-        self.nodes.borrow()[term.0 as usize].1
+        if term.is_decision() { Range::full(1) } else { self.with_entry(term, |entry| entry.range) }
     }
 
     /// Where no operand is negative, the signed operation is the unsigned one.

@@ -16,6 +16,7 @@ impl Terms {
             return known;
         }
         let node = self.node(term);
+        self.spend(Self::STEPS_AN_ENTRY);
         let operands: Vec<Samples> = node.operands.iter().map(|&operand| self.samples(operand)).collect();
         let value = |sample: usize| {
             let operands: Vec<u128> = operands.iter().map(|operand| operand[sample]).collect();
@@ -34,7 +35,9 @@ impl Terms {
         let distance = || operands[1].min(127) as u32;
         match node.operator {
             Operator::Constant(value) => value,
-            Operator::Unknown(symbol) => u128::from(hash((symbol, operands, sample))) % BOUNDS[sample],
+            Operator::Unknown(_) | Operator::Float(..) => {
+                u128::from(hash((node.operator, operands, sample))) % BOUNDS[sample]
+            }
             Operator::Decide | Operator::Choose => operands[if operands[0] == 1 { 1 } else { 2 }],
             Operator::Sum => operands.iter().fold(0, |sum, operand| sum.wrapping_add(*operand)),
             Operator::Multiply => operands[0].wrapping_mul(operands[1]),
@@ -47,7 +50,7 @@ impl Terms {
             Operator::ShiftRight(sign) => (number(sign, 0) >> distance()).cast_unsigned(),
             Operator::Extend(sign) => number(sign, 0).cast_unsigned(),
             Operator::Truncate => operands[0],
-            Operator::Equal => (operands[0] == operands[1]).into(),
+            Operator::Below => (operands[0] < operands[1]).into(),
             Operator::Less(sign) => (number(sign, 0) < number(sign, 1)).into(),
             Operator::InBounds => 1,
             Operator::Overflows(operation, sign) => {

@@ -3,7 +3,7 @@
 
 use super::smt::{Opened, script};
 use super::*;
-use crate::prove::solver::{Answer, Solver};
+use crate::prove::solver::{Answer, Manner, Solver};
 
 /// Builds each expression twice. The plain copy bypasses every normalization.
 struct Generator<'t> {
@@ -17,7 +17,7 @@ impl Generator<'_> {
     }
 
     fn constant(&mut self, width: u32) -> Term {
-        let edges = [0, 1, 2, 4, mask(width), sign_bit(width), sign_bit(width) - 1, self.random.u128(..)];
+        let edges = [0, 1, 2, 3, 4, !3, mask(width), sign_bit(width), sign_bit(width) - 1, self.random.u128(..)];
         self.terms.constant(edges[self.random.usize(..edges.len())], width)
     }
 
@@ -48,7 +48,7 @@ impl Generator<'_> {
             3..7 if width == 1 => {
                 let operation = [Arithmetic::Add, Arithmetic::Subtract, Arithmetic::Multiply][self.random.usize(..3)];
                 let operator =
-                    [Operator::Equal, Operator::Less(sign), Operator::Overflows(operation, sign), Operator::InBounds]
+                    [Operator::Below, Operator::Less(sign), Operator::Overflows(operation, sign), Operator::InBounds]
                         [self.random.usize(..4)];
                 self.binary(operator, other_width, 1, depth)
             }
@@ -67,23 +67,19 @@ impl Generator<'_> {
         let [one, plain_one] = self.expression(width, depth - 1);
         let [other, plain_other] =
             if self.random.bool() { [self.constant(width); 2] } else { self.expression(width, depth - 1) };
-        let normal = match operator {
-            Operator::Sum => terms.add(one, other),
-            Operator::Multiply => terms.multiply(one, other),
-            Operator::Divide(sign) => terms.divide(sign, one, other),
-            Operator::Remainder(sign) => terms.remainder(sign, one, other),
-            Operator::And => terms.bit_and(one, other),
-            Operator::Or => terms.bit_or(one, other),
-            Operator::Xor => terms.xor(one, other),
-            Operator::ShiftLeft => terms.shift_left(one, other),
-            Operator::ShiftRight(sign) => terms.shift_right(sign, one, other),
-            Operator::Equal => terms.equal(one, other),
-            Operator::InBounds => terms.is_in_bounds(one, other),
-            Operator::Less(sign) => terms.less(sign, one, other),
-            Operator::Overflows(operation, sign) => terms.overflows(operation, sign, one, other),
-            _ => unreachable!(),
-        };
-        [normal, self.plain(operator, result_width, &[plain_one, plain_other])]
+        // `Below` stands for equality here, since `Less` covers it.
+        if operator == Operator::Below {
+            return [terms.equal(one, other), self.plainly_equal(plain_one, plain_other)];
+        }
+        [
+            terms.build(operator, result_width, &[one, other]),
+            self.plain(operator, result_width, &[plain_one, plain_other]),
+        ]
+    }
+
+    fn plainly_equal(&self, one: Term, other: Term) -> Term {
+        let difference = self.plain(Operator::Xor, self.terms.width(one), &[one, other]);
+        self.plain(Operator::Below, 1, &[difference, self.terms.constant_like(1, one)])
     }
 }
 
@@ -96,13 +92,14 @@ fn no_normalization_changes_a_value() {
         let terms = Terms::new(u64::MAX);
         let mut generator = Generator { terms: &terms, random: fastrand::Rng::with_seed(seed) };
         let [normal, plain] = generator.expression([1, 1, 3, 5][seed as usize % 4], 2 + seed as u32 % 3);
-        let is_equal = generator.plain(Operator::Equal, 1, &[normal, plain]);
-        let question = script(
-            &terms,
-            &[generator.plain(Operator::Choose, 1, &[is_equal, FALSE, TRUE])],
-            Opened { functions: true, bounds: true },
+        let differ = generator.plain(Operator::Choose, 1, &[generator.plainly_equal(normal, plain), FALSE, TRUE]);
+        let question = script(&terms, &[differ], &[], Opened::ALL);
+        assert_eq!(
+            solver.check(&question, Manner::Quick, 10_000_000),
+            Ok(Answer::Impossible),
+            "seed {seed}: {}",
+            question.text
         );
-        assert_eq!(solver.check(&question, 10_000_000), Ok(Answer::Impossible), "seed {seed}: {}", question.text);
         rewritten += u64::from(normal != plain);
     }
     assert!(rewritten > trials / 2);
@@ -120,6 +117,6 @@ fn a_restricted_condition_is_the_same_where_the_premise_holds() {
             (terms.overlaps(premise, condition), terms.entails(premise, condition)),
             (both != FALSE, both == premise)
         );
-        assert!(terms.entails(condition, terms.project(condition, |atom| atom.0 % 2 == 0)));
+        assert!(terms.entails(condition, terms.project(condition, |subject| subject.0 % 2 == 0)));
     }
 }

@@ -34,6 +34,9 @@ impl Terms {
         if width == node.width {
             return term;
         }
+        if self.is_exhausted() {
+            return self.constant(0, width);
+        }
         let low = |operand| self.truncate(operand, width);
         self.remembered(Memo::Truncate(term, width), || match (node.operator, &node.operands[..]) {
             (Operator::Constant(value), _) => self.constant(value, width),
@@ -44,6 +47,11 @@ impl Terms {
             (Operator::And, &[one, other]) => self.bit_and(low(one), low(other)),
             (Operator::Or, &[one, other]) => self.bit_or(low(one), low(other)),
             (Operator::Xor, &[one, other]) => self.xor(low(one), low(other)),
+            (Operator::ShiftRight(_), &[value, amount])
+                if width == 1 && self.value(amount) == Some((node.width - 1).into()) =>
+            {
+                self.is_negative(value)
+            }
             (Operator::Choose, &[condition, then, otherwise]) => self.choose(condition, low(then), low(otherwise)),
             (Operator::ShiftRight(Sign::Signed), &[value, amount])
                 if self.value(amount).is_some_and(|amount| amount <= (node.width - width).into()) =>

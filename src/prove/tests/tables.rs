@@ -12,7 +12,7 @@ use crate::diff::Verdict;
 use crate::ir::Module;
 use crate::pair::Pair;
 use crate::prove::interpreter::{Lane, Stop};
-use crate::prove::{Change, Prover};
+use crate::prove::{Program, Prover};
 
 /// What a function returns for each value of its argument. `None` where it is undefined.
 type Table = Vec<Option<Vec<Lane>>>;
@@ -158,14 +158,14 @@ fn check(operations: &[Operation]) -> Vec<String> {
     }
     let modules = texts.map(|text| Module::parse(text).unwrap());
     let loaded = modules.as_ref().map(Loaded::new);
-    let change =
-        |name: &str| Change { functions: loaded.as_ref().map(|it| it.subject(name).unwrap()), compares_linkage: true };
-    let changes: Vec<Change> = names.iter().map(|(name, _)| change(name)).collect();
+    let subjects = |name: &str| loaded.as_ref().map(|it| it.subject(name).unwrap());
+    let changes: Vec<_> = names.iter().map(|(name, _)| subjects(name).map(|subject| subject.function)).collect();
+    let program = Program::new(subjects(&names[0].0), true);
 
     let mut prover = Prover::new(Prover::DEFAULT_SOLVER).unwrap();
     prover.effort = 20;
     let mut unproved = Vec::new();
-    for ((name, operation), proof) in names.iter().zip(prover.prove_all(&changes)) {
+    for ((name, operation), proof) in names.iter().zip(prover.prove_all(&program, &changes)) {
         if name.starts_with("spoilt") {
             assert_ne!(proof.verdict, Verdict::Equivalent, "`{}` equals a wrong table", operation.lines);
         } else if proof.verdict != Verdict::Equivalent {
@@ -189,7 +189,6 @@ fn operations_on_vectors_and_addresses_equal_their_tables() {
     assert_eq!(check(&on_addresses()), [""; 0]);
 }
 
-/// The prover takes the arithmetic of floats for unknown functions.
 #[test]
 fn signs_classes_and_comparisons_of_floats_equal_their_tables() {
     let mut operations = on_floats("half");

@@ -68,7 +68,6 @@ impl<'f> Follower<'f> {
 
     fn lane(&mut self, hinted: HintedLane, scalar: Scalar, input: &mut Input) -> Option<Lane> {
         Some(match hinted {
-            HintedLane::Any => return None,
             HintedLane::Poison => Lane::Poison(None),
             HintedLane::Undef => Lane::undef(scalar.width()),
             HintedLane::Bits(bits) if scalar.is_pointer() => {

@@ -29,7 +29,6 @@ pub struct Candidate {
 /// One scalar of a value.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum HintedLane {
-    Any,
     Bits(u128),
     Poison,
     Undef,

@@ -7,7 +7,6 @@
 mod aim;
 mod candidate;
 mod describe;
-#[allow(dead_code, reason = "for the prover")]
 mod hints;
 mod internal;
 mod judge;
@@ -21,7 +20,6 @@ mod verdict;
 
 use super::subject::Subject;
 use crate::pair::Pair;
-#[allow(unused_imports, reason = "for the prover")]
 pub use hints::{Base, Candidate, HintedLane, HintedResult, Hints};
 pub use notation::excerpts;
 use search::Budget;
@@ -39,7 +37,6 @@ pub fn broken_promise(functions: Pair<&Subject>, hints: &Hints, effort: u32) -> 
 }
 
 /// What a few short runs have against a proof that the right refines the left.
-#[allow(dead_code, reason = "for the prover")]
 pub fn contradiction(functions: Pair<&Subject>) -> Option<Found> {
     find(functions, Goal::Difference, &Hints::default(), Budget { steps: 2_000, effort: 1 }).ok()
 }

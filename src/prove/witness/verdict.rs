@@ -9,7 +9,6 @@ pub struct Found {
     /// One sentence, which names the instruction or the promise at fault if there is one.
     pub reason: String,
     /// Whether neither side has undefined behaviour on this input, nor poison or `undef` where the two differ.
-    #[allow(dead_code, reason = "for the prover")]
     pub both_defined: bool,
 }
 

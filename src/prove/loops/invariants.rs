@@ -1,0 +1,120 @@
+//! Bounds on a loop's variables, as LLVM's passes rely on them: that one never turns negative, or stays below its limit.
+
+use super::counting::counts;
+use super::guesses::AboutLoop;
+use super::head::Head;
+use super::trial::{TURN_BITS, Trial};
+use crate::prove::code::ScalarType;
+use crate::prove::encode::{Role, Standard, World};
+use crate::prove::meaning::Value;
+use crate::prove::obligations::{Attempt, Depth};
+use crate::prove::terms::{FALSE, Operator, Sign, Term};
+
+/// Each with its place in the list of candidates.
+pub struct Invariants(Vec<(usize, Term)>);
+
+impl Invariants {
+    /// Those that hold on entry and are not known to break. Each trial is with how many of its turns one of both is.
+    pub fn guess(
+        world: &World,
+        head: &Head,
+        trials: &[(&Trial, usize)],
+        attempt: Attempt,
+        about: &AboutLoop,
+    ) -> Invariants {
+        let (terms, mut seen) = (world.terms, Vec::new());
+        let mut all: Vec<(usize, Term)> = candidates(world, head, trials).into_iter().enumerate().collect();
+        all.retain(|&(number, invariant)| {
+            let is_new = !seen.contains(&invariant) && terms.value(invariant).is_none();
+            seen.push(invariant);
+            let on_entry = || {
+                head.instantiate(invariant, terms.constant(0, TURN_BITS), head.carried.iter().map(|each| each.on_entry))
+            };
+            is_new
+                && !about.broken_invariants.contains(&number)
+                && world.obligations.holds(attempt.at_most(Depth::Quick), on_entry())
+        });
+        Invariants(all)
+    }
+
+    pub fn none() -> Invariants {
+        Invariants(Vec::new())
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = Term> {
+        self.0.iter().map(|&(_, invariant)| invariant)
+    }
+
+    /// Gives up those that may not hold at the start of the next turn.
+    pub fn revise(&self, world: &World, head: &Head, attempt: Attempt, about: &mut AboutLoop, next: &[Value]) {
+        for &(number, invariant) in &self.0 {
+            let afterwards = head.instantiate(invariant, world.terms.add_constant(head.turns, 1), next.iter().copied());
+            let is_about_count = world.terms.unknowns(invariant).contains(&head.turns);
+            if !world
+                .obligations
+                .holds(attempt.at_most(if is_about_count { Depth::Full } else { Depth::Quick }), afterwards)
+            {
+                about.broken_invariants.insert(number);
+            }
+        }
+    }
+}
+
+/// The list is as long whatever else is guessed, so that a place in it means the same in each round.
+fn candidates(world: &World, head: &Head, trials: &[(&Trial, usize)]) -> Vec<Term> {
+    let (terms, mut all) = (world.terms, Vec::new());
+    for &(trial, stride) in trials {
+        let turns = terms.multiply(head.turns, terms.constant(stride as u128, TURN_BITS));
+        all.extend(counts(world, trial).into_iter().map(|count| terms.at_most(Sign::Unsigned, turns, count)));
+    }
+    let (is_counted, limits) = (!all.is_empty(), limits(world, trials[0].0));
+    for (index, own) in head.carried.iter().enumerate().filter(|(_, own)| matches!(own.ty, ScalarType::Bits(2..))) {
+        let (value, first) = (own.value.bits, own.on_entry.bits);
+        let is_plain = own.value.origins == 0 && own.key.0 == Role::Source;
+        let (has_sign, has_limits) = (
+            is_plain && (own.is_free() || own.is_affine()),
+            is_plain && (own.is_free() || (own.is_affine() && !is_counted)),
+        );
+        let mut add = |is_wanted: bool, holds: &dyn Fn() -> Term| {
+            all.push(if is_wanted { terms.or(own.value.poison, holds()) } else { FALSE })
+        };
+        let is_also_affine =
+            own.follows() && world.standard == Standard::Refines && head.affine(index, head.turns).is_some();
+        add(is_also_affine, &|| head.affine(index, head.turns).map_or(FALSE, |affine| terms.equal(value, affine)));
+        add(has_sign, &|| terms.not(terms.is_negative(value)));
+        add(has_sign, &|| terms.at_most(Sign::Signed, first, value));
+        add(has_limits, &|| terms.at_most(Sign::Signed, value, first));
+        for &(sign, limit) in limits.iter().filter(|&&(_, limit)| terms.width(limit) == terms.width(first)) {
+            add(has_limits, &|| terms.less(sign, value, limit));
+            add(has_limits, &|| terms.at_most(sign, value, limit));
+            add(has_limits, &|| terms.at_most(sign, limit, value));
+            add(has_limits, &|| terms.less(sign, limit, value));
+        }
+    }
+    all
+}
+
+/// The values that a loop compares with to decide whether it goes round, as far as they are known at its entry.
+fn limits(world: &World, trial: &Trial) -> Vec<(Sign, Term)> {
+    const MOST_LIMITS: usize = 3;
+    let (terms, goes_round, mut all) = (world.terms, trial.goes_round(world), Vec::new());
+    for subject in terms.subjects(goes_round).into_iter().filter(|&subject| !trial.is_invariant(world, subject)) {
+        let node = terms.node(subject);
+        if let Operator::Less(sign) = node.operator {
+            all.extend(
+                node.operands
+                    .into_iter()
+                    .filter(|&operand| trial.is_invariant(world, operand))
+                    .map(|limit| (sign, limit)),
+            );
+        } else if terms.purpose(subject) == Some("in any turn") && node.width > 1 {
+            let bounds = terms
+                .bounds(goes_round, subject)
+                .into_iter()
+                .filter(|&bound| bound > 1 && bound >> (node.width - 2) == 0);
+            all.extend(bounds.map(|bound| (Sign::Signed, terms.constant(bound, node.width))));
+        }
+    }
+    all.truncate(MOST_LIMITS);
+    all
+}

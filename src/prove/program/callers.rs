@@ -1,0 +1,113 @@
+//! What an internal function can count on, since all its calls are known.
+//!
+//! Those are the right's calls. The left's pass values that these refine, if the callers are right themselves.
+
+use std::sync::Arc;
+
+use super::callees::remaining_parameters;
+use super::uses::Site;
+use super::{Context, Preparation};
+use crate::pair::{Pair, Side};
+use crate::prove::code::{Code, ENTRY, Emitter, Exit, Operand, Parameter, Promises};
+use crate::prove::reshape;
+
+impl Preparation<'_, '_> {
+    pub(super) fn take_from_callers(&self, codes: &mut Pair<Code>) {
+        let uses = self.program.uses(&codes.right.symbol);
+        let are_internal = codes.left.symbol.is_internal && codes.right.symbol.is_internal;
+        let Some(sites) = uses.calls.as_deref().filter(|sites| are_internal && !sites.is_empty()) else { return };
+        let Some(remains) = remaining_parameters(codes.as_ref()) else { return };
+        let mut asks_of_callers = remains.contains(&false);
+
+        let indices = remains.iter().enumerate().filter(|&(_, &remains)| remains).map(|(index, _)| index);
+        for indices in indices.zip(0..).map(|(left, right)| Pair::new(left, right)) {
+            let demanded = codes.right.attributes.parameters[indices.right].clone();
+            let mut known = codes.left.attributes.parameters[indices.left].clone();
+            known.take_constraints(&demanded);
+            if known != codes.left.attributes.parameters[indices.left] {
+                asks_of_callers = true;
+                assume(&mut codes.left, indices.left, known);
+            }
+            if let Some(constants) = common_argument(sites, indices.right).filter(|_| demanded.by_value.is_none()) {
+                self.bind(codes, indices, constants);
+            }
+        }
+        if !sites.iter().any(|site| site.uses_result) {
+            drop_result(&mut codes.left);
+            drop_result(&mut codes.right);
+        }
+        reshape::add_parameters(&mut codes.right, &codes.left, &remains);
+        if asks_of_callers {
+            sites.iter().for_each(|site| self.rest_on_caller(&site.caller));
+        }
+    }
+
+    fn rest_on_caller(&self, caller: &crate::prove::code::Symbol) {
+        match self.program.units.left.counterpart(caller) {
+            Some(_) => self.rest_on(caller, Context::Callers),
+            None => self.is_in_doubt.set(true),
+        }
+    }
+
+    fn bind(&self, codes: &mut Pair<Code>, indices: Pair<usize>, constants: &[Operand]) {
+        for side in Side::BOTH {
+            let on_side = |constant: &Operand| match constant {
+                Operand::Symbol(symbol) => {
+                    self.program.on_side(symbol, side).map_or_else(|| constant.clone(), Operand::Symbol)
+                }
+                _ => constant.clone(),
+            };
+            let lanes = codes[side].parameters[indices[side]].clone();
+            at_entry(&mut codes[side], |emit| {
+                lanes.iter().zip(constants).for_each(|(&lane, constant)| emit.copy(lane, on_side(constant)))
+            });
+        }
+    }
+}
+
+/// The constants that all calls pass for a parameter.
+fn common_argument(sites: &[Site], index: usize) -> Option<&[Operand]> {
+    let is_plain = |site: &Site| {
+        site.call.claimed.parameters[index].limits.is_empty()
+            || matches!(site.call.arguments[index].lanes[..], [Operand::Symbol(_)])
+    };
+    let first = &sites.first()?.call.arguments[index].lanes;
+    let is_constant = first.iter().all(|lane| matches!(lane, Operand::Constant(..) | Operand::Symbol(_)));
+    (is_constant && sites.iter().all(|site| site.call.arguments[index].lanes == *first && is_plain(site)))
+        .then_some(first)
+}
+
+fn assume(code: &mut Code, index: usize, attributes: Parameter) {
+    let lanes = code.parameters[index].clone();
+    at_entry(code, |emit| {
+        for lane in lanes {
+            let value = emit.constrain(Operand::Variable(lane), &[&attributes]);
+            emit.copy(lane, value);
+        }
+    });
+    Arc::make_mut(&mut code.attributes).parameters[index] = attributes;
+}
+
+fn at_entry(code: &mut Code, make: impl FnOnce(&mut Emitter)) {
+    let (mut first, place) = (Vec::new(), code.header_place());
+    make(&mut Emitter {
+        variables: &mut code.variables,
+        instructions: &mut first,
+        place,
+        pointer_bits: code.pointer_bits,
+    });
+    code.blocks[ENTRY].instructions.splice(0..0, first);
+}
+
+fn drop_result(code: &mut Code) {
+    // Running the code checks this promise against the result.
+    if code.attributes.parameters.iter().any(|parameter| parameter.promises.contains(Promises::RETURNED))
+        && code.symbol.side == Side::Right
+    {
+        return;
+    }
+    for block in code.blocks.iter_mut().filter(|block| matches!(block.exit, Exit::Return(_))) {
+        block.exit = Exit::Return(Vec::new());
+    }
+    Arc::make_mut(&mut code.attributes).result = Parameter { ty: "void".to_owned(), ..Parameter::default() };
+}

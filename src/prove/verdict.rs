@@ -1,0 +1,220 @@
+//! The verdict on one function.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use super::code::{Action, Code, Place, Symbol};
+use super::encode::Standard;
+use super::failure::{Failure, Problem};
+use super::log::log;
+use super::obligations::Consultation;
+use super::program::{Context, Functions, Grounds, Prepared, Program, Reach};
+use super::refinement::Refinement;
+use super::solver::Solver;
+use super::subject::Subject;
+use super::witness::{self, Found, Hints};
+use crate::diff::{Proof, Verdict};
+use crate::pair::{Pair, Side};
+
+/// The converse fails for a good reason far more often than for want of effort, so it gets this part of the solver's.
+const CONVERSE_SHARE: u64 = 4;
+
+pub struct Judgement {
+    pub proof: Proof,
+    /// `None` unless it is proved.
+    pub grounds: Option<Grounds>,
+}
+
+pub struct Judge<'a, 'm> {
+    program: &'a Program<'m>,
+    functions: Functions,
+    subjects: Pair<Subject<'m>>,
+    consultation: Consultation<'a>,
+    effort: u32,
+}
+
+impl<'a, 'm> Judge<'a, 'm> {
+    /// `None` unless both functions have a body.
+    pub fn new(
+        program: &'a Program<'m>,
+        functions: Functions,
+        solver: &'a RefCell<Solver>,
+        effort: u32,
+    ) -> Option<Self> {
+        let subjects = Pair::from_fn(|side| program.units[side].subject(functions[side])).both()?;
+        Some(Judge { program, functions, subjects, consultation: Consultation::new(solver, effort), effort })
+    }
+
+    pub fn judge(&self) -> Judgement {
+        log!("proving @{}", self.subjects.left.module.name(self.functions.left));
+        match self.replace_by(Side::Right, Standard::Refines) {
+            Ok(grounds) => {
+                let proof = self.when_proved(&grounds);
+                Judgement { grounds: proof.verdict.is_proved().then_some(grounds), proof }
+            }
+            Err(failure) => Judgement { proof: self.when_not_proved(&failure), grounds: None },
+        }
+    }
+
+    /// For a function that another's proof rests on. It only tells `refines` from `unknown`.
+    pub fn judge_briefly(&self) -> Judgement {
+        match self.replace_by(Side::Right, Standard::Refines) {
+            Ok(grounds) => Judgement { proof: Proof::new(Verdict::Refines, None), grounds: Some(grounds) },
+            Err(_) => Judgement { proof: Proof::new(Verdict::Unknown, None), grounds: None },
+        }
+    }
+
+    /// For a function whose proof rests on another's, which there is not.
+    pub fn judge_without(&self, premise: &str) -> Judgement {
+        Judgement { proof: self.when_not_proved(&Problem::RestsOn(premise.to_owned()).into()), grounds: None }
+    }
+
+    fn when_proved(&self, grounds: &Grounds) -> Proof {
+        if !grounds.ignores_result
+            && let Some(found) = witness::contradiction(self.subjects.as_ref())
+        {
+            if !grounds.rests_on.is_empty() {
+                return with_witness(Verdict::Differs, found);
+            }
+            return unknown(format!("a run contradicts the proof, which is a bug in irdiff: {}", found.reason));
+        }
+        log!("the converse");
+        self.consultation.renew(CONVERSE_SHARE);
+        match self.replace_by(Side::Left, Standard::Refines) {
+            Ok(_) => Proof::new(Verdict::Equivalent, None),
+            Err(failure @ Failure { problem: Problem::Solver(_), .. }) => unknown(self.reason(&failure, Side::Left)),
+            Err(failure) => {
+                match witness::broken_promise(self.subjects.as_ref(), &self.search(Side::Left), self.effort) {
+                    Some(found) => with_witness(Verdict::Refines, found),
+                    None => Proof::new(
+                        Verdict::Refines,
+                        Some(format!("the converse is open: {}", self.reason(&failure, Side::Left))),
+                    ),
+                }
+            }
+        }
+    }
+
+    fn when_not_proved(&self, failure: &Failure) -> Proof {
+        let mut reason = self.reason(failure, Side::Right);
+        if matches!(failure.problem, Problem::Solver(_) | Problem::Unparsed) {
+            return unknown(reason);
+        }
+        self.consultation.renew(CONVERSE_SHARE);
+        let found = witness::difference(self.subjects.as_ref(), &self.search(Side::Right), self.effort);
+        let may_agree = failure.problem.is_open() && !found.as_ref().is_ok_and(|found| found.both_defined);
+        self.consultation.renew(2);
+        let agrees_where_defined = may_agree
+            && self
+                .replace_by(Side::Right, Standard::AgreesWhereDefined)
+                .is_ok_and(|grounds| grounds.rests_on.is_empty());
+        let proof = match found {
+            Ok(found) => with_witness(Verdict::Differs, found),
+            Err(gave_up) => {
+                let remarks = [self.advice(failure).unwrap_or_default().to_owned(), gave_up.to_string()];
+                remarks.iter().filter(|remark| !remark.is_empty()).for_each(|remark| reason += &format!("; {remark}"));
+                unknown(reason)
+            }
+        };
+        Proof { agrees_where_defined, ..proof }
+    }
+
+    /// The failure is that of the likeliest way.
+    fn replace_by(&self, target: Side, standard: Standard) -> Result<Grounds, Failure> {
+        let mut refinement = self.refinement(standard)?;
+        refinement.is_thorough = target == Side::Right;
+        let (mut first_failure, mut tried) = (None, Vec::new());
+        for reach in self.program.reaches(self.functions, target) {
+            let outcome = self.program.prepare(self.functions, target, reach, standard).and_then(
+                |Prepared { codes, grounds }| {
+                    let looks = self.looks(&codes, reach);
+                    if tried.contains(&looks) {
+                        return Err(Problem::Signature.into());
+                    }
+                    tried.push(looks);
+                    log!("{reach:?}");
+                    refinement.prove(&codes, &|symbol| self.program.image(symbol, reach.context)).map(|()| grounds)
+                },
+            );
+            match outcome {
+                Ok(grounds) => return Ok(grounds),
+                Err(failure) if matches!(failure.problem, Problem::Solver(_)) => return Err(failure),
+                Err(failure) => _ = first_failure.get_or_insert(failure),
+            }
+        }
+        Err(first_failure.unwrap_or(Problem::Invalid.into()))
+    }
+
+    /// What tells one preparation from another, so that none is tried twice.
+    fn looks(&self, codes: &Pair<Code>, reach: Reach) -> impl PartialEq + use<'a, 'm> {
+        let has_image = |symbol: &Symbol| self.program.image(symbol, reach.context).is_some();
+        codes.as_ref().map(|code| {
+            let images = code
+                .operands()
+                .filter(|operand| matches!(operand, super::code::Operand::Symbol(symbol) if has_image(symbol)))
+                .count();
+            (
+                code.size(),
+                images,
+                code.attributes.clone(),
+                code.calls().map(|call| call.known.clone()).collect::<Vec<_>>(),
+            )
+        })
+    }
+
+    fn refinement(&self, standard: Standard) -> Result<Refinement<'_>, Failure> {
+        let codes = self.program.codes(self.functions)?;
+        Ok(Refinement::new(&self.consultation, standard, codes.left.size() + codes.right.size(), self.effort))
+    }
+
+    fn likeliest(&self, target: Side) -> Option<(Refinement<'_>, Pair<Code>)> {
+        let reach = *self.program.reaches(self.functions, target).first()?;
+        Some((
+            self.refinement(Standard::Refines).ok()?,
+            self.program.prepare(self.functions, target, reach, Standard::Refines).ok()?.codes,
+        ))
+    }
+
+    fn search(&self, target: Side) -> Hints {
+        log!("searching");
+        let search = |(refinement, codes): (Refinement, _)| {
+            refinement.search(&codes, &|symbol| self.program.image(symbol, Context::None))
+        };
+        self.likeliest(target).map(search).unwrap_or_default()
+    }
+
+    /// What may lie behind a failure that no witness explains.
+    fn advice(&self, failure: &Failure) -> Option<&'static str> {
+        const MOST_BYTES: u128 = 16;
+        let (mut refinement, mut codes) = self.likeliest(Side::Right).filter(|_| failure.problem.is_open())?;
+        let is_small_copy = |action: &Action| matches!(action, Action::Transfer { length, .. } if length.constant().is_some_and(|length| length <= MOST_BYTES));
+        let small_copies = self
+            .program
+            .codes(self.functions)
+            .ok()?
+            .map(|code| code.instructions().filter(|each| is_small_copy(&each.action)).count());
+        if small_copies.left > small_copies.right {
+            return Some(
+                "a small `memcpy` seems to have become a load and a store, which spread a poison byte and lose provenance",
+            );
+        }
+        let parameters = &mut Arc::make_mut(&mut codes.left.attributes).parameters;
+        let had_all = parameters.iter().all(|parameter| parameter.is_noundef);
+        parameters.iter_mut().for_each(|parameter| parameter.is_noundef = true);
+        refinement.is_thorough = false;
+        (!had_all && refinement.prove(&codes, &|symbol| self.program.image(symbol, Context::None)).is_ok())
+            .then_some("with `noundef` on the arguments it is proved")
+    }
+
+    fn reason(&self, failure: &Failure, target: Side) -> String {
+        failure.reason(target, |place: Place| self.program.units[place.side].quote(place, self.functions[place.side]))
+    }
+}
+
+pub fn unknown(reason: String) -> Proof {
+    Proof::new(Verdict::Unknown, Some(reason))
+}
+
+fn with_witness(verdict: Verdict, found: Found) -> Proof {
+    Proof { witness: Some(found.witness), ..Proof::new(verdict, Some(found.reason)) }
+}
