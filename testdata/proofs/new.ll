@@ -1,4 +1,4 @@
-define i32 @rotate(i32 %x, i32 %n) {
+define i32 @rotate(i32 noundef %x, i32 noundef %n) {
   %r = call i32 @llvm.fshl.i32(i32 %x, i32 %x, i32 %n)
   ret i32 %r
 }

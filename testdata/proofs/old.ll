@@ -1,4 +1,4 @@
-define i32 @rotate(i32 %x, i32 %n) {
+define i32 @rotate(i32 noundef %x, i32 noundef %n) {
   %count = and i32 %n, 31
   %negated = sub i32 0, %n
   %rest = and i32 %negated, 31
