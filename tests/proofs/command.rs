@@ -29,6 +29,22 @@ fn texts(modules: &[String; 2]) -> [&str; 2] {
 fn a_proved_function_is_one_line_and_exits_with_0() {
     let run = prove(texts(&scaled()), &[]).expect(0);
     assert_eq!(run.stdout, "function f: equivalent\n");
+    run.says("1 function proved");
+}
+
+#[test]
+fn agreeing_where_both_are_defined_is_told_and_exits_with_1() {
+    let modules = ["add i32 %a, 1", "add nsw i32 %a, 1"].map(|instruction| function("i32 @f(i32 %a)", instruction));
+    let run = prove(texts(&modules), &[]).expect(1);
+    run.prints("differs, but proved to agree wherever neither has undefined behaviour");
+    assert!(!run.stderr.contains("proved"), "{}", run.stderr);
+}
+
+#[test]
+fn what_the_prover_does_not_know_is_named() {
+    let flag = "!llvm.module.flags = !{!0}\n!0 = !{i32 1, !\"new-semantics\", i32 1}\n";
+    let modules = scaled().map(|module| module + flag);
+    prove(texts(&modules), &[]).expect(1).prints("unknown: the module flag `new-semantics` is not modelled");
 }
 
 #[test]

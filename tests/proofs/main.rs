@@ -3,6 +3,7 @@
 mod command;
 #[path = "../common/scratch.rs"]
 mod scratch;
+mod totals;
 mod verdicts;
 
 use std::process::Command;
@@ -11,10 +12,14 @@ use scratch::{Run, Scratch};
 
 /// Runs `irdiff --prove` on two modules.
 fn prove(modules: [&str; 2], arguments: &[&str]) -> Run {
-    let folder = Scratch::new();
-    folder.write("a.ll", modules[0]).write("b.ll", modules[1]);
+    prove_files("ll", modules, arguments)
+}
+
+fn prove_files(extension: &str, texts: [&str; 2], arguments: &[&str]) -> Run {
+    let (folder, names) = (Scratch::new(), ["a", "b"].map(|stem| format!("{stem}.{extension}")));
+    folder.write(&names[0], texts[0]).write(&names[1], texts[1]);
     let mut irdiff = Command::new(scratch::IRDIFF);
-    scratch::run(irdiff.current_dir(folder.root()).arg("--prove").args(arguments).args(["a.ll", "b.ll"]))
+    scratch::run(irdiff.current_dir(folder.root()).arg("--prove").args(arguments).args(names))
 }
 
 fn proof_of_f(run: &Run) -> serde_json::Value {

@@ -6,13 +6,20 @@ use std::fmt::Write;
 
 use fastrand::Rng;
 
-/// What the functions use. The harness defines it.
+/// What the functions use. The harness defines what is only declared. All calls of `@blend` pass the same `%shift`.
 pub const DECLARATIONS: &str = "
 @counter = external global i32
 declare i32 @report(i32)
 declare void @touch(ptr)
 declare i32 @peek(ptr) memory(argmem: read) nounwind willreturn
 declare i32 @scramble(i32) memory(none) nounwind willreturn
+define internal i32 @blend(ptr %to, i32 %value, i32 %shift) {
+  %old = load i32, ptr %to, align 1
+  %shifted = shl i32 %value, %shift
+  %new = xor i32 %old, %shifted
+  store i32 %new, ptr %to, align 1
+  ret i32 %old
+}
 ";
 
 const VARIABLES: [&str; 3] = ["%x", "%y", "%z"];
@@ -163,7 +170,12 @@ impl Generator {
 
     fn statement(&mut self, depth: u32) {
         let line = match self.rng.u8(..if depth == 0 { 15 } else { 22 }) {
-            0..3 => format!("store i32 {}, ptr {}", self.expression(2), self.variable()),
+            0 => {
+                let (address, value) = (self.address(), self.expression(0));
+                let old = self.value(format!("call i32 @blend(ptr {address}, i32 {value}, i32 3)"));
+                format!("store i32 {old}, ptr {}", self.variable())
+            }
+            1..3 => format!("store i32 {}, ptr {}", self.expression(2), self.variable()),
             3..6 => format!("store i32 {}, ptr {}, align 1", self.expression(1), self.address()),
             6 => {
                 let (value, ty) = (self.expression(1), self.detail(&["i8", "i16"]));
@@ -209,9 +221,25 @@ impl Generator {
         self.line(format!("br label %{name}.end\n{name}.end:"));
     }
 
+    /// The body of a loop that can be vectorized: it maps one array to another, or reduces it.
+    fn sweep(&mut self, arrays: [String; 2], index: &str) {
+        let [to, from] = arrays.map(|array| self.value(format!("getelementptr inbounds i8, ptr {array}, i32 {index}")));
+        let (byte, operator) = (self.value(format!("load i8, ptr {from}")), self.detail(&["add", "xor", "or"]));
+        if self.rng.bool() {
+            let mapped = self.value(format!("{operator} i8 {byte}, 3"));
+            self.line(format!("store i8 {mapped}, ptr {to}"));
+        } else {
+            let (wide, variable) = (self.value(format!("zext i8 {byte} to i32")), self.variable());
+            let so_far = self.value(format!("load i32, ptr {variable}"));
+            let total = self.value(format!("{operator} i32 {so_far}, {wide}"));
+            self.line(format!("store i32 {total}, ptr {variable}"));
+        }
+    }
+
     fn repeat(&mut self, depth: u32) {
         let (limit, mask) = (self.expression(0), self.detail(&[3, 7]));
         let limit = self.value(format!("and i32 {limit}, {mask}"));
+        let swept = (self.rng.u8(..3) == 0).then(|| [self.address(), self.address()]);
         let (counter, name) = (format!("%i{}", self.counters.len()), self.name());
         let (first, predicate, step) = (self.detail(&[0, 1]), self.detail(&["slt", "sle"]), self.detail(&[1, 1, 2]));
         self.line(format!("store i32 {first}, ptr {counter}\nbr label %{name}.test\n{name}.test:"));
@@ -219,7 +247,10 @@ impl Generator {
         let goes_on = self.value(format!("icmp {predicate} i32 {index}, {limit}"));
         self.line(format!("br i1 {goes_on}, label %{name}.body, label %{name}.end\n{name}.body:"));
         self.counters.push(counter.clone());
-        self.statements(depth);
+        match swept {
+            Some(arrays) => self.sweep(arrays, &index),
+            None => self.statements(depth),
+        }
         self.counters.pop();
         let next = self.value(format!("add nsw i32 {index}, {step}"));
         self.line(format!("store i32 {next}, ptr {counter}\nbr label %{name}.test\n{name}.end:"));

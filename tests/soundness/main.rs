@@ -16,7 +16,7 @@ use tools::{HARNESS, behaviours, link, module, optimize, proofs, proofs_of};
 /// On how many inputs `lli` runs each function.
 const INPUTS: usize = 200;
 
-const STEPS: [&str; 8] = [
+const STEPS: [&str; 12] = [
     "sroa",
     "early-cse<memssa>",
     "instcombine<no-verify-fixpoint>",
@@ -25,6 +25,10 @@ const STEPS: [&str; 8] = [
     "correlated-propagation,loop(indvars)",
     "gvn,dse",
     "reassociate,simplifycfg<hoist-common-insts;sink-common-insts>,instcombine<no-verify-fixpoint>",
+    "ipsccp",
+    "cgscc(inline,function-attrs)",
+    "loop-vectorize",
+    "loop-unroll",
 ];
 
 /// Some seeds, from `IRDIFF_SOUNDNESS_SEED` on.
@@ -41,11 +45,11 @@ fn is_proved(proof: &Value) -> bool {
 #[test]
 fn a_pair_that_behaves_differently_is_never_proved() {
     let (mut different, mut witnessed) = (0, 0);
-    let stages = [(0, 0), (1, 1), (0, 1), (2, 3), (4, 5), (6, 7)];
+    let stages = [(0, 0), (1, 1), (0, 1), (2, 3), (4, 5), (6, 7), (8, 10), (10, 11), (11, 12)];
     for (stage, (left_steps, right_steps)) in (0..).zip(stages) {
         let seeds = seeds(24 * stage).end..seeds(24 * (stage + 1)).end;
         let after = |steps: usize, function: fn(u64) -> String| {
-            optimize(&module(seeds.clone(), function), &[&["no-op-function"], &STEPS[..steps]].concat().join(","))
+            STEPS[..steps].iter().fold(module(seeds.clone(), function), |module, step| optimize(&module, step))
         };
         let (left, right) = (after(left_steps, function), after(right_steps, mutant));
         let [expected, found] = [&left, &right].map(|module| behaviours(module, seeds.clone(), INPUTS));
@@ -105,7 +109,7 @@ fn what_a_pass_makes_never_differs() {
         before = after;
     }
     println!("{proved} of {changed} changes are proved");
-    assert!(changed >= 40 && proved * 3 >= changed, "{proved} of {changed} changes are proved");
+    assert!(changed >= 40 && proved * 100 >= changed * 85, "{proved} of {changed} changes are proved");
 }
 
 /// Against a function that is undefined, the witness tells what the interpreter computes for the other.

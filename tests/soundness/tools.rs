@@ -28,7 +28,10 @@ fn output(program: &str, arguments: &[&str], files: &[(&str, &str)]) -> crate::s
 }
 
 pub fn optimize(module: &str, passes: &str) -> String {
-    output("opt-22", &["-S", &format!("-passes={passes}"), "in.ll"], &[("in.ll", module)]).expect(0).stdout
+    // Without a target, no loop would seem worth unrolling or vectorizing.
+    let forced = ["-unroll-runtime", "-unroll-count=2", "-force-vector-width=2", "-force-vector-interleave=1"];
+    let passes = format!("-passes={passes}");
+    output("opt-22", &[&["-S", &passes, "in.ll"], &forced[..]].concat(), &[("in.ll", module)]).expect(0).stdout
 }
 
 pub fn link(module: &str, other: &str) -> String {
@@ -78,6 +81,6 @@ pub fn proofs_of(names: &[String], left: &str, right: &str) -> BTreeMap<String, 
     assert!(run.status < 2, "{}", run.stderr);
     let document = run.json();
     let sections = document["entries"][0]["sections"].as_array().into_iter().flatten();
-    let judged = sections.filter(|section| section["proof"].is_object());
+    let judged = sections.filter(|section| section["proof"].is_object() && section["name"]["right"].is_string());
     judged.map(|section| (section["name"]["left"].as_str().unwrap().to_owned(), section["proof"].clone())).collect()
 }
