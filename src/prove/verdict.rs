@@ -70,8 +70,10 @@ impl<'a, 'm> Judge<'a, 'm> {
     }
 
     fn when_proved(&self, grounds: &Grounds) -> Proof {
+        // The interpreter holds a new helper to its `noundef`s.
+        let counts = |found: &Found| found.both_defined || !self.program.is_from_source;
         if !grounds.ignores_result
-            && let Some(found) = witness::contradiction(self.subjects.as_ref())
+            && let Some(found) = witness::contradiction(self.subjects.as_ref()).filter(counts)
         {
             if !grounds.rests_on.is_empty() {
                 return with_witness(Verdict::Differs, found);

@@ -16,7 +16,7 @@ use crate::prove::failure::{Failure, Mismatch, Problem};
 use crate::prove::matching::{Checker, Moment, cover, same_clock, same_memory};
 use crate::prove::memory::SHARED;
 use crate::prove::obligations::Depth;
-use crate::prove::terms::{FALSE, Term, Time};
+use crate::prove::terms::{FALSE, Operator, Term, Terms, Time};
 
 pub struct Product<'a, 't> {
     world: &'t World<'t>,
@@ -226,11 +226,11 @@ impl<'a, 't> Product<'a, 't> {
     }
 
     /// Finds the open loop at whose header the source is, and its state there. There is none if the target never comes here.
-    fn take_over(
+    fn take_over<'s>(
         &mut self,
         cycle: LoopId,
         state: &mut State,
-        ahead: &Ahead<'t>,
+        ahead: &'s Ahead<'t>,
     ) -> Result<(Option<usize>, Option<State>), Mismatch> {
         let (world, terms, mut mismatch) = (self.world, self.world.terms, Mismatch::Step);
         let own_values: Vec<Term> = carried(world.target, cycle)
@@ -261,9 +261,14 @@ impl<'a, 't> Product<'a, 't> {
                 .collect();
             stops.retain(|(stop, _)| terms.overlaps(stop.path, state.path));
             stops.sort_by_cached_key(|&(stop, distance)| (std::cmp::Reverse(agreement(stop)), distance));
-            let candidates = stops
-                .into_iter()
-                .map(|(stop, _)| (terms.and(stop.path, same_clock(terms, stop.clock, state.clock)), stop));
+            let is_there = |stop: &State| terms.and(stop.path, same_clock(terms, stop.clock, state.clock));
+            let with_same_values = |&(stop, _): &(&'s State, usize)| {
+                let values: Vec<Term> =
+                    theirs.iter().map(|&(index, _)| stop.variables[index].on_path(terms, state.path).bits).collect();
+                Some((terms.and(is_there(stop), where_among(terms, &own_values, &values)?), stop))
+            };
+            let likeliest = stops.iter().filter_map(with_same_values).filter(|_| stops.len() > 1);
+            let candidates = likeliest.chain(stops.iter().map(|&(stop, _)| (is_there(stop), stop)));
             let has_same_memory = |attempt, stop: &&State| {
                 if is_written {
                     same_memory(
@@ -324,6 +329,14 @@ impl<'a, 't> Product<'a, 't> {
         }
         Ok((chain, exits))
     }
+}
+
+/// Where those of some values that are choices are all among others, as when the target has run a first turn on only
+/// some paths. `None` if no such choice can be.
+fn where_among(terms: &Terms, values: &[Term], others: &[Term]) -> Option<Term> {
+    let choices = values.iter().filter(|&&value| terms.operator(value) == Operator::Choose && !others.contains(&value));
+    let cases = choices.map(|&value| terms.map_alternatives(value, |each| terms.boolean(others.contains(&each))));
+    cases.filter(|&case| case != FALSE).reduce(|one, other| terms.and(one, other))
 }
 
 /// Runs each function for so many turns of each loop. That proves nothing, but where it fails there may be a witness.

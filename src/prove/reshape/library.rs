@@ -338,6 +338,9 @@ impl Respelling<'_, '_> {
         self.respell(key.to_owned(), arguments);
         let known = Arc::make_mut(&mut self.call.known);
         known.memory = MemoryEffects { reads: MemoryEffects::ARGUMENTS, writes: 0 };
+        for parameter in &mut known.parameters {
+            parameter.captures_by_result = if key == "memchr" { Captures::all() } else { Captures::empty() };
+        }
         known.promises |= Promises::NOUNWIND | Promises::WILLRETURN | Promises::NOSYNC;
     }
 

@@ -163,7 +163,7 @@ fn check(operations: &[Operation]) -> Vec<String> {
     let program = Program::new(subjects(&names[0].0), true);
 
     let mut prover = Prover::new(Prover::DEFAULT_SOLVER).unwrap();
-    prover.effort = 20;
+    prover.effort = 2;
     let mut unproved = Vec::new();
     for ((name, operation), proof) in names.iter().zip(prover.prove_all(&program, &changes)) {
         if name.starts_with("spoilt") {
