@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Entry, Outcome, SectionKind, Verdict, VerdictCounts};
+use super::{Entry, Outcome, Pass, SectionKind, Subject, Verdict, VerdictCounts};
 
 #[derive(Default)]
 pub struct Chains {
@@ -11,17 +11,18 @@ pub struct Chains {
     /// Each function that a pass changed, with its first step that is not proved.
     pub functions: BTreeMap<String, Option<Gap>>,
     /// The first pass whose change could not be compared, and so may be to any function.
-    pub blind_spot: Option<String>,
+    pub blind_spot: Option<Pass>,
 }
 
 pub struct Gap {
-    pub pass: String,
+    pub pass: Pass,
     pub verdict: Verdict,
 }
 
 impl Chains {
     pub fn add(&mut self, entry: &Entry) {
-        let pass = || entry.heading().unwrap_or_default();
+        let Subject::Pass(pass) = &entry.subject else { return };
+        let pass = || pass.clone();
         if !matches!(entry.outcome, Outcome::Compared(_)) {
             self.blind_spot.get_or_insert_with(pass);
         }

@@ -1,10 +1,12 @@
 //! Turns the solver's model of a failed proof into an input for the interpreter to try.
 
+use std::rc::Rc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::code::{Callee, Operand, ScalarType, SymbolKind};
 use super::encode::World;
-use super::matching::Trace;
+use super::matching::{Made, Step, Trace};
 use super::meaning::Value;
 use super::terms::{FALSE, Term};
 use super::witness::{Base, Candidate, HintedLane, HintedResult, Hints};
@@ -15,6 +17,40 @@ const MOST_STEPS: usize = 200;
 struct Model(FxHashMap<Term, u128>);
 
 pub fn hints(world: &World, trace: &Trace) -> Option<Hints> {
+    let mut hints = from_model(world, trace, &[])?;
+    let overlapping = overlap(world, trace).and_then(|wishes| from_model(world, trace, &wishes));
+    hints.candidates.extend(overlapping.into_iter().flat_map(|more| more.candidates));
+    Some(hints)
+}
+
+/// That a load reads what a store through another pointer wrote. The proof knows nothing of such a load, so a model has
+/// no reason to make the two meet.
+fn overlap(world: &World, trace: &Trace) -> Option<Vec<Term>> {
+    let (terms, steps) = (world.terms, &trace.accesses.all[..trace.accesses.all.len().min(MOST_STEPS)]);
+    let (store, load) =
+        steps.iter().enumerate().filter(|(_, step)| step.what.access.is_write).find_map(|(index, store)| {
+            let (written, memory) = (&store.what.access, store.what.memory);
+            let may_read_it = |load: &&Rc<Step<Made>>| {
+                let read = &load.what.access;
+                load.what.loaded.is_some()
+                    && (read.region, read.size) == (written.region, written.size)
+                    && terms.distance(read.pointer.bits, written.pointer.bits).is_none()
+                    && terms.overlaps(store.path, load.path)
+                    && world.memories.may_alias(memory, &written.location().footprint(), &read.location().footprint())
+            };
+            Some((store, steps[index..].iter().find(may_read_it)?))
+        })?;
+    let earlier = steps[..load.number].iter().filter_map(|step| step.what.loaded);
+    let are_telling = earlier.map(|(_, value)| terms.not(terms.is_zero(value.bits)));
+    Some(
+        [store.path, load.path, terms.equal(store.what.access.pointer.bits, load.what.access.pointer.bits)]
+            .into_iter()
+            .chain(are_telling)
+            .collect(),
+    )
+}
+
+fn from_model(world: &World, trace: &Trace, wishes: &[Term]) -> Option<Hints> {
     let (terms, code) = (world.terms, &world.source.code);
     let lanes = |(index, lanes): (usize, &Vec<_>)| {
         lanes
@@ -49,7 +85,7 @@ pub fn hints(world: &World, trace: &Trace) -> Option<Hints> {
     wanted.dedup();
     let preferred: Vec<Term> =
         inputs.iter().map(|value| value.is_defined(terms)).filter(|&is_defined| is_defined != FALSE).collect();
-    let values = world.obligations.counterexample(&wanted, &preferred)?;
+    let values = world.obligations.counterexample(&wanted, &[&preferred, wishes].concat())?;
     let model = Model(wanted.into_iter().zip(values).collect());
 
     let (mut memory, mut seen) = (Vec::new(), FxHashSet::default());

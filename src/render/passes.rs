@@ -29,7 +29,7 @@ pub fn write_chains(out: &mut Terminal, chains: &Chains, is_whole: bool) -> fmt:
     out.write_line(Role::Heading, &format!("steps: {steps}"))?;
     let (proved, open): (Vec<_>, Vec<_>) = chains.functions.iter().partition(|(_, gap)| gap.is_none());
     let extent = match &chains.blind_spot {
-        Some(pass) => format!("at each step that could be compared, which {pass} could not"),
+        Some(pass) => format!("at each step that could be compared, which pass {} could not", pass.title()),
         None if is_whole => "from first to last".to_owned(),
         None => "at each step of these passes".to_owned(),
     };
@@ -40,7 +40,9 @@ pub fn write_chains(out: &mut Terminal, chains: &Chains, is_whole: bool) -> fmt:
     for (name, gap) in proved.into_iter().chain(open) {
         out.write(Role::Plain, &format!("  {name}: "))?;
         match gap {
-            Some(gap) => out.write(gap.verdict.role(), &format!("{} at {}", gap.verdict.name(), gap.pass))?,
+            Some(gap) => {
+                out.write(gap.verdict.role(), &format!("{} at pass {}", gap.verdict.name(), gap.pass.title()))?
+            }
             None => out.write(Verdict::Equivalent.role(), "proved")?,
         }
         out.end_with_comment(demangle(name).as_deref())?;

@@ -31,10 +31,10 @@ fn each_function_is_proved_or_has_its_first_step_that_is_not() {
     let totals = "steps: 2 equivalent, 0 refines, 0 differs, 2 unknown
 1 of 2 functions proved from first to last
   plain: proved
-  twice: unknown at pass (3) instsimplify on twice";
+  twice: unknown at pass (3) instsimplify on twice\n";
     for options in [&[][..], &["--unproved"], &["--stat"]] {
         let printed = passes(options).stdout;
-        assert!(printed.contains(totals), "with {options:?}:\n{printed}");
+        assert!(printed.ends_with(totals), "with {options:?}:\n{printed}");
     }
 }
 

@@ -91,5 +91,10 @@ pub fn about(
             }
         }
     }
+    // What the path says of the unknowns that the facts brought in costs little, and is often what they need.
+    keys.extend(frontier.iter().flat_map(|&subject| facts.unknowns_in(subject).to_vec()));
+    kept.extend(
+        in_doubt.into_iter().filter(|&subject| facts.unknowns_in(subject).iter().all(|unknown| keys.contains(unknown))),
+    );
     told.into_iter().map(|(_, known)| known).chain([terms.project(doubt, |subject| kept.contains(&subject))]).collect()
 }
