@@ -183,7 +183,8 @@ impl<'a> Refinement<'a> {
             (setup, self.steps_a_round.min(self.steps_left.get()));
         let terms = Terms::new(steps);
         terms.spend(source.code.size() + target.code.size());
-        let (obligations, undefs) = (Obligations::new(&terms, self.consultation), Undefs::new(&terms, habits));
+        let (mut obligations, undefs) = (Obligations::new(&terms, self.consultation), Undefs::new(&terms, habits));
+        obligations.asks_in_integers = tactic.rigour == Rigour::Counting;
         let mut objects =
             Objects::new(&terms, &obligations, source.code.pointer_bits, source.code.null_is_valid(), images);
         objects.alignments = alignments(&target.code);

@@ -75,9 +75,13 @@ impl<'m> Unit<'m> {
     pub fn check_against(&self, other: &Unit) -> Outcome<()> {
         let (own, its) = (self.settings.clone()?, other.settings.clone()?);
         let has_triples = !own.architecture.is_empty() && !its.architecture.is_empty();
-        if own.data_layout != its.data_layout
-            || (own.data_layout.is_empty() && !self.subject.layout.agrees_with(other.subject.layout))
-        {
+        let are_stated = !own.data_layout.is_empty() && !its.data_layout.is_empty();
+        let layouts_differ = if are_stated {
+            own.data_layout != its.data_layout
+        } else {
+            !self.subject.layout.agrees_with(other.subject.layout)
+        };
+        if layouts_differ {
             return Err(Problem::Setting("target datalayout".to_owned()));
         }
         if has_triples && own.architecture != its.architecture {

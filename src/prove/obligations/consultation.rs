@@ -13,6 +13,8 @@ use crate::prove::terms::smt::{Script, Theory};
 const UNITS_A_QUESTION: u64 = 2_000_000;
 /// One that would only be a help gets this part of them.
 const QUICK_SHARE: u64 = 8;
+/// The solver's units take about so many times as long on integers.
+const SLOWNESS_OF_INTEGERS: u64 = 8;
 /// What all questions together may cost. Each costs 1, and more if it is long or uses up its limit.
 const BUDGET: u64 = 600;
 const BYTES_A_POINT: usize = 4_000;
@@ -79,8 +81,9 @@ impl<'s> Consultation<'s> {
 
     fn check(&self, script: &Script, manner: Manner, limit: u64) -> Answer {
         let started = std::time::Instant::now();
+        let units = if script.theory == Theory::Integers { limit / SLOWNESS_OF_INTEGERS } else { limit };
         let answer =
-            self.unless_faulty(self.solver.borrow_mut().check(script, manner, limit)).unwrap_or(Answer::Undecided);
+            self.unless_faulty(self.solver.borrow_mut().check(script, manner, units)).unwrap_or(Answer::Undecided);
         log!(
             "  solver: {answer:?} after {:.0?}, {manner:?}, {:?}\n{}",
             started.elapsed(),

@@ -54,6 +54,8 @@ impl Attempt {
 pub struct Obligations<'t> {
     terms: &'t Terms,
     consultation: &'t Consultation<'t>,
+    /// Whether to ask about counters as integers. That is the only way to some answers, and slow where there is none.
+    pub asks_in_integers: bool,
     facts: RefCell<Facts<'t>>,
     /// By case and condition, how hard the solver was asked in vain.
     failed: RefCell<FxHashMap<(Term, Term), Depth>>,
@@ -66,6 +68,7 @@ impl<'t> Obligations<'t> {
         Obligations {
             terms,
             consultation,
+            asks_in_integers: false,
             facts: RefCell::new(Facts::new(terms)),
             failed: RefCell::default(),
             doubt: Cell::new(None),
@@ -173,7 +176,7 @@ impl<'t> Obligations<'t> {
                 self.consultation.ask(script, manner, attempt.depth)
             }
         };
-        if is_about_counting(self.terms, &told) {
+        if self.asks_in_integers && is_about_counting(self.terms, &told) {
             let (script, is_exact) = integers::script(self.terms, &told, reach.opened);
             match ask(script, reach.manner) {
                 Answer::Impossible => return true,
