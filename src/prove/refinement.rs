@@ -25,6 +25,8 @@ use crate::pair::Pair;
 /// The steps that a round may take at an effort of 1, and how many more for each instruction.
 const STEPS_A_ROUND: u64 = 600_000;
 const STEPS_AN_INSTRUCTION: u64 = 1_500;
+/// A step takes memory too, so the largest functions get no more than this.
+const MOST_STEPS_A_ROUND: u64 = 8_000_000;
 /// All rounds together may take as many steps as so many.
 const FULL_ROUNDS: u64 = 3;
 const MOST_ROUNDS: usize = 24;
@@ -61,7 +63,8 @@ struct Setup<'a> {
 impl<'a> Refinement<'a> {
     /// `size` is the number of instructions on both sides.
     pub fn new(consultation: &'a Consultation<'a>, standard: Standard, size: usize, effort: u32) -> Self {
-        let steps_a_round = (STEPS_A_ROUND + STEPS_AN_INSTRUCTION * size as u64) * u64::from(effort);
+        let steps_a_round =
+            (STEPS_A_ROUND + STEPS_AN_INSTRUCTION * size as u64).min(MOST_STEPS_A_ROUND) * u64::from(effort);
         Refinement {
             consultation,
             standard,

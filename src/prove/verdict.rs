@@ -105,7 +105,8 @@ impl<'a, 'm> Judge<'a, 'm> {
             return unknown(reason);
         }
         self.consultation.renew(CONVERSE_SHARE);
-        let found = witness::difference(self.subjects.as_ref(), &self.search(Side::Right), self.effort);
+        let hints = if failure.problem == Problem::Effort { Hints::default() } else { self.search(Side::Right) };
+        let found = witness::difference(self.subjects.as_ref(), &hints, self.effort);
         let found = match found {
             Ok(found) if !found.both_defined && self.may_break_its_own_promise() => {
                 return unknown(format!("{reason}; the left itself may break its `captures` or its `memory`"));
