@@ -15,6 +15,7 @@ mod selection;
 use serde::{Deserialize, Serialize};
 
 use crate::diff::{Detail, Diff, Hidden};
+use crate::hash::hash_in_any_order;
 use crate::ir::Module;
 use crate::pair::Pair;
 use crate::prove::Prover;
@@ -57,6 +58,13 @@ impl DifferenceEngine {
     /// How `right` differs from `left`.
     pub fn diff(&self, left: &Module, right: &Module) -> Diff {
         self.diff_abridged(Pair::new(left, right)).expect("only the loader of a pair of inputs leaves bodies out")
+    }
+
+    /// A hash of the bodies in a module, which it shares with any module that is the same.
+    pub(crate) fn fingerprint(&self, module: &Module) -> u64 {
+        let normal = NormalModule::new(module, self.rules, Purpose::Diff);
+        let bodies = normal.entities().filter_map(|item| normal.body(item));
+        hash_in_any_order(0, bodies.map(|body| pairing::fingerprint(body, |_| 0)))
     }
 
     /// Whether the loader must leave no function's body out.

@@ -105,11 +105,6 @@ impl Rules {
         Rules { on, exceptions: interned(exceptions) }
     }
 
-    /// Whether two functions that are the same have equally many instructions, debug records aside.
-    pub(crate) fn preserves_size(self) -> bool {
-        !Rule::all().any(|rule| rule.description().changes_size && self.ignores_some(rule))
-    }
-
     /// Whether a rule is on that removes or moves instructions or blocks, or respells addresses.
     pub(crate) fn simplifies(self) -> bool {
         Rule::all().any(|rule| rule.description().simplifies && self.ignores(rule))

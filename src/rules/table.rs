@@ -81,7 +81,6 @@ rules! {
             "call i32 @llvm.fshl.i32(i32 %x, i32 %x, i32 5)",
         ],
         preset: Preset::OnIfLoose,
-        changes_size: true,
     }
     Flags {
         name: "flags",
@@ -104,7 +103,6 @@ rules! {
         summary: "Metadata attachments and named metadata",
         example: ["load ptr, ptr %p, !nonnull !0", "load ptr, ptr %p"],
         preset: Preset::Off,
-        changes_size: true,
         parameter: Some(RuleParameter { example: "tbaa", accepts: |_| true }),
         bears_on_behaviour: true,
     }
@@ -130,7 +128,6 @@ rules! {
             "%c = icmp sge i32 %a, %b;  br i1 %c, label %y, label %x",
         ],
         preset: Preset::OnIfLoose,
-        changes_size: true,
         simplifies: true,
     }
     EmptyBlocks {
@@ -138,7 +135,6 @@ rules! {
         summary: "Blocks that only branch on, blocks that are cut in two, and phis with one value",
         example: ["br label %next;  next: %r = phi i32 [ %x, %entry ];  ret i32 %r", "ret i32 %x"],
         preset: Preset::OnIfLoose,
-        changes_size: true,
         simplifies: true,
     }
     Addresses {
@@ -153,7 +149,6 @@ rules! {
         summary: "Where an instruction that may move freely stands, and how often it is repeated",
         example: ["%s = add i32 %a, 1;  %t = add i32 %a, 1;  mul i32 %s, %t", "%s = add i32 %a, 1;  mul i32 %s, %s"],
         preset: Preset::OnIfLoose,
-        changes_size: true,
         simplifies: true,
     }
     SourceLocations {
@@ -176,7 +171,6 @@ rules! {
         summary: "Calls of llvm.lifetime.start and llvm.lifetime.end",
         example: ["call void @llvm.lifetime.end.p0(ptr %x);  ret void", "ret void"],
         preset: Preset::Off,
-        changes_size: true,
         bears_on_behaviour: true,
     }
     Registers {
@@ -193,8 +187,6 @@ pub struct Description {
     /// Two spellings that the rule treats as the same.
     pub example: [&'static str; 2],
     pub preset: Preset,
-    /// Whether two functions that are the same by this rule can differ in their number of instructions.
-    pub changes_size: bool,
     /// Whether it works on the simplified body, which is made only if such a rule is on.
     pub simplifies: bool,
     /// Whether what it hides can change what a function does. A proof then says that it left that out.
@@ -208,7 +200,6 @@ impl Description {
         summary: "",
         example: ["", ""],
         preset: Preset::Off,
-        changes_size: false,
         simplifies: false,
         bears_on_behaviour: false,
         parameter: None,

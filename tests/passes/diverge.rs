@@ -41,6 +41,21 @@ fn says_where_they_meet_again() {
 }
 
 #[test]
+fn under_loose_rules_they_meet_in_states_of_different_sizes() {
+    let scratch = Scratch::with_sources();
+    let module = |code: &str| {
+        format!("define i8 @f(i8 %a) #0 {{\n{code}\n%r = mul i8 %a, 3\nret i8 %r\n}}\nattributes #0 = {{ nounwind }}")
+    };
+    scratch.write("a.ll", module("%unused = add i8 %a, 1\nbr label %next\nnext:"));
+    scratch.write("b.ll", module("%unused = sub i8 1, %a"));
+    for depth in ["", "--quick"] {
+        let diverge = format!("diverge {depth} 'opt-22 -passes=dce a.ll' 'opt-22 -passes=dce b.ll'");
+        scratch.irdiff(&diverge).expect(1).prints("they never meet again");
+        scratch.irdiff(&format!("{diverge} --loose")).expect(1).prints("they meet again");
+    }
+}
+
+#[test]
 fn a_log_compares_with_a_command() {
     let scratch = Scratch::with_sources();
     let clang = "clang-22 -g -O2 -S -emit-llvm sum.c";

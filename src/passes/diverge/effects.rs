@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use rayon::prelude::*;
+
 use super::states::State;
 use super::uneven::identity;
 use crate::diff::{Effect, Measure, PassWork};
@@ -23,7 +25,7 @@ pub fn with_passes(states: Pair<&[State]>, passes: &BTreeMap<&str, PassWork>) ->
     let Some(last) = ir.as_ref().map(|states| states.last()?.module.as_ref()).both() else { return Vec::new() };
     let steps = |is_wanted: fn(&Run) -> bool| {
         let runs = Side::BOTH.into_iter().flat_map(|side| ir[side].windows(2).map(move |two| (side, two[0], two[1])));
-        let steps = runs.filter_map(|(side, before, after)| {
+        let steps = Vec::from_iter(runs).into_par_iter().filter_map(|(side, before, after)| {
             let run = after.after.as_ref().filter(|run| is_wanted(run))?;
             let modules = Pair::new(before.module.as_ref()?, after.module.as_ref()?);
             Some(Step { side, run, effects: between(modules, &|side, _| side == Side::Right && is_inliner(run)) })

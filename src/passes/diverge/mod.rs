@@ -1,5 +1,6 @@
 //! Aligns the states that a function goes through in two pipelines.
 
+mod aligner;
 mod effects;
 mod forks;
 mod partners;
@@ -14,6 +15,7 @@ use crate::engine::{DifferenceEngine, Selection};
 use crate::mir;
 use crate::pair::{Pair, Side};
 use crate::syntax::{is_name_byte, tokens, unquote};
+use aligner::Aligner;
 pub use forks::Fork;
 use forks::forks;
 pub use partners::functions;
@@ -46,7 +48,7 @@ pub fn follow(
     let aligner = &DifferenceEngine { selection: selection.clone(), ..DifferenceEngine::new(engine.rules) };
     let engine = &DifferenceEngine { selection, ..engine.clone() };
     let two_names = names.both().filter(|names| !names.agrees());
-    let states = Pair::from_fn(|side| {
+    let states = Pair::in_parallel(|side| {
         let edit = |text: String| match two_names {
             // Dumps of machine code pair by name alone.
             Some(names) if side == Side::Right && (is_renamed || text.starts_with(mir::DUMP_START)) => {
@@ -64,17 +66,17 @@ pub fn follow(
         Some(names) => format!("{} / {}", names.left, names.right),
         None => names.newest().unwrap_or_default().to_owned(),
     };
-    let forks = forks(engine, aligner, states, &function);
+    let forks = forks(engine, Aligner::new(aligner.clone(), states), &function);
     if forks.is_empty() {
         return Ok(None);
     }
     let last = states.map(|states| &states[states.len() - 1]);
-    let by_pass = uneven::work_by_pass(aligner, states);
+    let by_pass = uneven::work_by_pass(states);
     let effects = effects::with_passes(states, &by_pass);
     let summary = Summary {
         function,
         sizes: last.map(|state| state.size),
-        lines: distance(aligner, last),
+        lines: distance(&compare(aligner, last)),
         uneven: uneven::ranked(by_pass.into_values(), &effects),
         effects,
     };

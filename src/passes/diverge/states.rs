@@ -14,7 +14,7 @@ use crate::pair::{Pair, Side};
 use crate::passes::dump::{Dump, SymbolKind, instruction_count};
 use crate::passes::history::{ChangedSymbol, compare_machine_code, compare_symbols};
 use crate::passes::log::Run;
-use crate::rules::Rule;
+use crate::passes::numbering::has_group_or_node;
 
 pub struct State {
     /// The pass that led to it; `None` at the start.
@@ -26,8 +26,8 @@ pub struct State {
     text: Option<Arc<str>>,
     /// In instructions.
     pub size: usize,
-    /// How many of those only mark a lifetime or an alias scope.
-    markers: usize,
+    /// How many lines the pass added, removed or changed.
+    pub distance: usize,
 }
 
 /// A function's states, less those that differ from the one before only in noise. `edit` is applied to each text.
@@ -44,11 +44,16 @@ pub fn distinct_states(
     for stop in stops {
         let mut state = State::new(stop.after.clone(), stop.kind, edit(trails.text(stop)?))?;
         spell_alike(states.last_mut().into_iter().chain([&mut state]));
-        match states.last_mut().filter(|latest| are_same(engine, Pair::new(latest, &state))) {
+        let Some(latest) = states.last_mut() else {
+            states.push(state);
+            continue;
+        };
+        let change = compare(engine, Pair::new(latest, &state));
+        if !is_same(&change) {
+            states.push(State { distance: distance(&change), ..state });
+        } else if latest.kind == TextKind::Patched {
             // The numbered operands of a patched text are not compared, so it must not stand for a later one.
-            Some(latest) if latest.kind == TextKind::Patched => *latest = State { after: latest.after.take(), ..state },
-            Some(_) => {}
-            None => states.push(state),
+            *latest = State { after: latest.after.take(), distance: latest.distance, ..state };
         }
     }
     Ok(states)
@@ -63,14 +68,29 @@ impl State {
     fn new(after: Option<Run>, kind: TextKind, text: String) -> Result<State> {
         if kind == TextKind::Machine {
             let size = mir::instruction_count(&text);
-            return Ok(State { after, kind, module: None, text: Some(text.into()), size, markers: 0 });
+            return Ok(State { after, kind, module: None, text: Some(text.into()), size, distance: 0 });
         }
         let source = (kind == TextKind::Module).then(|| Source::new("state", text.as_bytes())).transpose()?;
         let text: Option<Arc<str>> = Dump::new(text).functions().next().map(|function| function.text.into());
         let size = text.as_deref().map_or(0, instruction_count);
-        let is_marker = |line: &&str| line.contains("@llvm.lifetime.") || line.contains("@llvm.experimental.noalias.");
-        let markers = text.as_deref().map_or(0, |text| text.lines().filter(is_marker).count());
-        Ok(State { markers, after, kind, module: source.and_then(|source| load::load(&source).ok()), text, size })
+        let module = source.and_then(|source| load::load(&source).ok());
+        Ok(State { after, kind, module, text, size, distance: 0 })
+    }
+
+    /// A hash of its code under the engine's rules, for [`may_be_same`].
+    pub fn fingerprint(&self, engine: &DifferenceEngine) -> Option<u64> {
+        if let Some(module) = &self.module {
+            return Some(engine.fingerprint(module));
+        }
+        // Without a group or a node, it depends on the other text whether LLVM reads it.
+        let fragment = self.text.as_deref().filter(|text| !self.is_only_text() && has_group_or_node(text))?;
+        let read = load::read_unparsed(Pair::new(fragment.as_bytes(), b"")).ok()?;
+        Some(engine.fingerprint(&read.left.module))
+    }
+
+    /// Whether it is compared line by line, so that no rule takes an instruction away.
+    fn is_only_text(&self) -> bool {
+        matches!(self.kind, TextKind::Machine | TextKind::Patched)
     }
 
     pub fn is_machine_code(&self) -> bool {
@@ -82,10 +102,21 @@ impl State {
     }
 }
 
+/// A quick test that any two states which are the same pass.
+pub fn may_be_same(states: Pair<&State>, fingerprints: Pair<Option<u64>>) -> bool {
+    if states.left.is_only_text() || states.right.is_only_text() {
+        return states.left.size == states.right.size;
+    }
+    let are_read_alike = states.map(|state| state.module.is_some()).agrees();
+    !are_read_alike || fingerprints.both().is_none_or(|fingerprints| fingerprints.agrees())
+}
+
 pub fn are_same(engine: &DifferenceEngine, states: Pair<&State>) -> bool {
-    let preserves_other_code = engine.rules.no_ignore(Rule::Lifetimes).no_ignore(Rule::Metadata).preserves_size();
-    (states.map(|state| state.size.saturating_sub(state.markers)).agrees() || !preserves_other_code)
-        && matches!(compare(engine, states), Outcome::Compared(diff) | Outcome::ComparedAsText(diff) if diff.is_same())
+    is_same(&compare(engine, states))
+}
+
+fn is_same(outcome: &Outcome) -> bool {
+    matches!(outcome, Outcome::Compared(diff) | Outcome::ComparedAsText(diff) if diff.is_same())
 }
 
 /// If only one state is machine code, the diff is that the other has none.
@@ -102,9 +133,9 @@ pub fn compare(engine: &DifferenceEngine, states: Pair<&State>) -> Outcome {
     compare_symbols(engine, &[symbol])
 }
 
-/// How many lines are added, removed or changed from one to the other.
-pub fn distance(engine: &DifferenceEngine, states: Pair<&State>) -> usize {
-    match compare(engine, states) {
+/// How many lines are added, removed or changed.
+pub fn distance(outcome: &Outcome) -> usize {
+    match outcome {
         Outcome::Compared(diff) | Outcome::ComparedAsText(diff) => diff.counts().total(),
         Outcome::OnlyIn(_) | Outcome::Trouble(_) => 0,
     }

@@ -3,20 +3,19 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::states::{State, distance};
+use super::states::State;
 use crate::diff::{Effect, PassWork};
-use crate::engine::DifferenceEngine;
 use crate::pair::{Pair, Side};
 use crate::passes::log::Run;
 
 /// What the passes did to a function, each by its [`identity`].
-pub fn work_by_pass<'s>(engine: &DifferenceEngine, states: Pair<&'s [State]>) -> BTreeMap<&'s str, PassWork> {
+pub fn work_by_pass(states: Pair<&[State]>) -> BTreeMap<&str, PassWork> {
     let mut by_pass = BTreeMap::<&str, PassWork>::new();
     for side in Side::BOTH {
-        for (before, after) in states[side].iter().zip(&states[side][1..]) {
-            let Some(run) = &after.after else { continue };
+        for state in &states[side][1..] {
+            let Some(run) = &state.after else { continue };
             let work = by_pass.entry(identity(run)).or_default();
-            work.lines[side] += distance(engine, Pair::new(before, after));
+            work.lines[side] += state.distance;
             // Older versions of LLVM have only the class, and no name that a pipeline takes.
             if work.pass.is_empty() || run.pass.name != run.class {
                 work.pass = if run.argument().is_some() { run.class.clone() } else { run.pass.name.clone() };
