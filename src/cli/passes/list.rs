@@ -84,6 +84,7 @@ pub fn run(arguments: &Arguments, output: &Output) -> Result<Status> {
         snapshots,
         seen: Seen::default(),
         waiting: Vec::new(),
+        batch_size: batch_size(&engine, &input),
     };
 
     let scope = arguments.depth.scope(&input, &comparison.functions);
@@ -116,6 +117,17 @@ pub fn run(arguments: &Arguments, output: &Output) -> Result<Status> {
     Ok(Status::Same)
 }
 
+/// How many passes are compared at a time, on all cores.
+fn batch_size(engine: &DifferenceEngine, input: &Input) -> usize {
+    match input {
+        // Proofs differ widely in how long they take.
+        _ if engine.prover.is_some() => 12 * rayon::current_num_threads(),
+        Input::Log(path) if path.is_file() || path.is_dir() => 2 * rayon::current_num_threads(),
+        // The compiler has a core to itself, and its next pass may hang.
+        _ => 1,
+    }
+}
+
 impl Arguments {
     fn input(&self) -> Result<Input<'_>> {
         if !self.command.is_empty() {
@@ -140,8 +152,8 @@ struct Listing<'a> {
     table: Option<Table<'a>>,
     snapshots: Option<Snapshots<'a>>,
     seen: Seen,
-    /// Under `--prove`, passes are compared some at a time, on all cores.
     waiting: Vec<Event>,
+    batch_size: usize,
 }
 
 #[derive(Default)]
@@ -157,16 +169,13 @@ struct Seen {
 
 impl Listing<'_> {
     fn add(&mut self, event: Event, progress: &ProgressBar) -> Result<Reader> {
-        const PASSES_A_THREAD: usize = 12;
         let Some((run, change)) = parts(&event) else { return Ok(Reader::Present) };
         if !self.arguments.wants(run) {
             self.pass_over(run, change);
             return Ok(Reader::Present);
         }
         self.waiting.push(event);
-        let has_room =
-            self.engine.prover.is_some() && self.waiting.len() < PASSES_A_THREAD * rayon::current_num_threads();
-        if has_room { Ok(Reader::Present) } else { self.flush(progress) }
+        if self.waiting.len() < self.batch_size { Ok(Reader::Present) } else { self.flush(progress) }
     }
 
     fn flush(&mut self, progress: &ProgressBar) -> Result<Reader> {
