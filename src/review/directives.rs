@@ -1,6 +1,7 @@
 //! The directives of lit and FileCheck. They are comments to LLVM, but they are what a test says.
 
 use memchr::{memchr, memchr_iter, memchr2_iter, memmem, memrchr};
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::diff::{Detail, Section, SectionKind};
@@ -49,8 +50,11 @@ pub fn compare(sources: Pair<&Source>, detail: Detail) -> Option<Section> {
 
 /// Whether both have directives, but not the same. What `opt` makes of a test has none, which is no news.
 pub fn were_edited(sources: Pair<&Source>) -> bool {
+    if !are_in(sources.left) {
+        return false;
+    }
     let texts = find(sources).map(|comments| comments.iter().map(|comment| comment.text).collect::<Vec<_>>());
-    !texts.agrees() && !texts.left.is_empty() && !texts.right.is_empty()
+    !texts.agrees() && !texts.right.is_empty()
 }
 
 /// Whether the left has directives and the right has none.
@@ -59,50 +63,71 @@ pub fn were_dropped(sources: Pair<&Source>) -> bool {
 }
 
 pub fn are_in(source: &Source) -> bool {
-    !find(Pair::new(source, source)).left.is_empty()
+    let comments = candidates(source);
+    let named = prefixes_named(comments.iter());
+    comments.iter().any(|comment| is_directive(comment.text, &named))
 }
 
 fn find(sources: Pair<&Source>) -> Pair<Vec<Comment<'_>>> {
     let mut comments = Pair::in_parallel(|side| candidates(sources[side]));
-    let commands = comments.left.iter().chain(&comments.right).filter(|comment| is_command(comment.text));
-    let named: FxHashSet<&str> = commands.flat_map(|command| words(command.text)).collect();
+    let named = prefixes_named(comments.left.iter().chain(&comments.right));
     for side in Side::BOTH {
         comments[side].retain(|comment| is_directive(comment.text, &named));
     }
     comments
 }
 
+/// Every word of the commands among some comments.
+fn prefixes_named<'c, 's: 'c>(comments: impl Iterator<Item = &'c Comment<'s>>) -> FxHashSet<&'s str> {
+    comments.filter(|comment| is_command(comment.text)).flat_map(|command| words(command.text)).collect()
+}
+
 /// The comments that could be directives: after a `;`, or in Machine IR on a line that starts with `#`.
 fn candidates(source: &Source) -> Vec<Comment<'_>> {
     let content = if source.is_bitcode() { &[] } else { source.content() };
-    let line_end = |at: usize| memchr(b'\n', &content[at..]).map_or(content.len(), |length| at + length);
     // A module that LLVM printed is no Machine IR, and may be large.
     let machine_ir = if content.starts_with(b"; ModuleID") { &[] } else { content };
     let mut starts: Vec<usize> = memmem::find_iter(machine_ir, b"\n#").map(|newline| newline + 1).collect();
     if content.starts_with(b"#") {
         starts.push(0);
     }
-    let mut at = 0;
-    while let Some(semicolon) = memchr(b';', &content[at..]).map(|distance| at + distance) {
-        at = line_end(semicolon);
-        // This goes through all of a large input, where nearly every comment is like `; preds = %1`.
-        if !may_be_directive(&content[semicolon..at]) {
-            continue;
-        }
-        let line = memrchr(b'\n', &content[..semicolon]).map_or(0, |newline| newline + 1);
-        if content[line] != b'#' {
-            starts.extend(comment_start(&content[line..at]).map(|column| line + column));
-        }
-    }
-    let comments =
-        starts.into_iter().map(|offset| Comment { offset, text: content[offset..line_end(offset)].trim_ascii_end() });
+    starts.par_extend(starts_of_comments(content));
+    let comments = starts
+        .into_iter()
+        .map(|offset| Comment { offset, text: content[offset..line_end(content, offset)].trim_ascii_end() });
     let mut comments: Vec<_> = comments.filter(|comment| may_be_directive(comment.text)).collect();
     comments.sort_by_key(|comment| comment.offset);
     comments
 }
 
+/// Those after a `;`. This goes through all of a large input, where nearly every comment is like `; preds = %1`.
+fn starts_of_comments(content: &[u8]) -> impl ParallelIterator<Item = usize> {
+    const PART_BYTES: usize = 1 << 20;
+    let line_start = |at: usize| memrchr(b'\n', &content[..at]).map_or(0, |newline| newline + 1);
+    let mut bounds = vec![0];
+    while let Some(&start) = bounds.last().filter(|&&start| start < content.len()) {
+        bounds.push(line_end(content, content.len().min(start + PART_BYTES)));
+    }
+    (1..bounds.len()).into_par_iter().flat_map_iter(move |part| {
+        let (mut at, end, mut starts) = (bounds[part - 1], bounds[part], Vec::new());
+        while let Some(semicolon) = memchr(b';', &content[at..end]).map(|distance| at + distance) {
+            at = line_end(content, semicolon);
+            if may_be_directive(&content[semicolon..at]) {
+                let line = line_start(semicolon);
+                let column = comment_start(&content[line..at]).filter(|_| content[line] != b'#');
+                starts.extend(column.map(|column| line + column));
+            }
+        }
+        starts
+    })
+}
+
+fn line_end(content: &[u8], at: usize) -> usize {
+    memchr(b'\n', &content[at..]).map_or(content.len(), |length| at + length)
+}
+
 fn may_be_directive(comment: &[u8]) -> bool {
-    memchr(b':', comment).is_some() || ends_lit_script(comment.trim_ascii_end())
+    labels(comment).next().is_some() || ends_lit_script(comment.trim_ascii_end())
 }
 
 /// The first `;` outside of quotes. LLVM's strings cannot escape a quote.

@@ -22,6 +22,14 @@ fn a_directory_review_shows_them_with_their_lines() {
 }
 
 #[test]
+fn each_is_found_once_in_a_large_test() {
+    let checks = format!("; CHECK: {}\n", "x;".repeat(500)).repeat(3000);
+    let scratch = Scratch::new();
+    scratch.write_both("x.ll", test(""), test(&checks));
+    assert_eq!(scratch.irdiff("a b").expect(1).stdout.matches("; CHECK: x").count(), 3000);
+}
+
+#[test]
 fn any_prefix_counts() {
     let directives = [
         "; RUN: X",
