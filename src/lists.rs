@@ -65,8 +65,15 @@ pub fn zip<I: IntoIterator>(lists: Pair<I>) -> impl Iterator<Item = Pair<I::Item
 }
 
 /// The positions of a long common subsequence. `similar` bounds its own work on hard inputs.
-pub fn common_subsequence<K: Eq + std::hash::Hash>(keys: Pair<&[K]>) -> Vec<Pair<usize>> {
-    let runs = capture_diff_slices(Algorithm::Myers, keys.left, keys.right).into_iter().filter_map(|op| match op {
+pub fn common_subsequence<K: Eq + Hash>(keys: Pair<&[K]>) -> Vec<Pair<usize>> {
+    // It compares each key many times, and numbers compare faster than text.
+    let mut numbers = FxHashMap::default();
+    let mut number = |key| {
+        let next = numbers.len();
+        *numbers.entry(key).or_insert(next)
+    };
+    let keys: Pair<Vec<usize>> = keys.map(|keys| keys.iter().map(&mut number).collect());
+    let runs = capture_diff_slices(Algorithm::Myers, &keys.left, &keys.right).into_iter().filter_map(|op| match op {
         DiffOp::Equal { old_index, new_index, len } => {
             Some(zip(Pair::new(old_index..old_index + len, new_index..new_index + len)))
         }

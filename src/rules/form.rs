@@ -169,6 +169,16 @@ struct StoredTerm {
 }
 
 impl Forms {
+    /// With room for the forms of about this many instructions, so that they are not copied as they grow.
+    pub fn with_capacity(instructions: usize) -> Forms {
+        Forms {
+            text: String::with_capacity(32 * instructions),
+            operands: Vec::with_capacity(2 * instructions),
+            terms: Vec::with_capacity(2 * instructions),
+            finished_terms: 0,
+        }
+    }
+
     pub fn get(&self, id: FormId) -> Form<'_> {
         Form { forms: self, id }
     }

@@ -1,5 +1,7 @@
 //! Decides whether two functions have the same text but for names.
 
+use std::collections::hash_map::Entry;
+
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -8,7 +10,7 @@ use super::{Reason, Skipped};
 use crate::lists::zip;
 use crate::load::survey::{Extent, Mention, Role, Survey};
 use crate::load::words::words;
-use crate::pair::{Pair, Side};
+use crate::pair::Pair;
 use crate::syntax::{debug_info, unquote};
 
 pub struct Judge<'j, 's> {
@@ -163,9 +165,12 @@ fn have_equal_words<'t>(texts: Pair<&'t str>, mut renaming: Renaming<'t>) -> boo
     right.next().is_none()
 }
 
-/// For each name of a value or a block so far, what the other side calls it.
+/// The names of the values and blocks so far.
 #[derive(Default)]
-struct Renaming<'t>(Pair<FxHashMap<&'t str, &'t str>>);
+struct Renaming<'t> {
+    right_for_left: FxHashMap<&'t str, &'t str>,
+    right: FxHashSet<&'t str>,
+}
 
 impl<'t> Renaming<'t> {
     fn allows(&mut self, names: Pair<&'t str>) -> bool {
@@ -176,13 +181,17 @@ impl<'t> Renaming<'t> {
         }
         let is_name =
             |name: &str| name.starts_with(|first: char| first.is_ascii_alphabetic() || "\"._$".contains(first));
-        let has_one_spelling = |name: &str| is_name(name) && !name.contains('\\');
-        if !has_one_spelling(names.left) || !has_one_spelling(names.right) {
+        if !is_name(names.left) || !is_name(names.right) {
             return false;
         }
         let names = names.map(unquote);
-        Side::BOTH
-            .into_iter()
-            .all(|side| *self.0[side].entry(names[side]).or_insert(names[side.other()]) == names[side.other()])
+        match self.right_for_left.entry(names.left) {
+            Entry::Occupied(known) => *known.get() == names.right,
+            Entry::Vacant(new) => {
+                let have_one_spelling = !names.left.contains('\\') && !names.right.contains('\\');
+                new.insert(names.right);
+                have_one_spelling && self.right.insert(names.right)
+            }
+        }
     }
 }

@@ -45,7 +45,8 @@ pub struct Fold {
 
 impl Code {
     pub fn as_printed<'m>(sieve: &Sieve<'m>, function: &'m Function) -> Code {
-        let (mut forms, mut form_ids) = (Forms::default(), index_vec![None; function.locals.len()]);
+        let mut forms = Forms::with_capacity(function.locals.len());
+        let mut form_ids = index_vec![None; function.locals.len()];
         for &block in &function.blocks {
             let mut allowed = AllowedNext::default();
             for id in function.instructions_in(block) {

@@ -30,7 +30,8 @@ impl<'a> Problem<'a> {
     pub fn graphs(self, given: &BodyMap, folding: &BodyMap) -> Pair<Graph<'a>> {
         let Pair { left, right } = self.folded_as(folding);
         let graph = |side, outline| Graph::new(outline, self.keys[side], |local| given.locals.shared_id(side, local));
-        Pair::new(graph(Side::Left, left), graph(Side::Right, right))
+        let (left, right) = rayon::join(|| graph(Side::Left, left), || graph(Side::Right, right));
+        Pair::new(left, right)
     }
 
     /// `map` has the pairs that are `given`, and the blocks.

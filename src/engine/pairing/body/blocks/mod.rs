@@ -24,7 +24,7 @@ pub struct Blocks<'a> {
 
 impl<'a> Blocks<'a> {
     pub fn of(graphs: Pair<&'a Graph<'a>>) -> Self {
-        let profiles = graphs.map(Profiles::of);
+        let profiles = Pair::in_parallel(|side| Profiles::of(graphs[side]));
         let unique = unique_blocks(graphs, profiles.as_ref());
         Blocks { graphs, profiles, unique, reachable: graphs.map(Graph::reachable_blocks) }
     }
