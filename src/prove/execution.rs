@@ -167,6 +167,7 @@ impl Executable<'_> {
             checks_types: is_source,
             most_steps,
             most_turns: u32::MAX,
+            haste: None,
         };
         let (mut input, mut chooser) = (Input::default(), Simplest);
         let world = &mut World::new(program, &mut input, &mut chooser);

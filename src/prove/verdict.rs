@@ -3,8 +3,7 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use super::analysis::promises;
-use super::code::{Action, Captures, Code, Place, Promises, Symbol};
+use super::code::{Action, Code, Place, Symbol};
 use super::encode::Standard;
 use super::failure::{Failure, Problem};
 use super::log::log;
@@ -16,7 +15,6 @@ use super::subject::Subject;
 use super::witness::{self, Found, Hints};
 use crate::diff::{Proof, Verdict};
 use crate::pair::{Pair, Side};
-use crate::syntax::MemoryEffects;
 
 /// The converse fails for a good reason far more often than for want of effort, so it gets this part of the solver's.
 const CONVERSE_SHARE: u64 = 4;
@@ -107,12 +105,6 @@ impl<'a, 'm> Judge<'a, 'm> {
         self.consultation.renew(CONVERSE_SHARE);
         let hints = if failure.problem == Problem::Effort { Hints::default() } else { self.search(Side::Right) };
         let found = witness::difference(self.subjects.as_ref(), &hints, self.effort);
-        let found = match found {
-            Ok(found) if !found.both_defined && self.may_break_its_own_promise() => {
-                return unknown(format!("{reason}; the left itself may break its `captures` or its `memory`"));
-            }
-            found => found,
-        };
         let may_agree = failure.problem.is_open() && !found.as_ref().is_ok_and(|found| found.both_defined);
         self.consultation.renew(2);
         let agrees_where_defined = may_agree
@@ -192,18 +184,6 @@ impl<'a, 'm> Judge<'a, 'm> {
             refinement.search(&codes, &|symbol| self.program.image(symbol, Context::None))
         };
         self.likeliest(target).map(search).unwrap_or_default()
-    }
-
-    /// Whether the left seems to capture a `captures(none)` argument, or to write to a `byval` one that it may not. The
-    /// interpreter does not see all of that, and would take such a run for defined.
-    fn may_break_its_own_promise(&self) -> bool {
-        let Some((_, codes)) = self.likeliest(Side::Right) else { return false };
-        let (promised, shown) = (&codes.left.attributes, promises::infer(&codes.left));
-        promised.parameters.iter().zip(&shown.parameters).any(|(own, shown)| {
-            let may_write = promised.memory.writes & MemoryEffects::ARGUMENTS != 0;
-            (own.captures.is_empty() && own.ty == "ptr" && shown.captures.contains(Captures::PROVENANCE))
-                || (own.by_value.is_some() && !may_write && !shown.promises.contains(Promises::READONLY))
-        })
     }
 
     /// What may lie behind a failure that no witness explains.

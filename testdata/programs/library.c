@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 static int started;
 __attribute__((constructor)) static void start(void) { started = 7; }
@@ -60,6 +61,7 @@ static void strings(const char *word) {
   printf("%zu %zu %d\n", strspn(text, "-1"), strcspn(text, "y"), (int)((char *)memchr(text, 'x', 8) - text));
   long number = strtol(text + 1, &end, 0);
   printf("%ld %s %d %d\n", number, end, atoi(word), abs(atoi(word)));
+  printf("%d %d %d %d\n", ffs(atoi(word) * 8), ffs(0), toascii(atoi(word)), !!isascii(atoi(word)));
   for (char *at = text; *at; at++) putchar(isalpha(*at) ? toupper(*at) : isdigit(*at) ? '#' : *at);
   free(text);
 }

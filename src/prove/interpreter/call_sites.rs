@@ -58,6 +58,7 @@ pub fn sample_calls(world: &mut World, unit: Unit, function: ItemId) -> Option<R
         checks_types: false,
         most_steps: STEPS,
         most_turns: u32::MAX,
+        haste: None,
     };
     let (module, site) = (world.program.tables.units[unit].module, world.program.code(unit, function)?.site);
     let machine = Machine::new(world.reborrow(), &mode, site);

@@ -9,14 +9,14 @@ use super::input::{Question, World};
 use super::library;
 use super::machine::{Machine, NO_FUNCTION};
 use super::program::{Code, Registers};
-use super::run::{Decided, Mode, Run, Typed};
+use super::run::{Decided, InnerCall, Mode, Run, Typed};
 use super::steps::calls::{check_result, enter, leave};
 use super::steps::claims::enforce;
 use super::steps::open_calls::call_open;
 use super::steps::values::{compute, lanewise, spread_poison};
 use super::steps::{accesses, effects, variadic};
 use super::stop::{Flow, Stop};
-use super::value::{Lane, Object, Pointer, Value};
+use super::value::{Influence, Influenced, Lane, Object, Pointer, Value};
 use crate::ir::LocalId;
 
 /// How many registers the calls in progress may have between them.
@@ -26,6 +26,7 @@ const MOST_REGISTERS: usize = 1 << 21;
 struct Frame<'m> {
     code: Rc<Code<'m>>,
     registers: Registers,
+    number: u32,
     /// The label and the steps of its block, and the index of the next one.
     label: LocalId,
     steps: Rc<[Step<'m>]>,
@@ -65,7 +66,7 @@ pub fn accepts_arguments<'m>(world: &mut World<'_, 'm>, code: &Code<'m>, mode: &
 }
 
 /// With the influence on each.
-fn given_arguments(machine: &mut Machine, contract: &Contract) -> (Vec<Value>, Vec<u32>) {
+fn given_arguments(machine: &mut Machine, contract: &Contract) -> (Vec<Value>, Vec<Influence>) {
     let argument = |(index, parameter): (usize, &Parameter)| {
         let ask = |(lane, scalar)| machine.ask(Question::Argument { index, lane }, scalar);
         let mut value = parameter.shape.scalars().enumerate().map(ask).collect();
@@ -81,14 +82,23 @@ pub fn call_to_the_end<'m>(
     code: &Rc<Code<'m>>,
     contract: &Rc<Contract<'m>>,
     arguments: Vec<Value>,
-    influences: &[u32],
+    influences: &[Influence],
 ) -> Flow<Value> {
     let mut frame = Frame::new(machine, code, contract, None, arguments, influences)?;
     let (mut callers, mut registers) = (Vec::<Frame>::new(), 0);
     loop {
         machine.is_null_valid = frame.code.environment.is_null_valid;
         let mut result = match frame.run(machine) {
-            Ok(Pause::Calls(callee)) => {
+            Ok(Pause::Calls(mut callee)) => {
+                if !machine.is_whole() {
+                    let site = frame.steps[frame.next - 1].site;
+                    machine.record.inner_calls.push(InnerCall { site, block: frame.label, frame: frame.number });
+                    callee.number = machine.record.inner_calls.len() as u32;
+                    machine.frame = callee.number;
+                    if callers.is_empty() || machine.is_doomed {
+                        machine.renew_haste();
+                    }
+                }
                 registers += frame.registers.len();
                 machine.spend(if registers > MOST_REGISTERS { u64::MAX } else { 0 })?;
                 callers.push(std::mem::replace(&mut frame, callee));
@@ -105,11 +115,13 @@ pub fn call_to_the_end<'m>(
             };
             frame = caller;
             registers -= frame.registers.len();
+            machine.frame = frame.number;
             machine.is_null_valid = frame.code.environment.is_null_valid;
             let steps = frame.steps.clone();
             let step = &steps[frame.next - 1];
             if callers.is_empty() {
                 (machine.at, machine.is_doomed) = (step.site, false);
+                machine.renew_haste();
                 machine.record.answers_used_well = machine.world.input.asked;
                 machine.note_decision(|| Decided::Call { has_returned: true });
             }
@@ -134,7 +146,7 @@ impl<'m> Frame<'m> {
         contract: &Rc<Contract<'m>>,
         call: Option<&Call>,
         mut arguments: Vec<Value>,
-        influences: &[u32],
+        influences: &[Influence],
     ) -> Flow<Frame<'m>> {
         let recurses = contract.is_norecurse && machine.promises.calls.iter().any(|call| call.callee == code.symbol);
         machine.doubt_if(recurses, "breaks its `norecurse`")?;
@@ -162,13 +174,14 @@ impl<'m> Frame<'m> {
 
         let body = code.subject.body;
         let spare = code.spare_registers.borrow_mut().pop();
-        let mut registers = spare.unwrap_or_else(|| body.locals.iter().map(|_| (Value::new(), 0)).collect());
+        let mut registers =
+            spare.unwrap_or_else(|| body.locals.iter().map(|_| (Value::new(), Influence::NONE)).collect());
         for (local, argument) in body.arguments().zip(arguments.into_iter().zip(influences.iter().copied())) {
             registers[local] = argument;
         }
         let label = *body.blocks.first().ok_or(machine.cannot_run())?;
         let steps = machine.world.program.steps(code, label);
-        Ok(Frame { code: code.clone(), registers, label, steps, next: 0, returned, variadic })
+        Ok(Frame { code: code.clone(), registers, number: 0, label, steps, next: 0, returned, variadic })
     }
 
     fn run(&mut self, machine: &mut Machine<'_, 'm>) -> Flow<Pause<'m>> {
@@ -186,7 +199,7 @@ impl<'m> Frame<'m> {
                         self.jump(machine, label)?;
                     }
                     (Operation::Switch { width, default, cases }, [[condition]]) => {
-                        let label = branch(machine, *condition, *width, cases)?.unwrap_or(*default);
+                        let label = branch(machine, *condition, *width, cases, *default)?;
                         drop(operands);
                         self.jump(machine, label)?;
                     }
@@ -196,7 +209,8 @@ impl<'m> Frame<'m> {
                     (Operation::Resume, _) => return Err(Stop::Unwinds),
                     (Operation::Unreachable, _) => return Err(machine.undefined("is reached")),
                     (Operation::Call(call), [arguments @ .., [callee]]) => {
-                        let influences: SmallVec<[u32; 6]> = step.operands.iter().map(|it| self.read(it).1).collect();
+                        let influences: SmallVec<[Influence; 6]> =
+                            step.operands.iter().map(|it| self.read(it).1).collect();
                         let (callee, arguments) = (*callee, arguments.iter().map(|&it| it.into()).collect());
                         drop(operands);
                         match start_call(machine, step, call, callee, arguments, &influences) {
@@ -208,6 +222,7 @@ impl<'m> Frame<'m> {
                     _ => {
                         let value = evaluate(machine, step, &operands, self.variadic)?;
                         drop(operands);
+                        self.note_derivation(machine, step, &value);
                         self.registers[step.local] = (value, machine.influence);
                         is_in_block = true;
                     }
@@ -216,16 +231,16 @@ impl<'m> Frame<'m> {
         }
     }
 
-    fn read<'f>(&'f self, operand: &'f Operand) -> (&'f [Lane], u32) {
+    fn read<'f>(&'f self, operand: &'f Operand) -> (&'f [Lane], Influence) {
         match operand {
             Operand::Register(local) => (&self.registers[*local].0, self.registers[*local].1),
-            Operand::Constant(value) => (value, 0),
+            Operand::Constant(value) => (value, Influence::NONE),
         }
     }
 
     /// Begins a step.
     fn operands<'f>(&'f self, machine: &mut Machine, step: &'f Step) -> Flow<SmallVec<[&'f [Lane]; 4]>> {
-        (machine.at, machine.influence, machine.influences) = (step.site, 0, [0; 2]);
+        (machine.at, machine.influence, machine.influences) = (step.site, Influence::NONE, [Influence::NONE; 2]);
         machine.spend(1)?;
         let mut operands = SmallVec::new();
         for (index, operand) in step.operands.iter().enumerate() {
@@ -239,10 +254,22 @@ impl<'m> Frame<'m> {
         Ok(operands)
     }
 
+    fn note_derivation(&self, machine: &mut Machine, step: &Step, value: &[Lane]) {
+        let (Operation::Pure(_), &[result], true) = (&step.operation, value, machine.influence.is_some()) else {
+            return;
+        };
+        let scalar =
+            |operand| if let (&[lane], influence) = self.read(operand) { Some((lane, influence)) } else { None };
+        if let Some(operands) = step.operands.iter().map(scalar).collect::<Option<SmallVec<[Influenced; 4]>>>() {
+            let derived = machine.record.derivations.add(&step.operation, &operands, result);
+            machine.influence = derived.unwrap_or(machine.influence);
+        }
+    }
+
     /// Gives the phis of a block their values, all at once.
     fn jump(&mut self, machine: &mut Machine<'_, 'm>, label: LocalId) -> Flow<()> {
         let steps = machine.world.program.steps(&self.code, label);
-        let mut values = SmallVec::<[(Value, u32); 4]>::new();
+        let mut values = SmallVec::<[(Value, Influence); 4]>::new();
         for step in steps.iter() {
             let Operation::Phi(blocks) = &step.operation else { break };
             machine.at = step.site;
@@ -307,19 +334,25 @@ fn check_value(machine: &mut Machine, step: &Step, mut value: Value) -> Flow<Val
     Ok(value)
 }
 
-/// The label of the case that is taken. `None` for the default.
-fn branch(machine: &mut Machine, condition: Lane, width: u32, cases: &Rc<[(u128, LocalId)]>) -> Flow<Option<LocalId>> {
+/// The label of the case that is taken.
+fn branch(
+    machine: &mut Machine,
+    condition: Lane,
+    width: u32,
+    cases: &Rc<[(u128, LocalId)]>,
+    default: LocalId,
+) -> Flow<LocalId> {
     let influenced = (condition, machine.influence);
-    machine.note_decision(|| Decided::Branch { width, condition: influenced, cases: cases.clone() });
+    machine.note_decision(|| Decided::Branch { width, condition: influenced, cases: cases.clone(), default });
     match machine.as_open(condition, width) {
         Some(number) if number.mask == 0 => {
-            Ok(cases.binary_search_by_key(&number.bits, |&(bits, _)| bits).ok().map(|index| cases[index].1))
+            Ok(cases.binary_search_by_key(&number.bits, |&(bits, _)| bits).map_or(default, |index| cases[index].1))
         }
         Some(number) if !number.is_undef && machine.is_source() => {
             let possible: Vec<LocalId> =
                 cases.iter().filter(|it| it.0 & !number.mask == number.bits).map(|it| it.1).collect();
             machine.record.has_guessed = true;
-            Ok(possible.get(machine.choose(possible.len() as u32 + 1) as usize).copied())
+            Ok(possible.get(machine.choose(possible.len() as u32 + 1) as usize).copied().unwrap_or(default))
         }
         _ => Err(machine.misuse(condition, ["branches on poison", "branches on `undef`"])),
     }
@@ -331,10 +364,10 @@ fn start_call<'m>(
     call: &Call<'m>,
     callee: Lane,
     arguments: Vec<Value>,
-    influences: &[u32],
+    influences: &[Influence],
 ) -> Flow<Pause<'m>> {
     let cannot_run = machine.cannot_run();
-    machine.influence = influences.last().copied().unwrap_or(0);
+    machine.influence = influences.last().copied().unwrap_or_default();
     let (callee, index) = match machine.pointer(callee)? {
         Pointer { object: object @ Object::Global(index), offset: 0, .. } => (object, index),
         Pointer { object: object @ Object::Given(_), offset: 0, .. } => {
@@ -343,7 +376,7 @@ fn start_call<'m>(
         }
         _ => return Err(machine.unsure(NO_FUNCTION)),
     };
-    machine.influence = influences.iter().copied().max().unwrap_or(0);
+    machine.influence = influences.iter().copied().max().unwrap_or_default();
     // A declared callee behaves alike on both sides, so it keeps only the source's promises.
     let symbol = machine.world.program.tables.symbols.get(index).clone();
     let has_body = symbol.versions.iter().flatten().any(|version| version.is_definition);

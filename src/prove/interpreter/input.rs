@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::memory::{Block, Byte, CallId, Extent, Fill, Kind, Origin, decode, encode};
 use super::program::Program;
 use super::symbols::{Symbol, Unit};
-use super::value::{Lane, Object, Open, Pointer, Scalar, SiteId, ones, signed, truncate};
+use super::value::{Influence, Lane, Object, Open, Pointer, Scalar, SiteId, ones, signed, truncate};
 
 #[derive(Clone, Debug, Default)]
 pub struct Input {
@@ -50,12 +50,9 @@ pub enum Question {
 pub struct Answer {
     pub lane: Lane,
     /// Its place among the answers that were asked for since [`Input::rewind`], from 1. Zero if it was not asked for.
-    ///
-    /// A run follows the highest such number that each value depends on, as its *influence*. That tells a search which
-    /// answer to change.
     pub number: u32,
-    /// That of the [`Context`] in which it was first asked for.
-    pub site: Option<SiteId>,
+    /// In which it was first asked for.
+    pub context: Context,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -104,10 +101,11 @@ pub(super) struct Nature {
 }
 
 /// What a run knows about a question that may help to answer it.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Context {
-    /// The instruction that asks, if it is in a callee.
+    /// The instruction that asks, and whether that is in a callee.
     pub site: Option<SiteId>,
+    pub is_inner: bool,
     /// How often that instruction has asked before.
     pub repeats: u32,
     /// Whether the answer is about to be called.
@@ -157,10 +155,11 @@ impl Placement {
         signed(address.wrapping_sub(self.address.into()), self.scalar.width()) as i64
     }
 
+    /// Neither wraps around.
     fn overlaps(&self, other: &Placement) -> bool {
-        let distance = i128::from(self.offset_of(other.address.into()));
+        let distance = i128::from(other.address) - i128::from(self.address);
         let (start, end) = (distance + i128::from(other.extent.start), distance + i128::from(other.extent.end));
-        self.scalar == other.scalar && start < self.extent.end.into() && i128::from(self.extent.start) < end
+        start < self.extent.end.into() && i128::from(self.extent.start) < end && self.scalar == other.scalar
     }
 }
 
@@ -171,10 +170,16 @@ impl Input {
         self.answers.values_mut().for_each(|answer| answer.number = 0);
     }
 
+    /// The one that an influence is the number of.
+    pub fn answer(&self, influence: Influence) -> Option<(Key, Lane)> {
+        let (key, answer) = self.answers.iter().find(|(_, it)| influence.is_some() && it.number == influence.0)?;
+        Some((key.clone(), answer.lane))
+    }
+
     pub fn set(&mut self, key: Key, lane: Lane) {
         // A loan means nothing outside the run that made it.
         let lane = if let Lane::Address(it) = lane { Lane::Address(Pointer::to(it.object, it.offset)) } else { lane };
-        self.answers.insert(key, Answer { lane, number: 0, site: None });
+        self.answers.insert(key, Answer { lane, number: 0, context: Context::default() });
     }
 
     /// Changes each pointer among the answers, and the place of each answer about memory, unless that is taken.
@@ -308,15 +313,12 @@ impl<'w, 'm> World<'w, 'm> {
         let (key, next, context) = ((question, scalar), self.input.asked + 1, std::mem::take(&mut self.context));
         if let Some(answer) = self.input.answers.get_mut(&key) {
             if answer.number == 0 {
-                (answer.number, answer.site, self.input.asked) = (next, context.site, next);
+                (answer.number, answer.context, self.input.asked) = (next, context, next);
             }
             return *answer;
         }
-        let answer = Answer {
-            lane: self.chooser.value(&key, context, self.input, self.program),
-            number: next,
-            site: context.site,
-        };
+        let answer =
+            Answer { lane: self.chooser.value(&key, context, self.input, self.program), number: next, context };
         self.input.answers.insert(key, answer);
         self.input.asked = next;
         answer
@@ -337,14 +339,14 @@ impl<'w, 'm> World<'w, 'm> {
 
     /// Replaces each [`Byte::Given`] with the input's answer, and returns the influence of those. Memory that no run has
     /// read yet takes the type that it is first read as, so that a pointer is found where one is wanted.
-    pub fn resolve(&mut self, bytes: &mut [Byte], scalar: Scalar) -> u32 {
+    pub fn resolve(&mut self, bytes: &mut [Byte], scalar: Scalar) -> Influence {
         if let Some(&Byte::Given(origin, start)) = bytes.first()
             && (start..).zip(&*bytes).all(|(offset, &byte)| byte == Byte::Given(origin, offset))
             && self.input.cell_within(origin, start, start + bytes.len() as i64).is_none_or(|it| it == (start, scalar))
         {
             return self.cell(origin, start, scalar, bytes);
         }
-        let mut influence = 0;
+        let mut influence = Influence::NONE;
         for index in 0..bytes.len() {
             let Byte::Given(origin, offset) = bytes[index] else { continue };
             let (start, scalar) = self.input.cell_within(origin, offset, offset + 1).unwrap_or_else(|| {
@@ -359,10 +361,10 @@ impl<'w, 'm> World<'w, 'm> {
         influence
     }
 
-    fn cell(&mut self, origin: Origin, offset: i64, scalar: Scalar, bytes: &mut [Byte]) -> u32 {
+    fn cell(&mut self, origin: Origin, offset: i64, scalar: Scalar, bytes: &mut [Byte]) -> Influence {
         let answer = self.ask(Question::Memory { origin, offset }, scalar);
         encode(answer.lane, scalar, self.program.is_big_endian, bytes);
-        answer.number
+        Influence(answer.number)
     }
 
     /// What some bytes hold, to one who knows only the addresses that the input decides.

@@ -12,9 +12,10 @@ use super::input::{Question, World};
 use super::memory::aliasing::{Clash, TagId};
 use super::memory::{Block, Byte, Bytes, Extent, Fill, Kind, Memory, decode};
 use super::promises::{Breach, Promises};
-use super::run::{Choices, Decided, Decision, Mode, Record, Role, State};
+use super::run::{Choices, Decided, Decision, Mode, Record, Role, State, Touch};
+use super::shape::Shape;
 use super::stop::{Fault, Flow, Stop, UNINITIALIZED};
-use super::value::{Cause, Lane, Loan, Object, Open, Pointer, Scalar, SiteId, ones, truncate};
+use super::value::{Cause, Influence, Lane, Loan, Object, Open, Pointer, Scalar, SiteId, ones, truncate};
 
 /// A source lists its ways only while there are no more combinations of them than this.
 pub const MOST_WAYS: u32 = 256;
@@ -37,14 +38,18 @@ pub struct Machine<'w, 'm> {
     /// The instruction or the parameter that is to blame for what goes wrong now.
     pub at: SiteId,
     /// That on the first two operands of the step, and that on its result.
-    pub influences: [u32; 2],
-    pub influence: u32,
+    pub influences: [Influence; 2],
+    pub influence: Influence,
+    /// Which call of a body it is in. They are numbered as they are made.
+    pub frame: u32,
     pub is_null_valid: bool,
     /// Whether it is within a callee that is `noreturn`, as on the way to report an error.
     pub is_doomed: bool,
     pub next_local: u32,
     /// The objects of the C library, by the function that hands them out.
     pub statics: Vec<(&'static str, Pointer)>,
+    /// The arguments of the run that must not be captured, but point to no object, as null does. Each with its influence.
+    pub bare_arguments: Vec<(Lane, Influence)>,
     /// How often each site has decided something, or has asked the input.
     turns: FxHashMap<SiteId, u32>,
     most_steps: u64,
@@ -71,12 +76,14 @@ impl<'w, 'm> Machine<'w, 'm> {
             promises: Promises::default(),
             record: Record::default(),
             at,
-            influences: [0; 2],
-            influence: 0,
+            influences: [Influence::NONE; 2],
+            influence: Influence::NONE,
+            frame: 0,
             is_null_valid: false,
             is_doomed: false,
             next_local: 0,
             statics: Vec::new(),
+            bare_arguments: Vec::new(),
             turns: FxHashMap::default(),
             most_steps: mode.most_steps,
             picks: 0,
@@ -101,13 +108,13 @@ impl<'w, 'm> Machine<'w, 'm> {
     pub fn ask(&mut self, question: Question, scalar: Scalar) -> Lane {
         self.prepare_question();
         let answer = self.world.ask(question, scalar);
-        self.influence = answer.number;
+        self.influence = Influence(answer.number);
         answer.lane
     }
 
     fn prepare_question(&mut self) {
         self.world.context.repeats = self.count_turn();
-        self.world.context.site = (self.promises.calls.len() > 1).then_some(self.at);
+        (self.world.context.site, self.world.context.is_inner) = (Some(self.at), self.promises.calls.len() > 1);
     }
 
     /// Returns how many came before.
@@ -132,12 +139,32 @@ impl<'w, 'm> Machine<'w, 'm> {
         if self.is_whole() {
             return;
         }
-        if self.count_turn() >= self.mode.most_turns {
+        if self.influence.is_some() && self.count_turn() >= self.mode.most_turns {
             self.most_steps = 0;
         }
         if !self.is_doomed {
-            let is_outermost = self.promises.calls.len() == 1;
-            self.record.decisions.push(Decision { site: self.at, is_outermost, subject: subject() });
+            let (frame, derived) = (self.frame, self.record.derivations.end());
+            self.record.decisions.push(Decision { site: self.at, frame, derived, subject: subject() });
+        }
+    }
+
+    /// Of memory that was there before the run. Reads count only in the outermost function.
+    pub fn note_touch(&mut self, pointer: Pointer, is_write: bool) {
+        if !self.is_whole() && !matches!(pointer.object, Object::Local(_)) && (is_write || self.frame == 0) {
+            let (pointer, influence) = (Pointer::to(pointer.object, pointer.offset), self.influence);
+            self.record.touches.push(Touch { site: self.at, pointer, influence, is_write });
+        }
+    }
+
+    /// At each call and return of the outermost function, and on entering a callee that never returns.
+    pub fn renew_haste(&mut self) {
+        if let (Some(steps), 1..) = (self.mode.haste, self.most_steps) {
+            self.most_steps = match self.frame {
+                _ if self.is_doomed => self.record.steps,
+                0 => self.mode.most_steps,
+                _ => self.mode.most_steps.min(self.record.steps + steps),
+            };
+            self.record.is_hurried = self.most_steps < self.mode.most_steps;
         }
     }
 }
@@ -218,6 +245,14 @@ impl Machine<'_, '_> {
             self.record.doubt.get_or_insert(Cause { site: self.at, deed });
         }
         Ok(())
+    }
+
+    /// Whether a value may hold one of the [`Self::bare_arguments`]. No loan tells that, so it goes by the influence.
+    pub fn may_hold_bare_argument(&self, shape: &Shape, value: &[Lane]) -> bool {
+        self.bare_arguments.iter().any(|&(argument, influence)| {
+            let mut pointers = shape.scalars().zip(value).filter(|(scalar, _)| scalar.is_pointer());
+            influence <= self.influence && pointers.any(|(_, &lane)| lane == argument)
+        })
     }
 
     /// What comes of using a lane that is not known where it must be defined. The deeds are for poison and `undef`.
@@ -327,6 +362,7 @@ impl Machine<'_, '_> {
 /// What a run did that used a bare address as a pointer.
 pub const NO_OBJECT: &str = "uses an address at which no object is known";
 pub const NO_FUNCTION: &str = "calls what is no function";
+pub const CAPTURES: &str = "stores a pointer that `captures` rules out";
 
 /// Memory.
 impl Machine<'_, '_> {
@@ -385,14 +421,16 @@ impl Machine<'_, '_> {
     }
 
     pub fn read(&mut self, pointer: Pointer, size: u64, labels: &Labels) -> Flow<Bytes> {
-        if !self.check_access(pointer, size, false, labels)?.is_alive {
+        let bounds = self.check_access(pointer, size, false, labels)?;
+        if !bounds.is_alive {
             return Ok(
                 smallvec![Byte::Poison(Some(self.cause("reads a variable outside its lifetime"))); size as usize],
             );
         }
         let mut bytes: Bytes = smallvec![Byte::Uninitialized; size as usize];
         let influence = self.memory[&pointer.object].get(pointer.offset, &mut bytes);
-        self.influence = if influence > 0 { influence } else { self.influence };
+        // What is looked up in a table depends on where.
+        self.influence = if bounds.kind == Kind::Constant { self.influence } else { influence };
         let is_hidden = || self.world.program.symbol(pointer.object).is_some_and(|symbol| symbol.is_hidden());
         if !self.is_whole() && is_hidden() && !self.record.hidden_reads.contains(&pointer.object) {
             self.record.hidden_reads.push(pointer.object);
@@ -417,7 +455,7 @@ impl Machine<'_, '_> {
         let mut stored = bytes.iter().filter(|byte| matches!(byte, Byte::Address { index: 0, .. }));
         let captures =
             stored.any(|byte| byte.pointer().is_some_and(|it| !self.promises.let_store(it, Some(pointer.object))));
-        self.doubt_if(captures, "stores a pointer that `captures` rules out")?;
+        self.doubt_if(captures, CAPTURES)?;
         if !self.is_whole() {
             // SROA may keep a whole alloca in one integer, where poison in one part spoils the others.
             let is_part_of_alloca = bounds.kind == Kind::Stack && bounds.extent != Extent::of_size(size);

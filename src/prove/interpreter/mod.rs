@@ -10,7 +10,7 @@
 //! |---|---|
 //! | Values | [`value`], [`shape`], [`stop`], [`arithmetic`], [`memory`] |
 //! | What all runs share | [`symbols`], [`code`], [`program`] |
-//! | One run | [`input`], [`promises`], [`run`], [`machine`] |
+//! | One run | [`influence`], [`input`], [`promises`], [`run`], [`machine`] |
 //! | What instructions mean | [`steps`], [`library`] |
 //! | Where control goes | [`execute`], [`call_sites`], [`startup`] |
 
@@ -18,6 +18,7 @@ mod arithmetic;
 mod call_sites;
 mod code;
 mod execute;
+mod influence;
 mod input;
 mod library;
 mod machine;
@@ -33,10 +34,11 @@ mod symbols;
 mod value;
 mod words;
 
-pub use arithmetic::{float, wide};
+pub use arithmetic::{Computed, Flags, float, integer, wide};
 pub use call_sites::{Passed, Sample, sample_calls};
 pub use code::Claim;
 pub use execute::{accepts_arguments, run};
+pub use influence::{Derivation, Derivations, Rule};
 pub use input::{
     Answer, Chooser, Conduct, Context, Ending, Input, Key, Options, Placement, Question, Simplest, Target, World,
 };
@@ -45,8 +47,8 @@ pub use library::is_known as is_known_to_llvm;
 pub use machine::{MOST_WAYS, NO_FUNCTION, NO_OBJECT};
 pub use memory::{Block, Byte, CallId, Extent, Kind, Origin};
 pub use program::{Code, Program};
-pub use run::{Choices, Decided, Decision, Mode, OpenCall, Role, Run, State, Typed, Volatile};
+pub use run::{Choices, Decided, Decision, Mode, OpenCall, Role, Run, State, Touch, Typed, Volatile};
 pub use shape::Shape;
 pub use startup::run_main;
 pub use stop::{Fault, Stop, UNINITIALIZED};
-pub use value::{Cause, Lane, Object, Open, Pointer, Scalar, SiteId, ones, signed, truncate};
+pub use value::{Cause, Influence, Influenced, Lane, Object, Open, Pointer, Scalar, SiteId, ones, signed, truncate};

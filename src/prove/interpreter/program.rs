@@ -11,7 +11,7 @@ use super::memory::{Block, Byte, Extent, Fill, Kind, Origin, encode};
 use super::shape::is_typed;
 use super::stop::{Fault, UNINITIALIZED};
 use super::symbols::{Symbol, Unit};
-use super::value::{Cause, Lane, Object, Pointer, Scalar, SiteId, Value};
+use super::value::{Cause, Influence, Lane, Object, Pointer, Scalar, SiteId, Value};
 use crate::ir::{ItemId, ItemKind, LocalId, Module};
 use crate::prove::subject::Subject;
 use crate::syntax::{Attribute, Header, Layout, Type};
@@ -45,8 +45,7 @@ pub struct Code<'m> {
     blocks: IndexVec<LocalId, OnceCell<Rc<[Step<'m>]>>>,
 }
 
-/// Each with the latest answer of the input that it depends on.
-pub type Registers = IndexVec<LocalId, (Value, u32)>;
+pub type Registers = IndexVec<LocalId, (Value, Influence)>;
 
 impl<'m> Program<'m> {
     /// `None` if the modules are for different machines.
@@ -138,7 +137,9 @@ impl<'m> Program<'m> {
     pub fn steps(&mut self, code: &Code<'m>, label: LocalId) -> Rc<[Step<'m>]> {
         let decoded = code.blocks[label].get_or_init(|| {
             let locals = code.subject.body.instructions_in(label).filter(|&local| !code.subject.skips(local));
-            locals.map(|local| decode(&mut self.tables, code.unit, &code.subject, &code.environment, local)).collect()
+            locals
+                .flat_map(|local| decode(&mut self.tables, code.unit, &code.subject, &code.environment, local))
+                .collect()
         });
         decoded.clone()
     }
@@ -194,7 +195,7 @@ impl<'m> Program<'m> {
         let symbol = self.tables.symbols.get(index).clone();
         let (unit, version) = symbol.version(wanted)?;
         let (variable, subject) = (version.variable.as_ref()?, self.tables.units[unit]);
-        let size = subject.layout.size(&variable.ty).filter(|&size| size <= i64::MAX as u64)?;
+        let size = version.size(subject.layout).filter(|&size| size <= i64::MAX as u64)?;
         let stated = variable.attributes.iter().find(|it| it.name == "align").and_then(|it| it.argument.parse().ok());
         let alignment = stated.or(subject.layout.alignment(&variable.ty))?;
         let kind = if variable.keyword == "constant" { Kind::Constant } else { Kind::Lasting };
@@ -202,8 +203,8 @@ impl<'m> Program<'m> {
         block.is_exact = version.is_definition && (self.is_whole || !version.is_weak);
         block.is_typed = is_typed(subject.layout, &variable.ty);
 
-        // Another module may have changed a variable that it can name.
-        let is_known = self.is_whole || symbol.is_constant || symbol.is_internal;
+        // Another module may have changed a variable that it can name, or replaced a weak one.
+        let is_known = self.is_whole || (symbol.is_constant && !version.is_weak) || symbol.is_internal;
         match (variable.initializer(), symbol.name) {
             _ if symbol.is_hidden() && !self.is_whole && has_constructors(subject.module) => return None,
             (Some(value), _) if is_known => {
@@ -222,7 +223,7 @@ impl<'m> Program<'m> {
         let scalar = self.pointer_type();
         let mut bytes = vec![Byte::UNDEF; scalar.size()];
         encode(Lane::Address(Pointer::to(object, 0)), scalar, self.is_big_endian, &mut bytes);
-        block.put(0, &bytes, 0);
+        block.put(0, &bytes, Influence::NONE);
     }
 
     /// In address space 0.

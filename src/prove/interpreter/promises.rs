@@ -91,6 +91,10 @@ impl<'m> Activation<'m> {
             Some(parameter) if !is_write && !parameter.may_read => {
                 Some(Breach::Possible("reads through a parameter that is `writeonly` or `readnone`"))
             }
+            // The copy belongs to the caller.
+            Some(parameter) if is_write && parameter.byval.is_some() && allowed & location == 0 => {
+                Some(Breach::Possible("writes to a `byval` parameter although `memory(...)` rules that out"))
+            }
             _ if self.owns(pointer.object) || kind == Kind::Constant => None,
             _ if kind == Kind::Stack && self.barred_from.is_some_and(is_callers) => {
                 Some(Breach::Possible("uses an alloca from within a `tail` call"))
@@ -224,6 +228,11 @@ impl<'m> Promises<'m> {
                 && call.labels.apart_from.is_empty()
                 && call.loans.iter().enumerate().all(keeps_noalias)
         })
+    }
+
+    /// Whether a pointer is based on a parameter that is `readonly` or `readnone`.
+    pub fn is_read_only(&self, pointer: Pointer) -> bool {
+        self.concerning(pointer).any(|(call, found)| call.parameter(found).is_some_and(|it| !it.may_write))
     }
 
     /// Whether every call in progress allows these effects.

@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
+use super::influence::Derivations;
 use super::input::Conduct;
 use super::memory::{CallId, Memory};
 use super::shape::Shape;
 use super::stop::{Flow, Stop};
 use super::symbols::Unit;
-use super::value::{Cause, Lane, Object, Pointer, Scalar, SiteId, Value};
+use super::value::{Cause, Influence, Influenced, Lane, Object, Pointer, Scalar, SiteId, Value};
 use crate::ir::LocalId;
 
 #[derive(Clone)]
@@ -22,8 +23,10 @@ pub struct Mode {
     pub checks_noalias: bool,
     pub checks_types: bool,
     pub most_steps: u64,
-    /// How often it may come to one comparison or branch.
+    /// How often it may come to one comparison or branch in which the input has a say.
     pub most_turns: u32,
+    /// In haste, one call of the outermost function may take only so many steps, and one that never returns none.
+    pub haste: Option<u64>,
 }
 
 /// A target fails to refine a source if one of its behaviours is none of the source's.
@@ -51,7 +54,7 @@ pub struct Run<'m> {
     /// How things stood at the end.
     pub state: State,
     /// The influence on what made it stop.
-    pub influence: u32,
+    pub influence: Influence,
 }
 
 #[derive(Clone, Debug)]
@@ -80,10 +83,19 @@ pub struct Record<'m> {
     /// Up to any call of a body that is `noreturn`, and whether a callee made one.
     pub decisions: Vec<Decision>,
     pub fails_in_callee: bool,
+    /// Whether it ended where its haste was in force.
+    pub is_hurried: bool,
+    pub derivations: Derivations,
+    /// Those that began the frames from 1 on.
+    pub inner_calls: Vec<InnerCall>,
+    pub touches: Vec<Touch>,
     /// How many answers it had asked for when a call of the outermost function last returned.
     pub answers_used_well: u32,
     /// The objects on whose addresses it may depend.
     pub addresses_read: BTreeSet<Object>,
+    /// Whether it made an integer of a pointer that must not be captured. That may be undefined, but LLVM itself does it
+    /// to check two arrays for overlap, so the run goes on.
+    pub exposes_argument: bool,
     /// The internal variables that it read.
     pub hidden_reads: Vec<Object>,
     /// A whole program goes on after these: the first thing that may be undefined, and the first breach of aliasing.
@@ -108,6 +120,7 @@ pub struct State {
 pub struct OpenCall<'m> {
     pub id: CallId,
     pub arguments: Vec<Argument<'m>>,
+    pub is_variadic: bool,
     pub state: State,
     /// Whether the callee may read memory that it was not passed.
     pub reads_memory: bool,
@@ -132,31 +145,54 @@ pub struct Volatile {
     pub stored: Option<(Scalar, Lane)>,
 }
 
+/// A call of a function that has a body, and where it was made.
+pub struct InnerCall {
+    pub site: SiteId,
+    pub block: LocalId,
+    pub frame: u32,
+}
+
+/// A load or a store, with the influence on its address.
+pub struct Touch {
+    pub site: SiteId,
+    pub pointer: Pointer,
+    pub influence: Influence,
+    pub is_write: bool,
+}
+
 /// A point at which a run went one way of several, and that a search may try to turn.
 #[derive(Clone)]
 pub struct Decision {
     pub site: SiteId,
-    /// Whether it is in the function that the run began with.
-    pub is_outermost: bool,
+    pub frame: u32,
+    /// Where the derivations that came before it end.
+    pub derived: Influence,
     pub subject: Decided,
 }
 
 #[derive(Clone)]
 pub enum Decided {
-    /// Each operand with its influence.
     Comparison {
         scalar: Scalar,
-        operands: [(Lane, u32); 2],
+        operands: [Influenced; 2],
     },
     Branch {
         width: u32,
-        condition: (Lane, u32),
+        condition: Influenced,
         cases: Rc<[(u128, LocalId)]>,
+        default: LocalId,
     },
     /// The outermost function calls one that has a body, or that call returns.
     Call {
         has_returned: bool,
     },
+}
+
+impl Decision {
+    /// Whether it is in the function that the run began with.
+    pub fn is_outermost(&self) -> bool {
+        self.frame == 0
+    }
 }
 
 impl Run<'_> {

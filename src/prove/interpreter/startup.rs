@@ -10,7 +10,7 @@ use super::run::{Mode, Record};
 use super::steps::accesses::store_scalar;
 use super::stop::{Flow, Stop};
 use super::symbols::Unit;
-use super::value::{Lane, Open, Pointer, Value};
+use super::value::{Influence, Lane, Open, Pointer, Value};
 use crate::ir::{ItemId, ItemKind};
 use crate::prove::subject::Subject;
 use crate::syntax::{Definition, ValueKind};
@@ -56,7 +56,7 @@ fn call(machine: &mut Machine, (unit, function): (Unit, ItemId), passed: &[Lane]
     let takes_those = |count: usize| count <= passed.len();
     let contract = code.contract.clone().filter(|it| takes_those(it.named)).ok_or(Stop::CannotRun(code.site))?;
     let arguments = passed[..contract.named].iter().map(|&lane| smallvec![lane]).collect();
-    call_to_the_end(machine, &code, &contract, arguments, &[0; 3])
+    call_to_the_end(machine, &code, &contract, arguments, &[Influence::NONE; 3])
 }
 
 fn argument_list(machine: &mut Machine, arguments: &[String]) -> Flow<Pointer> {
@@ -65,7 +65,11 @@ fn argument_list(machine: &mut Machine, arguments: &[String]) -> Flow<Pointer> {
     let list = machine.allocate(Kind::Lasting, (arguments.len() as u128 + 1) * u128::from(size), size, Fill::Zero)?;
     for (index, argument) in (0..).zip(arguments) {
         let string = machine.allocate(Kind::Lasting, argument.len() as u128 + 1, 1, Fill::Zero)?;
-        machine.block_mut(string.object)?.put(0, &argument.bytes().map(Byte::Bits).collect::<Vec<_>>(), 0);
+        machine.block_mut(string.object)?.put(
+            0,
+            &argument.bytes().map(Byte::Bits).collect::<Vec<_>>(),
+            Influence::NONE,
+        );
         store_scalar(machine, list.plus(index * size), scalar, Lane::Address(string))?;
     }
     Ok(list)

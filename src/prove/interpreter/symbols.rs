@@ -7,13 +7,16 @@ use rustc_hash::FxHashMap;
 use super::value::Object;
 use crate::ir::{ItemId, ItemKind};
 use crate::prove::subject::Subject;
-use crate::syntax::{Attribute, Definition, Variable};
+use crate::syntax::{Attribute, Definition, Layout, Variable};
 
 /// The index of a module: of a side, or of a file of a whole program.
 pub type Unit = usize;
 
 /// The class of the items that the rules leave out. It does not make them one thing.
 const IGNORED: u64 = 0;
+
+/// What an array is taken to have that is declared without a length, as in `extern int table[]`.
+const UNSTATED_SIZE: u64 = 1 << 12;
 
 /// Those that runs have met so far.
 #[derive(Default)]
@@ -95,6 +98,12 @@ impl<'m> Version<'m> {
         let is_weak = matches!(module.linkage(item), "common" | "weak" | "linkonce");
         Some(Version { item, is_definition: !module.is_declaration(item), is_weak, variable, words })
     }
+
+    /// That of a variable.
+    pub fn size(&self, layout: &Layout<'m>) -> Option<u64> {
+        let size = layout.size(&self.variable.as_ref()?.ty)?;
+        Some(if size == 0 && !self.is_definition { UNSTATED_SIZE } else { size })
+    }
 }
 
 impl<'m> Symbol<'m> {
@@ -116,7 +125,7 @@ impl<'m> Symbol<'m> {
             symbol.is_elsewhere |= version.words.iter().any(|word| word.name == "addrspace");
             if let Some(variable) = &version.variable {
                 symbol.is_constant |= variable.keyword == "constant";
-                symbol.size = symbol.size.max(subject.layout.size(&variable.ty).unwrap_or(0));
+                symbol.size = symbol.size.max(version.size(subject.layout).unwrap_or(0));
             }
         }
         Symbol { versions, ..symbol }

@@ -72,6 +72,13 @@ pub enum Object {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Loan(pub u32);
 
+/// What a value stems from: nothing, the answer of some number, or a derivation. Where it has passed through an
+/// operation that is not recorded, it is the greatest of the influences on the operands.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Influence(pub u32);
+
+pub type Influenced = (Lane, Influence);
+
 /// What made poison or undefined behaviour.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Cause {
@@ -195,6 +202,14 @@ impl Pointer {
 
     pub fn plus(self, bytes: u64) -> Pointer {
         Pointer { offset: self.offset.wrapping_add_unsigned(bytes), ..self }
+    }
+}
+
+impl Influence {
+    pub const NONE: Influence = Influence(0);
+
+    pub fn is_some(self) -> bool {
+        self != Influence::NONE
     }
 }
 

@@ -57,6 +57,7 @@ impl<'m> Loaded<'m> {
             checks_types: false,
             most_steps: 1_000_000,
             most_turns: u32::MAX,
+            haste: None,
         };
         let run = run(&mut World::new(&mut program, &mut input, &mut Simplest), &code, &mode);
         // One of several choices does not stand for the others.

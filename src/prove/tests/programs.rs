@@ -57,6 +57,12 @@ fn the_c_library_does_what_the_systems_does() {
 }
 
 #[test]
+#[cfg(target_arch = "x86_64")]
+fn the_intrinsics_of_x86_do_what_the_processor_does() {
+    assert_runs_as_compiled(include_bytes!("../../../testdata/programs/x86.c"), &[]);
+}
+
+#[test]
 fn programs_from_csmith_print_their_checksums() {
     let folder = tempfile::tempdir().unwrap();
     for seed in ["3", "8", "13"] {

@@ -75,7 +75,7 @@ fn pointers_may_be_null_aliased_overlapping_misaligned_or_short() {
     };
     assert_differs(&forwarded("store i32 2, ptr %q"), "ptr %p = A; ptr %q = A; returns i32 2 | returns i32 1");
     let apart = "%c = icmp ne ptr %p, %q  call void @llvm.assume(i1 %c)  store i8 2, ptr %q";
-    assert_differs(&forwarded(apart), "ptr %p = A - 1; ptr %q = A");
+    assert_differs(&forwarded(apart), "ptr %p = A; ptr %q = A + 1");
     assert_differs("define «|nonnull» ptr @f(ptr %p) { ret ptr %p }", "ptr %p = null");
     assert_differs("define void @f(ptr %p) { store i8 0, ptr %p, align «1|2»  ret void }", "ptr %p = A + 1");
     assert_differs("define void @f(ptr %p) { load «i8|i64», ptr %p, align 1  ret void }", "A is an object of ");
@@ -184,6 +184,75 @@ fn the_promises_of_the_left_rule_a_witness_out() {
     assert_ruled_out("define void @f(ptr [[byval(i8)]] %p) { «store i8 1, ptr %p|»  ret void }");
     assert_ruled_out(
         "declare [[noalias]] ptr @g()  define void @f() { %p = call ptr @g()  «store i8 1, ptr %p|»  ret void }",
+    );
+}
+
+#[test]
+fn the_left_must_keep_its_own_promises() {
+    let capturing = |deed: &str| {
+        format!(
+            "@g = global ptr null  declare void @keep(ptr)  define ptr @f(ptr [[captures(none)]] %p) {{ «{deed}|unreachable» }}"
+        )
+    };
+    assert_ruled_out(&capturing("store ptr %p, ptr @g  ret ptr null"));
+    assert_ruled_out(&capturing("call void @keep(ptr %p)  ret ptr null"));
+    assert_ruled_out(&capturing("ret ptr %p"));
+    assert_ruled_out(&capturing("%n = ptrtoint ptr %p to i8  store i8 %n, ptr @g  ret ptr null"));
+    assert_ruled_out(
+        "define void @f(ptr byval(i16) %p) [[memory(read)]] { «store i8 0, ptr %p  ret void|unreachable» }",
+    );
+
+    assert_differs(
+        "define ptr @f(ptr captures(address) %p) { %c = icmp eq ptr %p, null  br i1 %c, label %yes, label %no
+         yes: ret ptr «null|@f»
+         no: ret ptr null }",
+        "ptr %p = null",
+    );
+    assert_differs(
+        "define i8 @f(ptr captures(none) %p) { %n = ptrtoint ptr %p to i64  ret i8 «1|2» }",
+        "returns i8 1 | returns i8 2",
+    );
+}
+
+#[test]
+fn a_callee_is_called_as_it_may_need() {
+    assert_differs(
+        "declare void @g(ptr)  define void @f(ptr «|readonly» %p) { call void @g(ptr %p)  ret void }",
+        "writes through a parameter that is `readonly`",
+    );
+    let logging = |arguments: &str| {
+        format!(
+            "declare void @note(i8, ...)  define void @f() {{ call void (i8, ...) @note(i8 1{arguments})  ret void }}"
+        )
+    };
+    assert_differs(&logging("«, i64 2|»"), "the right passes fewer arguments to @note");
+    assert_no_witness(&logging("«|, i64 2»"));
+}
+
+#[test]
+fn variable_arguments_are_taken_in_order() {
+    for triple in ["", "x86_64-unknown-linux-gnu", "arm64-apple-macosx"] {
+        assert_differs(
+            &format!(
+                "target triple = \"{triple}\"  define i16 @f(...) {{ %list = alloca [4 x ptr]  call void @llvm.va_start(ptr %list)
+                   %first = va_arg ptr %list, i16  %second = va_arg ptr %list, i16  ret i16 «%second|%first» }}"
+            ),
+            "the other arguments are at A; i16 at A = 1; i16 at A + 8 = 0; returns i16 0 | returns i16 1",
+        );
+    }
+    assert_ruled_out(
+        "define i8 @f(...) { %list = alloca ptr  call void @llvm.va_start(ptr %list)  [[call void @llvm.va_end(ptr %list)]]
+           %v = va_arg ptr %list, i8  ret i8 «1|2» }",
+    );
+}
+
+#[test]
+fn the_linker_has_a_say_in_a_variable() {
+    assert_ruled_out("@k = weak[[_odr]] constant i8 7  define i8 @f() { %v = load i8, ptr @k  ret i8 «%v|7» }");
+    assert_differs(
+        "@table = external global [0 x i16]
+         define i16 @f() { %v = load i16, ptr getelementptr (i16, ptr @table, i64 «3|4»)  ret i16 %v }",
+        "at @table + 6",
     );
 }
 
@@ -362,6 +431,52 @@ fn comparisons_are_turned_one_after_the_other() {
          loop: %i = phi i32 [ 0, %entry ], [ %j, %loop ]  %j = add i32 %i, 1  %c = icmp ult i32 %j, %n  br i1 %c, label %loop, label %end
          end: %late = icmp eq i32 %n, 900  %r = select i1 %late, i32 «%j|0», i32 %j  ret i32 %r }",
         "returns i32 900 | returns i32 0",
+    );
+}
+
+#[test]
+fn operations_are_undone_to_turn_a_comparison() {
+    assert_differs(
+        "define i1 @f(ptr %p) { %slot = alloca i32  %v = load i64, ptr %p  %high = lshr i64 %v, 19  %low = trunc i64 %high to i32
+           store i32 %low, ptr %slot  %w = load i32, ptr %slot  %x = xor i32 %w, 305419896  %y = sub i32 987654321, %x
+           %r = icmp eq i32 %y, 123456789  ret i1 «%r|false» }",
+        "returns i1 true | returns i1 false",
+    );
+    assert_differs(
+        "define i1 @f(ptr %span) { %begin = load ptr, ptr %span  %at = getelementptr ptr, ptr %span, i64 1  %end = load ptr, ptr %at
+           %b = ptrtoint ptr %begin to i64  %e = ptrtoint ptr %end to i64  %bytes = sub i64 %e, %b
+           %count = sdiv exact i64 %bytes, 24  %r = icmp eq i64 %count, 1234  ret i1 «%r|false» }",
+        "returns i1 true | returns i1 false",
+    );
+}
+
+#[test]
+fn a_callee_is_steered_past_its_checks() {
+    let check = |index: usize| {
+        format!(
+            "%p{index} = getelementptr i32, ptr %p, i64 {index}  %v{index} = load i32, ptr %p{index}
+             %m{index} = and i32 %v{index}, 65280  %c{index} = icmp eq i32 %m{index}, {}
+             br i1 %c{index}, label %past{index}, label %bad  past{index}:\n",
+            256 * (37 + index)
+        )
+    };
+    let checks: String = (0..12).map(check).collect();
+    assert_differs(
+        &format!(
+            "declare void @abort()  define void @fail() {{ call void @abort()  unreachable }}
+             define void @validate(ptr %p) {{ {checks} ret void  bad: call void @fail()  ret void }}
+             define i8 @f(ptr %p) {{ call void @validate(ptr %p)  ret i8 «1|2» }}"
+        ),
+        "returns i8 1 | returns i8 2",
+    );
+}
+
+#[test]
+fn a_constant_may_hold_a_part_of_an_address() {
+    assert_differs(
+        "@g = global i8 0  define i8 @f(ptr %table) { %hash = urem i32 ptrtoint (ptr @g to i32), 53
+           %at = getelementptr i8, ptr %table, i32 %hash  %v = load i8, ptr %at  ret i8 «%v|0» }",
+        "@g is at address",
     );
 }
 

@@ -16,12 +16,30 @@ fn outline(function: &Subject, local: LocalId) -> u64 {
     hash(tokens.filter(|token| !token.starts_with(['%', '!', '#'])).collect::<Vec<_>>())
 }
 
+/// That of each instruction, together with those of the one before it and of what it uses. So it also tells an
+/// instruction that has moved, or whose operands have changed places.
+fn outlines_in_context(function: &Subject) -> Vec<(LocalId, u64)> {
+    let Subject { module, body, .. } = function;
+    let instructions: Vec<LocalId> = body.instructions().filter(|&local| !function.skips(local)).collect();
+    let mut outlines = FxHashMap::default();
+    for &local in &instructions {
+        let own = outline(function, local);
+        // A label stands for the first instruction of its block.
+        outlines.entry(body.locals[local].block).or_insert(own);
+        outlines.insert(local, own);
+    }
+    let in_context = |(index, &local): (usize, &LocalId)| {
+        let before = instructions[..index].last().filter(|&&before| !body.ends_block(before));
+        let used = module.slots(body.locals[local].line).iter().filter_map(|slot| slot.target.local());
+        let context: Vec<_> = before.copied().into_iter().chain(used).map(|it| outlines.get(&it)).collect();
+        (local, hash((outlines[&local], context)))
+    };
+    instructions.iter().enumerate().map(in_context).collect()
+}
+
 impl Aim {
     pub fn of(functions: Pair<&Subject>) -> Aim {
-        let outlines = functions.map(|function| {
-            let instructions = function.body.instructions().filter(|&local| !function.skips(local));
-            instructions.map(|local| (local, outline(function, local))).collect::<Vec<_>>()
-        });
+        let outlines = functions.map(outlines_in_context);
         let mut counts = FxHashMap::<u64, Pair<usize>>::default();
         for side in Side::BOTH {
             outlines[side].iter().for_each(|&(_, outline)| counts.entry(outline).or_default()[side] += 1);

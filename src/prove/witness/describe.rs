@@ -283,6 +283,9 @@ impl<'n, 'm> Narrator<'n, 'm> {
             Difference::Volatile(_) => "the two differ in their volatile accesses".to_owned(),
             &Difference::Step(number) => match Pair::from_fn(|side| self.runs[side].record.calls.get(number)) {
                 Pair { left: None, right: None } => "only one of the two unwinds".to_owned(),
+                Pair { left: Some(left), right: Some(right) } if left.id == right.id => {
+                    format!("the {side} passes fewer arguments to {}", self.notation.object(left.id.callee))
+                }
                 calls => match calls.only() {
                     Some((side, call)) => {
                         format!("only the {} goes on to call {}", side.name(), self.notation.object(call.id.callee))

@@ -101,9 +101,15 @@ impl<'j, 'm> Judge<'j, 'm> {
                 return Some(Difference::Step(number));
             }
             let shapes = calls.map(|call| call.arguments.iter().map(|argument| &argument.value.shape));
-            if shapes.left.len() != shapes.right.len() || !shapes.left.zip(shapes.right).all(|(a, b)| a.has_lanes_of(b))
-            {
+            let counts = shapes.as_ref().map(ExactSizeIterator::len);
+            if !shapes.left.zip(shapes.right).all(|(a, b)| a.has_lanes_of(b)) {
                 return None;
+            }
+            if !counts.agrees() {
+                // A callee may read all the variable arguments that it is meant to get.
+                let lacks_some = counts[self.scope.source.other()] < counts[self.scope.source];
+                return (lacks_some && calls.left.is_variadic && calls.right.is_variadic)
+                    .then_some(Difference::Step(number));
             }
             if let Some(difference) = self.at_call(number, calls) {
                 return Some(difference);
@@ -301,7 +307,7 @@ impl<'j, 'm> Judge<'j, 'm> {
             (Lane::Poison(_) | Lane::Unknown(_), _) | (_, Lane::Unknown(_)) => false,
             (Lane::Address(Pointer { object: object @ Object::Local(_), .. }), _) => {
                 let is_alive = self.states[self.scope.source].memory.get(&object).is_some_and(|block| block.is_alive);
-                is_alive && (target == Lane::NULL || target.is_poison() || target.is_undef())
+                target.is_poison() || (is_alive && (target == Lane::NULL || target.is_undef()))
             }
             (_, Lane::Poison(_)) => true,
             _ if target.is_undef() && !source.is_undef() => true,

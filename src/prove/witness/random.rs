@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use fastrand::Rng;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::pair::Pair;
 use crate::prove::interpreter::{
@@ -32,6 +32,8 @@ pub struct Random {
     /// What an instruction of a callee was last told in a call that returned, at its first, second and later turns: a
     /// number, or else some pointer.
     habits: BTreeMap<(SiteId, u32, Scalar), Option<u128>>,
+    /// The loads whose null has stopped a run, and so is no way to end a list.
+    pub never_null: FxHashSet<SiteId>,
     /// The integers that this input has so far.
     recent: Vec<i128>,
     recent_float: Option<(Float, u128)>,
@@ -92,6 +94,7 @@ impl Random {
             noundef,
             ranges,
             habits: BTreeMap::new(),
+            never_null: FxHashSet::default(),
             recent: Vec::new(),
             recent_float: None,
         }
@@ -105,10 +108,12 @@ impl Random {
     /// Takes up the answers of an input up to that number.
     pub fn learn_habits(&mut self, input: &Input, last: u32) {
         let mut answers: Vec<_> =
-            input.answers.iter().filter(|(_, it)| it.number <= last && it.site.is_some()).collect();
+            input.answers.iter().filter(|(_, it)| it.number <= last && it.context.is_inner).collect();
         answers.sort_unstable_by_key(|(_, answer)| answer.number);
         let mut turns = FxHashMap::default();
-        for (&(_, scalar), answer, site) in answers.into_iter().filter_map(|(key, it)| Some((key, it, it.site?))) {
+        for (&(_, scalar), answer, site) in
+            answers.into_iter().filter_map(|(key, it)| Some((key, it, it.context.site?)))
+        {
             let turn = turns.entry(site).and_modify(|turn| *turn += 1).or_insert(0u32);
             match answer.lane {
                 Lane::Bits(bits) => _ = self.habits.insert((site, (*turn).min(2), scalar), Some(bits)),
@@ -126,8 +131,15 @@ impl Random {
         choices[self.rng.usize(..choices.len())]
     }
 
-    pub fn is_mentioned(&self, number: i128) -> bool {
-        self.integers.binary_search(&number).is_ok()
+    /// Whether a value lies in the `range` of the parameter that it is for, if there is one.
+    pub fn is_in_range(&self, (question, scalar): &Key, lane: Lane) -> bool {
+        let (Some((low, high)), Lane::Bits(bits)) = (self.range(question), lane) else { return true };
+        let distance = |to: i128| truncate(to.wrapping_sub(low) as u128, scalar.width());
+        distance(bits as i128) < distance(high)
+    }
+
+    fn range(&self, question: &Question) -> Option<(i128, i128)> {
+        if let Question::Argument { index, .. } = question { self.ranges.get(index).copied() } else { None }
     }
 
     pub fn integer(&mut self, width: u32) -> i128 {
@@ -248,9 +260,7 @@ impl Chooser for Random {
         }
         // A long run would hardly survive an odd pointer at each of its loads.
         let is_odd_pointer = scalar.is_pointer() && self.is_odd() && self.rng.usize(..=input.answers.len()) <= 4;
-        let range =
-            if let Question::Argument { index, .. } = question { self.ranges.get(index).copied() } else { None };
-        if let Some((low, high)) = range.filter(|_| self.rng.u8(..8) > 0) {
+        if let Some((low, high)) = self.range(question).filter(|_| self.rng.u8(..8) > 0) {
             let distance = self.integer(width) as u128 % truncate(high.wrapping_sub(low) as u128, width).max(1);
             return Lane::Bits(truncate(distance.wrapping_add_signed(low), width));
         }
@@ -264,11 +274,10 @@ impl Chooser for Random {
         if let Some(&habit) = habits.filter(|_| self.rng.u8(..4) > 0) {
             return habit.map_or_else(|| self.plain_pointer(*scalar, input, self.temper.is_flat), Lane::Bits);
         }
+        let may_end = context.repeats >= 2 && !context.site.is_some_and(|site| self.never_null.contains(&site));
         match question {
             // A list or a string that a loop follows should end.
-            Question::Memory { .. } if context.repeats >= 2 && self.rng.u8(..64) < self.temper.plainness + 4 => {
-                Lane::Bits(0)
-            }
+            Question::Memory { .. } if may_end && self.rng.u8(..64) < self.temper.plainness + 4 => Lane::Bits(0),
             Question::Pick(_) if !scalar.is_pointer() && self.rng.u8(..4) == 0 => {
                 Lane::Bits(truncate(self.rng.u128(..), width))
             }

@@ -19,7 +19,7 @@ struct Shrinker<'t, 'm> {
 pub fn shrink<'m>(trials: &mut Trials<'m>, (input, evidence): (Input, Evidence<'m>)) -> (Input, Evidence<'m>) {
     let longest = evidence.runs.left.record.steps.max(evidence.runs.right.record.steps);
     trials.most_steps = longest + 1_000;
-    trials.most_turns = u32::MAX;
+    (trials.most_turns, trials.haste) = (u32::MAX, None);
     trials.wants_defined = evidence.both_defined;
     let mut shrinker = Shrinker { last_step: trials.steps + STEPS, trials, input, evidence };
     // One change can make way for another.

@@ -29,6 +29,7 @@ pub struct Trials<'m> {
     /// Of one run.
     pub most_steps: u64,
     pub most_turns: u32,
+    pub haste: Option<u64>,
     /// Of all runs so far.
     pub steps: u64,
     /// Whether only an input counts on which both sides are defined.
@@ -101,6 +102,7 @@ impl<'m> Trials<'m> {
             goal,
             most_steps: 0,
             most_turns: 0,
+            haste: None,
             steps: 0,
             wants_defined: false,
             callers: None,
@@ -138,6 +140,15 @@ impl<'m> Trials<'m> {
         Trial { source, target, difference, uncut }
     }
 
+    /// One side alone, to see again how it went.
+    pub fn replay(&mut self, side: Side, input: &mut Input, chooser: &mut dyn Chooser) -> Run<'m> {
+        input.rewind();
+        match side == self.goal.source() {
+            true => self.run_source(Vec::new(), input, chooser),
+            false => self.run_target(self.goal.source(), input, chooser),
+        }
+    }
+
     /// The runs and how they differ, if the input is a witness.
     pub fn witness(&mut self, input: &mut Input, chooser: &mut dyn Chooser) -> Option<Evidence<'m>> {
         let (Trial { source, difference, .. }, side) = (self.run(input, chooser, true), self.goal.source());
@@ -149,7 +160,8 @@ impl<'m> Trials<'m> {
         let mut arguments = input.answers.iter().filter(|(key, _)| matches!(key.0, Question::Argument { .. }));
         let both_defined =
             target.came_to_an_end() && difference.is_defined() && arguments.all(|(_, answer)| is_defined(answer.lane));
-        if (self.wants_defined && !both_defined) || (self.is_internal && !self.callers_may_pass(input, chooser)) {
+        let must_be_defined = self.wants_defined || source.record.exposes_argument;
+        if (must_be_defined && !both_defined) || (self.is_internal && !self.callers_may_pass(input, chooser)) {
             return None;
         }
 
@@ -238,6 +250,7 @@ impl<'m> Trials<'m> {
             // A target may well take longer than its source.
             most_steps: if is_target { 2 * self.most_steps } else { self.most_steps },
             most_turns: if is_target { self.most_turns.saturating_mul(2) } else { self.most_turns },
+            haste: self.haste.filter(|_| !is_target),
         }
     }
 }

@@ -1,16 +1,23 @@
 //! Changes one answer of an input, so that a comparison comes out another way or a run gets past where it stopped.
-//!
-//! A run says which answer each value last depended on. How it did is guessed: as a copy, a sum, a multiple or a field
-//! of bits.
 
 use std::cmp::Ordering;
 use std::ops::Range;
 
-use super::random::Random;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::exits::Exits;
+use super::invert::{Change, Inverter};
+use super::random::{Random, STRIDE};
 use crate::prove::interpreter::{
-    Decided, Decision, Input, Key, Lane, NO_FUNCTION, NO_OBJECT, Object, Origin, Pointer, Program, Question, Run,
-    Scalar, Stop, float, ones, signed, truncate,
+    Cause, Decided, Decision, Fault, Influence, Input, Key, Lane, NO_FUNCTION, NO_OBJECT, Object, Origin, Pointer,
+    Program, Question, Run, Scalar, SiteId, Stop, Touch, float, signed, truncate,
 };
+
+/// A site, and one way of its decision.
+pub type Way = (SiteId, u32);
+
+/// Of so many changes that might turn a decision, it takes the one that upsets the least.
+const PROPOSALS: usize = 4;
 
 /// How many of the last decisions of a run are taken to have decided how it ended.
 const DECISIVE: usize = 8;
@@ -47,13 +54,42 @@ pub fn way_taken(decision: &Decision) -> Option<u32> {
     Some((order as i32 + 1) as u32)
 }
 
-/// The influences on a decision, unless it only follows the outcome of a comparison or a call.
-fn influences(decision: &Decision) -> [u32; 2] {
+fn influences(decision: &Decision) -> [Influence; 2] {
     match decision.subject {
         Decided::Comparison { operands, .. } => operands.map(|(_, influence)| influence),
-        Decided::Branch { width: 2.., condition: (_, influence), .. } => [influence, 0],
-        _ => [0; 2],
+        Decided::Branch { condition: (_, influence), .. } => [influence, Influence::NONE],
+        Decided::Call { .. } => [Influence::NONE; 2],
     }
+}
+
+fn has_say(decision: &Decision) -> bool {
+    influences(decision).iter().any(|influence| influence.is_some())
+}
+
+/// The numbers of the answers on which a run's decisions last depended.
+pub fn decisive_answers(run: &Run) -> FxHashSet<u32> {
+    run.record.decisions.iter().flat_map(influences).map(|influence| run.record.derivations.latest(influence)).collect()
+}
+
+/// Loads of the source, each with some stores that the target has moved it across. Only if a pair overlaps can that show.
+pub fn crossings<'r>(source: &'r Run, target: &Run) -> Vec<(&'r Touch, Vec<&'r Touch>)> {
+    // For each place, how many stores came before each of the target's accesses to it.
+    let (mut moments, mut count) = (FxHashMap::<(Object, i64), Vec<usize>>::default(), 0);
+    for touch in &target.record.touches {
+        count += usize::from(touch.is_write);
+        moments.entry((touch.pointer.object, touch.pointer.offset)).or_default().push(count);
+    }
+    let stores: Vec<&Touch> = source.record.touches.iter().filter(|touch| touch.is_write).collect();
+    let (mut crossings, mut now) = (Vec::new(), 0);
+    for touch in &source.record.touches {
+        now += usize::from(touch.is_write);
+        let moments = moments.get(&(touch.pointer.object, touch.pointer.offset)).filter(|_| !touch.is_write);
+        if let Some(&then) = moments.and_then(|moments| moments.iter().min_by_key(|then| then.abs_diff(now))) {
+            let between = stores.get(then.min(now)..then.max(now)).filter(|between| !between.is_empty());
+            crossings.extend(between.map(|between| (touch, between.to_vec())));
+        }
+    }
+    crossings
 }
 
 /// Whether a run that was cut short is in a loop whose counter is on its way to its bound, and not far from it.
@@ -84,205 +120,166 @@ pub struct Turner<'t, 'm> {
     pub random: &'t mut Random,
 }
 
-impl Turner<'_, '_> {
-    fn answer(&self, influence: u32) -> Option<(Key, Lane)> {
-        let (key, answer) =
-            self.input.answers.iter().find(|(_, answer)| answer.number == influence && influence > 0)?;
-        Some((key.clone(), answer.lane))
+impl<'m> Turner<'_, 'm> {
+    fn inverter<'i>(&'i mut self, run: &'i Run) -> Inverter<'i, 'm> {
+        Inverter::new(self.input, self.program, self.random, &run.record.derivations)
     }
 
-    /// Tries to make the last of some decisions go one way. If the input has no direct say in it, it turns an earlier one.
-    pub fn turn(&mut self, decisions: &[Decision], way: u32) -> Option<()> {
-        let (decision, earlier) = decisions.split_last()?;
-        let is_of_flag = matches!(decision.subject, Decided::Branch { width: 1, .. }) && self.random.rng.u8(..4) > 0;
-        if is_of_flag || self.random.rng.u8(..8) == 0 || self.turn_directly(decision, way).is_none() {
-            return self
-                .turn_any(earlier, if is_of_flag { 3 } else { DECISIVE })
-                .or_else(|| self.turn_directly(decision, way));
+    /// A pointer that moves far takes along what was read behind it.
+    fn apply(&mut self, Change { key, old, new }: Change) {
+        if let (Lane::Address(old @ Pointer { object: Object::Given(_), .. }), Lane::Address(new)) = (old.0, new) {
+            let is_near = |it: Pointer| it.object == old.object && it.offset.abs_diff(old.offset) < STRIDE as u64 / 2;
+            if !is_near(new) && matches!(new.object, Object::Given(_)) && self.random.rng.u8(..4) > 0 {
+                let moved = |it: Pointer| Pointer::to(new.object, new.offset.wrapping_add(it.offset - old.offset));
+                self.input.set(key, Lane::Address(old));
+                return self.input.move_pointers(|it| if is_near(it) { moved(it) } else { it });
+            }
+        }
+        self.input.set(key, new);
+    }
+
+    /// Tries to make one decision of a run go one way. If the input has no direct say in it, it turns an earlier one.
+    pub fn turn(&mut self, run: &Run, index: usize, way: u32) -> Option<()> {
+        let (decision, earlier) = run.record.decisions[..=index].split_last()?;
+        if self.random.rng.u8(..10) == 0 || self.turn_directly(run, decision, way).is_none() {
+            return self.turn_any(run, earlier, DECISIVE).or_else(|| self.turn_directly(run, decision, way));
         }
         Some(())
     }
 
     /// Turns one of the last decisions in which the input has a say.
-    fn turn_any(&mut self, decisions: &[Decision], among: usize) -> Option<()> {
-        let has_say = |it: &&Decision| influences(it) != [0; 2];
-        let last: Vec<&Decision> = decisions.iter().rev().filter(has_say).take(among).collect();
-        let index = self.random.rng.usize(..last.len().max(1)).min(self.random.rng.usize(..among));
-        self.turn_aside(last.get(index)?)
+    fn turn_any(&mut self, run: &Run, decisions: &[Decision], among: usize) -> Option<()> {
+        let last: Vec<&Decision> = decisions.iter().rev().filter(|it| has_say(it)).take(among).collect();
+        let decision = last.get(self.random.rng.usize(..last.len().max(1)).min(self.random.rng.usize(..among)))?;
+        let others: Vec<u32> = ways(decision).filter(|&way| Some(way) != way_taken(decision)).collect();
+        let way = self.random.rng.choice(others)?;
+        self.turn_directly(run, decision, way)
     }
 
-    fn turn_aside(&mut self, decision: &Decision) -> Option<()> {
-        let taken = way_taken(decision);
-        let others: Vec<u32> = ways(decision).filter(|&way| Some(way) != taken).collect();
-        let is_unequal = matches!(decision.subject, Decided::Comparison { .. }) && taken != Some(1);
-        let way = if is_unequal && self.random.rng.bool() { 1 } else { self.random.rng.choice(others)? };
-        self.turn_directly(decision, way)
-    }
-
-    fn turn_directly(&mut self, decision: &Decision, way: u32) -> Option<()> {
-        let (scalar, (have, influence), goal, nudge) = match decision.subject {
-            Decided::Call { .. } => return None,
-            Decided::Branch { width, condition, ref cases } => {
-                let beyond = || cases.last().map_or(0, |last| truncate(last.0.wrapping_add(1), width));
-                (
-                    Scalar::Integer(width),
-                    condition,
-                    Lane::Bits(cases.get(way as usize).map_or_else(beyond, |it| it.0)),
-                    0,
-                )
-            }
-            Decided::Comparison { scalar, operands: [first, second] } => {
-                // The later answer has less of the run depending on it.
-                let takes_earlier = first.1.min(second.1) > 0 && self.random.rng.u8(..4) == 0;
-                if (first.1 >= second.1) != takes_earlier {
-                    (scalar, first, second.0, i128::from(way) - 1)
-                } else {
-                    (scalar, second, first.0, 1 - i128::from(way))
+    fn turn_directly(&mut self, run: &Run, decision: &Decision, way: u32) -> Option<()> {
+        let mut proposals = Vec::new();
+        for _ in 0..PROPOSALS {
+            let (noise, below) = (self.random.rng.u32(..3), self.random.rng.bool());
+            let mut inverter = self.inverter(run);
+            let change = match decision.subject {
+                Decided::Call { .. } => None,
+                Decided::Comparison { scalar, ref operands } => inverter.order(scalar, operands, way.cmp(&1)),
+                Decided::Branch { width, condition, ref cases, .. } => {
+                    let is_default = |bits: &u128| cases.iter().all(|case| case.0 != *bits);
+                    let start = if below { 0 } else { cases.last().map_or(0, |last| last.0) };
+                    let default =
+                        || (0..=cases.len() as u128).map(|it| truncate(start.wrapping_add(it), width)).find(is_default);
+                    inverter.steer(condition, cases.get(way as usize).map(|case| case.0).or_else(default)?)
                 }
+            };
+            let Some(change) = change.filter(|change| change.new != change.old.0) else { continue };
+            let forecast = inverter.forecast(&change, decision.derived);
+            let mut foreseen = decision.clone();
+            let values = match &mut foreseen.subject {
+                Decided::Comparison { operands, .. } => &mut operands[..],
+                Decided::Branch { condition, .. } => std::slice::from_mut(condition),
+                Decided::Call { .. } => &mut [],
+            };
+            values.iter_mut().for_each(|it| it.0 = inverter.foreseen(&forecast, *it).map_or(it.0, Lane::Bits));
+            let misses = way_taken(&foreseen) != Some(way);
+            if !self.random.is_in_range(&change.key, change.new) {
+                continue;
             }
-        };
-        let (key, old) = self.answer(influence)?;
-        let new = match (scalar, key.1) {
-            (Scalar::Float(from), Scalar::Float(to)) => {
-                let near =
-                    float::as_double(from, goal.as_open()?.bits) + nudge as f64 * self.random.one_of(&[1.0, 0.5]);
-                Lane::Bits(float::nearest(to, near))
-            }
-            (Scalar::Float(_), _) | (_, Scalar::Float(_)) => return self.forget(influence),
-            (Scalar::Pointer { .. }, _) | (_, Scalar::Pointer { .. }) => self.moved(key.1, old, [have, goal], nudge)?,
-            (scalar, _) => {
-                let width = scalar.width();
-                let [old, have, goal] =
-                    [(old, key.1.width()), (have, width), (goal, width)].map(|(it, width)| self.number(it, width));
-                let distance = self.random.one_of(&[1, 1, 1, 2, 5]);
-                let new = self.solved(old?, have?, goal?.wrapping_add(nudge * distance), key.1.width());
-                Lane::Bits(truncate(new as u128, key.1.width()))
-            }
-        };
-        self.input.set(key, new);
+            proposals.push(((misses, 3 * forecast.upsets + u32::from(forecast.moves_memory) + noise), change));
+        }
+        let (_, change) = proposals.into_iter().min_by_key(|(harm, _)| *harm)?;
+        self.apply(change);
         Some(())
     }
 
-    fn number(&self, lane: Lane, width: u32) -> Option<i128> {
-        let bits = if let Lane::Address(pointer) = lane {
-            self.input.address(self.program, pointer)?
+    /// Tries to get a run past what stopped it, and leaves the decisions before `first` alone. `tried` counts how often
+    /// each way was tried for that.
+    pub fn repair(
+        &mut self,
+        run: &Run,
+        first: usize,
+        exits: &mut Exits,
+        tried: &mut FxHashMap<Way, u32>,
+    ) -> Option<()> {
+        let cause = match run.end {
+            _ if run.record.fails_in_callee => None,
+            Err(Stop::Undefined(Fault { cause, .. }) | Stop::Doubt(cause)) => Some(cause),
+            _ => None,
+        };
+        // A fault that keeps coming back is better avoided.
+        let mended = cause.and_then(|Cause { site, deed }| {
+            let failures = tried.entry((site, u32::MAX)).or_default();
+            let is_worth_it = self.random.rng.u32(..2 + 2 * *failures) == 0 || (deed == NO_FUNCTION && *failures == 0);
+            *failures += u32::from(is_worth_it);
+            is_worth_it.then(|| self.mend(run, deed))?
+        });
+        mended
+            .or_else(|| self.take_way_out(run, first, exits, tried))
+            .or_else(|| self.mend(run, cause?.deed))
+            .or_else(|| self.turn_any(run, run.record.decisions.get(first..)?, DECISIVE))
+    }
+
+    fn mend(&mut self, run: &Run, deed: &str) -> Option<()> {
+        let wants_pointer =
+            deed == NO_OBJECT || deed == NO_FUNCTION || deed.contains("pointer") || self.random.rng.bool();
+        let mut change = self.inverter(run).mend(run.influence, wants_pointer)?;
+        if change.old.0 == Lane::NULL && matches!(change.new, Lane::Address(_)) {
+            self.random.never_null.extend(self.input.answers.get(&change.key).and_then(|answer| answer.context.site));
+        }
+        if !self.random.is_in_range(&change.key, change.new) {
+            self.input.answers.remove(&change.key);
+        } else if deed == NO_FUNCTION && matches!(change.new, Lane::Address(_)) {
+            change.new = self.random.plain_pointer(self.program.pointer_type(), self.input, false);
+            self.input.set(change.key, change.new);
         } else {
-            lane.as_open()?.bits
-        };
-        Some(signed(bits, width))
-    }
-
-    /// What an answer might have to be for a value to become `goal`, given that `old` makes it `have`.
-    fn solved(&mut self, old: i128, have: i128, goal: i128, width: u32) -> i128 {
-        let (change, flipped) = (goal.wrapping_sub(have), have ^ goal);
-        let is_copy = truncate((old ^ have) as u128, width) == 0;
-        match self.random.rng.u8(..16) {
-            0..6 if is_copy && old != 0 => goal,
-            0..4 => old.wrapping_add(change),
-            4..6 => old ^ flipped,
-            6 => old.wrapping_sub(change),
-            7 => old.checked_mul(goal).and_then(|product| product.checked_div(have)).unwrap_or(goal),
-            8 => old.wrapping_add(change.checked_div(self.random.integer(width)).unwrap_or(change)),
-            9..13 => {
-                let field = u128::MAX.unbounded_shr((have | goal).leading_zeros()) as i128;
-                let mut shifts: Vec<u32> = (1..width).filter(|&shift| (old >> shift ^ have) & field == 0).collect();
-                if self.random.rng.u8(..4) > 0 {
-                    shifts.retain(|&shift| self.random.is_mentioned(shift.into()));
-                }
-                old ^ flipped.wrapping_shl(self.random.rng.choice(shifts).unwrap_or(0))
-            }
-            13 if goal == 0 => 0,
-            13 => old | self.random.one_of(&[0xff, -1]),
-            14 => old ^ self.random.integer(width),
-            _ => old ^ 1i128.wrapping_shl(self.random.rng.u32(..width)),
+            self.apply(change);
         }
+        Some(())
     }
 
-    /// The same, where the answer or the values are pointers.
-    fn moved(&mut self, scalar: Scalar, old: Lane, [have, goal]: [Lane; 2], nudge: i128) -> Option<Lane> {
-        let width = scalar.width();
-        let step = nudge * self.random.one_of(&[1, 8, 16, 16, 16, 16, 32, 64]);
-        match (old, have, goal) {
-            (_, Lane::Address(_), Lane::NULL) if scalar.is_pointer() => return Some(Lane::NULL),
-            (Lane::NULL, Lane::NULL, Lane::NULL) => return Some(self.plain_pointer(scalar)),
-            // An input cannot point to what the run allocates, nor to what only the module can name.
-            (_, _, Lane::Address(goal)) if self.input.address(self.program, goal).is_none() => {
-                let is_lasting = self.program.symbol(goal.object).is_some_and(|symbol| !symbol.is_hidden());
-                return (is_lasting && old == have && nudge == 0).then_some(Lane::Address(goal));
+    /// Turns the branch that would have led to a return soonest, unless that has been tried too often.
+    fn take_way_out(
+        &mut self,
+        run: &Run,
+        first: usize,
+        exits: &mut Exits,
+        tried: &mut FxHashMap<Way, u32>,
+    ) -> Option<()> {
+        const FIRST_TURNS: u8 = 3;
+        let (beyond, mut turns) = (exits.beyond_frames(self.program, run), FxHashMap::<(SiteId, u32), u8>::default());
+        let mut options = Vec::new();
+        for (index, decision) in run.record.decisions.iter().enumerate().skip(first).filter(|(_, it)| has_say(it)) {
+            let Decided::Branch { ref cases, default, .. } = decision.subject else { continue };
+            let turn = turns.entry((decision.site, decision.frame)).or_default();
+            *turn = turn.saturating_add(1);
+            for way in ways(decision).filter(|&way| *turn <= FIRST_TURNS && Some(way) != way_taken(decision)) {
+                let block = cases.get(way as usize).map_or(default, |case| case.1);
+                let distance = exits.distance(self.program, decision.site, block).zip(beyond[decision.frame as usize]);
+                options.extend(
+                    distance.map(|(own, beyond)| (u64::from(own) + u64::from(beyond), index, (decision.site, way))),
+                );
             }
-            (_, _, Lane::Address(goal)) if old == have => return Some(Lane::Address(goal.plus(step as u64))),
-            _ => {}
         }
-        let change = self.number(goal, 64)?.wrapping_sub(self.number(have, 64)?);
-        let (old_number, size) = (self.number(old, width)?, self.random.one_of(&[1, 1, 1, 4, 8, 16, 16, 24]));
-        let sign = self.random.one_of(&[1, 1, -1]);
-        if !scalar.is_pointer() {
-            return Some(Lane::Bits(truncate((old_number + sign * (change / size + nudge)) as u128, width)));
+        let shortest = options.iter().map(|&(distance, ..)| distance).min()?;
+        for _ in 0..PROPOSALS {
+            let &(_, index, way) = options.iter().min_by_key(|(distance, _, way)| {
+                let failures = tried.get(way).copied().unwrap_or(0);
+                (distance - shortest + 20) * u64::from(1 + failures.min(100)).pow(2) * self.random.rng.u64(4..12)
+            })?;
+            *tried.entry(way).or_default() += 1;
+            if self.turn_directly(run, &run.record.decisions[index], way.1).is_some() {
+                return Some(());
+            }
         }
-        let is_of_pointers = matches!(have, Lane::Address(_));
-        let distance =
-            if is_of_pointers { change + step } else { (change + nudge * self.random.one_of(&[1, 1, 16])) * size };
-        // A pointer that is no longer aligned would seldom get further.
-        let distance =
-            if self.random.rng.u8(..8) > 0 { distance.signum() * ((distance.abs() + 15) & !15) } else { distance };
-        let address = (old_number + sign * distance) as u128 & ones(width);
-        self.input.pointer_at(address).map(Lane::Address)
+        None
     }
 
-    fn plain_pointer(&mut self, scalar: Scalar) -> Lane {
-        let scalar = if scalar.is_pointer() { scalar } else { self.program.pointer_type() };
-        self.random.plain_pointer(scalar, self.input, self.random.temper.is_flat)
-    }
-
-    fn forget(&mut self, influence: u32) -> Option<()> {
-        let (key, _) = self.answer(influence)?;
-        self.input.answers.remove(&key).map(drop)
-    }
-
-    /// Tries to get a run past what stopped it.
-    pub fn repair(&mut self, run: &Run) -> Option<()> {
-        let (decisions, reach) = (&run.record.decisions, DECISIVE * self.random.one_of(&[1, 1, 2, 6]));
-        let deed = match run.end {
-            _ if run.record.fails_in_callee => {
-                return self.turn_any(decisions, if reach > DECISIVE { DECISIVE } else { 2 });
-            }
-            Err(Stop::Undefined(fault)) => fault.cause.deed,
-            Err(Stop::Doubt(cause)) => cause.deed,
-            Err(Stop::OutOfSteps) if self.random.rng.u8(..4) > 0 => {
-                // A loop is left at one of its first turns.
-                let late = decisions[decisions.len().saturating_sub(4 * DECISIVE)..]
-                    .iter()
-                    .filter(|it| influences(it) != [0; 2]);
-                let site = self.random.rng.choice(late.collect::<Vec<_>>())?.site;
-                let turn = self.random.one_of(&[0, 0, 1, 1, 2, 3]);
-                let early = decisions.iter().filter(|decision| decision.site == site).take(turn + 1).last()?;
-                return self.turn_aside(early).or_else(|| self.turn_any(decisions, DECISIVE));
-            }
-            Err(Stop::OutOfSteps) => "",
-            _ => return self.turn_any(decisions, reach),
-        };
-        let Some((key, old)) =
-            self.answer(run.influence).filter(|_| deed == NO_FUNCTION || self.random.rng.u8(..3) > 0)
-        else {
-            return self.turn_any(decisions, reach).or_else(|| self.forget(run.influence));
-        };
-        let is_pointer_sized = key.1 == Scalar::Integer(self.program.pointer_width);
-        let new = match old {
-            _ if deed == NO_FUNCTION && key.1.is_pointer() => self.random.plain_pointer(key.1, self.input, false),
-            Lane::Bits(_) if is_pointer_sized && (deed == NO_OBJECT || self.random.rng.u8(..3) == 0) => {
-                self.plain_pointer(key.1)
-            }
-            Lane::Address(_) if key.1.is_pointer() && self.random.rng.bool() => {
-                self.random.plain_pointer(key.1, self.input, true)
-            }
-            _ if key.1.is_pointer() => self.plain_pointer(key.1),
-            _ if matches!(key.1, Scalar::Float(_)) => return self.forget(run.influence),
-            _ if self.random.rng.u8(..3) == 0 => {
-                Lane::Bits(truncate(self.random.integer(key.1.width()) as u128, key.1.width()))
-            }
-            _ => Lane::Bits(truncate(self.random.one_of(&[0, 1, 1, 2, 3, 8]), key.1.width())),
-        };
-        self.input.set(key, new);
+    /// Makes a load of a run read what a store of it writes.
+    pub fn join(&mut self, run: &Run, touches: [&Touch; 2]) -> Option<()> {
+        let (addresses, scalar) =
+            (touches.map(|it| (Lane::Address(it.pointer), it.influence)), self.program.pointer_type());
+        let change = self.inverter(run).order(scalar, &addresses, Ordering::Equal)?;
+        self.apply(change);
         Some(())
     }
 
@@ -313,9 +310,9 @@ impl Turner<'_, '_> {
     }
 
     /// Forgets a few answers, for the next run to make anew, or else many on which no decision rests.
-    pub fn vary(&mut self, decisions: &[Decision]) {
+    pub fn vary(&mut self, decisive: &FxHashSet<u32>) {
         let spares = self.random.rng.bool();
-        let is_spared = |number| spares && decisions.iter().any(|it| influences(it).contains(&number));
+        let is_spared = |number| spares && decisive.contains(&number);
         let is_varied = |key: &Key| !(spares && key.1.is_pointer() && !matches!(key.0, Question::Argument { .. }));
         let answers = self.input.answers.iter().filter(|(key, answer)| is_varied(key) && !is_spared(answer.number));
         let keys: Vec<Key> = answers.map(|(key, _)| key.clone()).collect();

@@ -5,5 +5,6 @@ pub mod float;
 pub mod integer;
 pub mod open;
 pub mod wide;
+pub mod x86;
 
 pub use flags::{Computed, Denormals, Flags};

@@ -8,7 +8,7 @@ use super::step::{Index, Operand};
 use crate::ir::{ItemId, ItemKind};
 use crate::prove::interpreter::arithmetic::wide;
 use crate::prove::interpreter::memory::{Block, Byte, Bytes, encode};
-use crate::prove::interpreter::value::{Lane, Object, Pointer, Scalar, Value, signed, truncate};
+use crate::prove::interpreter::value::{Influence, Lane, Object, Pointer, Scalar, Value, signed, truncate};
 use crate::syntax::{self, Definition, Details, Instruction, Layout, Type, ValueKind, unescape};
 
 /// LLVM's verifier refuses a circle of aliases, but not all that is read has been verified.
@@ -163,7 +163,7 @@ pub fn image<'m>(
     let layout = reader.subject.layout;
     let mut fill = |byte: Byte| {
         let size = layout.store_size(ty).filter(|&size| size <= LARGEST_OPEN_PART)?;
-        block.put(start as i64, &vec![byte; size as usize], 0);
+        block.put(start as i64, &vec![byte; size as usize], Influence::NONE);
         Some(())
     };
     match (&value.kind, layout.resolve(ty)) {
@@ -172,7 +172,7 @@ pub fn image<'m>(
         (ValueKind::Undef, _) => fill(Byte::UNDEF)?,
         (ValueKind::Poison, _) => fill(Byte::Poison(None))?,
         (ValueKind::Bytes, _) => {
-            block.put(start as i64, &string(value).into_iter().map(Byte::Bits).collect::<Bytes>(), 0)
+            block.put(start as i64, &string(value).into_iter().map(Byte::Bits).collect::<Bytes>(), Influence::NONE)
         }
         (ValueKind::Aggregate(members), whole @ (Type::Array { .. } | Type::Struct { .. })) => {
             for (index, member) in members.iter().enumerate() {
@@ -187,7 +187,7 @@ pub fn image<'m>(
             for (lane, part) in constant(reader, ty, value)?.into_iter().zip(&reader.shape(ty)?.parts) {
                 let mut bytes: Bytes = smallvec![Byte::UNDEF; part.scalar.size()];
                 encode(lane, part.scalar, layout.is_big_endian, &mut bytes);
-                block.put((start + part.offset?) as i64, &bytes, 0);
+                block.put((start + part.offset?) as i64, &bytes, Influence::NONE);
             }
         }
     }

@@ -6,7 +6,9 @@ use super::constants::{indices, operand, operands};
 use super::intrinsics::{Decoded, assembly, intrinsic, landing_pad};
 use super::labels::{claims, labels};
 use super::reader::{Reader, Site, Tables};
-use super::step::{Access, AccessKind, Call, Checks, Effect, ElementPointer, Lanewise, Op, Operation, Pure, Step};
+use super::step::{
+    Access, AccessKind, Call, Checks, Effect, ElementPointer, Lanewise, Op, Operand, Operation, Pure, Step,
+};
 use crate::ir::{LocalId, Opcode};
 use crate::prove::interpreter::arithmetic::float::FloatOp;
 use crate::prove::interpreter::arithmetic::integer::{IntegerOp, Predicate};
@@ -85,30 +87,48 @@ impl Environment {
     }
 }
 
-/// What is not modelled becomes a step that stops the run.
+/// What is not modelled becomes a step that stops the run. Most instructions take one step.
 pub fn decode<'m>(
     tables: &mut Tables<'m>,
     unit: Unit,
     function: &Subject<'m>,
     environment: &Environment,
     local: LocalId,
-) -> Step<'m> {
+) -> impl Iterator<Item = Step<'m>> + use<'m> {
     let line = function.body.locals[local].whole_line();
     let site =
         tables.sites.push(Site { unit, function: function.function, line, text: function.module.str(line.span) });
     let (mut reader, mut checks) = (tables.reader(unit, line), Checks::default());
+    let mut first = None;
     let decoded = function.instruction(local).and_then(|instruction| {
         let flags = environment.flags(&instruction);
         let role =
             Role { is_scoped: environment.scoped.contains(&local), is_callee: environment.callees.contains(&local) };
-        let decoded = operation(&mut reader, &instruction, flags, role, &mut checks)?;
+        let mut decoded = operation(&mut reader, &instruction, flags, role, &mut checks)?;
+        if let (Operation::Pure(Pure::Lanewise(_)), None) = (&decoded.0, instruction.call())
+            && let Some((index, (operation, operands))) = narrowed_address(&mut reader, &instruction)
+        {
+            // Until it has its result, its own register is free to hold that operand.
+            decoded.1[index] = Operand::Register(local);
+            first = Some(Step { site, local, operation, operands, checks: None });
+        }
         let is_float = matches!(decoded.0, Operation::Pure(Pure::Lanewise(Lanewise { op: Op::Float(_), .. })));
         (!(is_float && environment.has_loose_floats && instruction.flags.is_empty())).then_some(decoded)
     });
     let (operation, operands) = decoded.unwrap_or((Operation::Unsupported, Vec::new()));
     let claims_any = checks.operands.iter().chain([&checks.result]).any(|claims| !claims.list.is_empty());
     let checks = (claims_any || checks.fast_math.is_some()).then(|| Box::new(checks));
-    Step { site, local, operation, operands, checks }
+    first.into_iter().chain([Step { site, local, operation, operands, checks }])
+}
+
+/// An operand such as `ptrtoint (ptr @g to i32)`, whose bits only a run knows. With its index.
+fn narrowed_address<'m>(reader: &mut Reader<'_, 'm>, at: &Instruction<'m>) -> Option<(usize, Decoded<'m>)> {
+    at.operands.iter().enumerate().find_map(|(index, operand)| {
+        let ValueKind::Expression(cast) = &operand.value.kind else { return None };
+        let from = &cast.operands.first().filter(|_| cast.keyword.text == "ptrtoint")?.ty;
+        let step = arithmetic(reader, cast, from, Flags::default())?;
+        Some((index, (Operation::Pure(step), operands(reader, &cast.operands)?)))
+    })
 }
 
 fn operation<'m>(
@@ -129,6 +149,9 @@ fn operation<'m>(
         ("unreachable", ..) => (Operation::Unreachable, &[][..]),
         ("resume", ..) => (Operation::Resume, &[][..]),
         ("fence", ..) => (Operation::Effect(Effect::Fence), &[][..]),
+        ("va_arg", Details::Type(ty @ (Type::Integer(_) | Type::Float(_) | Type::Pointer(_))), used @ [_]) => {
+            (Operation::Effect(Effect::TakeVariadic(reader.scalar(ty)?)), used)
+        }
         ("landingpad", ..) => return landing_pad(reader, at),
         ("phi", Details::Phi { ty, .. }, entries) => {
             let blocks = (1..entries.len()).step_by(2).map(label).collect::<Option<_>>()?;

@@ -10,6 +10,7 @@ use super::step::{
 use crate::prove::interpreter::arithmetic::Flags;
 use crate::prove::interpreter::arithmetic::float::FloatOp;
 use crate::prove::interpreter::arithmetic::integer::{IntegerOp, Ring, Sign};
+use crate::prove::interpreter::arithmetic::x86::X86Op;
 use crate::prove::interpreter::value::{Lane, Scalar, Value, ones};
 use crate::syntax::{self, Bundle, Instruction, Type, ValueKind};
 
@@ -37,7 +38,7 @@ pub fn intrinsic<'m>(
     let (name, call, layout) = (base_name(name), at.call()?, reader.subject.layout);
     let effect = |effect| Some((Operation::Effect(effect), Vec::new()));
     match name {
-        "donothing" | "sideeffect" | "prefetch" | "va_end" | "pseudoprobe" | "fake.use" => {
+        "donothing" | "sideeffect" | "prefetch" | "pseudoprobe" | "fake.use" => {
             return effect(Effect::Nothing);
         }
         _ if name.starts_with("dbg.") => return effect(Effect::Nothing),
@@ -66,6 +67,7 @@ pub fn intrinsic<'m>(
         ("stacksave", 0) => Operation::Effect(Effect::SaveStack),
         ("stackrestore", 1) => Operation::Effect(Effect::RestoreStack),
         ("va_start", 1) => Operation::Effect(Effect::StartVariadic),
+        ("va_end", 1) => Operation::Effect(Effect::EndVariadic),
         ("va_copy", 2) => Operation::Effect(Effect::CopyVariadic),
         ("memcpy" | "memcpy.inline", 4) => transfer(reader, at, TransferKind::Copy)?,
         ("memmove", 4) => transfer(reader, at, TransferKind::Move)?,
@@ -75,6 +77,7 @@ pub fn intrinsic<'m>(
             values.push(Operand::Constant((0..count as u128).map(Lane::Bits).collect()));
             Operation::Pure(Pure::Rearrange((0..count).map(Some).collect()))
         }
+        (_, 2) if name.starts_with("x86.") => Operation::Pure(x86(reader, call, &name["x86.".len()..])?),
         _ if name.starts_with("masked.") => masked(reader, at, name, &mut values, checks)?,
         _ => Operation::Pure(rearrangement(reader, call, name).or_else(|| arithmetic(reader, call, name, flags))?),
     };
@@ -192,6 +195,13 @@ fn arithmetic<'m>(reader: &mut Reader<'_, 'm>, call: &syntax::Call<'m>, name: &s
         ("ldexp", _) if *call.arguments.get(1)?.ty.scalar() != Type::Integer(32) => return None,
         _ => Pure::Lanewise(lanewise(named(name).filter(|op| op.arity() == call.arguments.len())?, to)),
     })
+}
+
+fn x86<'m>(reader: &mut Reader<'_, 'm>, call: &syntax::Call<'m>, name: &str) -> Option<Pure<'m>> {
+    let (from, result) = (reader.scalar(&call.arguments[0].ty)?, reader.shape(call.result_type())?);
+    let (Scalar::Integer(width @ 8..=64), Scalar::Integer(to @ 8..=64)) = (from, result.scalar()?) else { return None };
+    // The forms for MMX have other lanes than their type says.
+    (result.size >= 16).then_some(Pure::X86 { op: X86Op::named(name)?, width, to, count: result.parts.len() })
 }
 
 fn with_overflow<'m>(ring: Ring, sign: Sign, from: Scalar) -> Pure<'m> {

@@ -7,6 +7,7 @@ use crate::ir::{ItemId, LocalId};
 use crate::prove::interpreter::arithmetic::Flags;
 use crate::prove::interpreter::arithmetic::float::FloatOp;
 use crate::prove::interpreter::arithmetic::integer::IntegerOp;
+use crate::prove::interpreter::arithmetic::x86::X86Op;
 use crate::prove::interpreter::memory::aliasing::TagId;
 use crate::prove::interpreter::shape::Shape;
 use crate::prove::interpreter::value::{Scalar, SiteId, Value};
@@ -69,6 +70,13 @@ pub enum Pure<'m> {
         flags: Flags,
         width: u32,
         to: u32,
+    },
+    /// With the width of the first operand's lanes, and the width and the number of the result's.
+    X86 {
+        op: X86Op,
+        width: u32,
+        to: u32,
+        count: usize,
     },
     ElementPointer(ElementPointer),
     Bitcast([Rc<Shape<'m>>; 2]),
@@ -188,7 +196,9 @@ pub enum Effect {
     SaveStack,
     RestoreStack,
     StartVariadic,
+    EndVariadic,
     CopyVariadic,
+    TakeVariadic(Scalar),
     /// The destination, the source or the byte, and the length.
     Transfer(Box<Transfer>),
 }

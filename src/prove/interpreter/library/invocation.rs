@@ -7,7 +7,7 @@ use crate::prove::interpreter::memory::{Byte, Bytes, Fill, Kind};
 use crate::prove::interpreter::program::Program;
 use crate::prove::interpreter::steps::accesses::load_scalar;
 use crate::prove::interpreter::stop::Flow;
-use crate::prove::interpreter::value::{Lane, Object, Pointer, Scalar, signed};
+use crate::prove::interpreter::value::{Influence, Lane, Object, Pointer, Scalar, signed};
 
 /// The result, which is cut to its type, or dropped if there is none. `None` if this is another function.
 pub type Outcome = Flow<Option<Lane>>;
@@ -73,7 +73,7 @@ impl<'i, 'w, 'm> Invocation<'i, 'w, 'm> {
         let first = usize::from(matches!(bytes[0], Byte::Given(..)));
         let (mut lanes, mut known) = ([Lane::NULL; 2], None);
         for side in [first, 1 - first] {
-            (machine.world.context.counterpart, machine.influence) = (known, 0);
+            (machine.world.context.counterpart, machine.influence) = (known, Influence::NONE);
             lanes[side] = machine.lane_in(&mut bytes[side..=side], scalar);
             machine.influences[side] = machine.influence;
             known = lanes[side].as_open().map(|number| number.bits as u8);
@@ -123,7 +123,7 @@ impl<'i, 'w, 'm> Invocation<'i, 'w, 'm> {
         }
         let bytes = contents(machine.world.program, Pointer::to(Object::Local(machine.next_local), 0));
         let start = machine.allocate(kind, bytes.len() as u128, 8, Fill::Zero)?;
-        machine.block_mut(start.object)?.put(0, &bytes, 0);
+        machine.block_mut(start.object)?.put(0, &bytes, Influence::NONE);
         machine.statics.push((name, start));
         Ok(start)
     }

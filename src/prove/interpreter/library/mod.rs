@@ -14,7 +14,7 @@ use super::machine::Machine;
 use super::memory::Byte;
 use super::steps::claims::enforce;
 use super::stop::Flow;
-use super::value::{Lane, Object, Value, truncate};
+use super::value::{Influence, Lane, Object, Value, truncate};
 use invocation::{Invocation, Outcome};
 pub use names::{is_known, never_returns};
 
@@ -43,7 +43,7 @@ pub fn call<'m>(
         // Any other function may set `errno`.
         let errno = machine.statics.iter().find(|&&(name, errno)| name == "errno" && lane != Lane::Address(errno));
         if let Some(&(_, errno)) = errno {
-            machine.block_mut(errno.object)?.put(0, &[Byte::ANY; 4], 0);
+            machine.block_mut(errno.object)?.put(0, &[Byte::ANY; 4], Influence::NONE);
         }
         let fitted = |width| if let Lane::Bits(bits) = lane { Lane::Bits(truncate(bits, width)) } else { lane };
         let mut value: Value = contract.result.shape.scalars().map(|scalar| fitted(scalar.width())).collect();

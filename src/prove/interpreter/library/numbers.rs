@@ -1,4 +1,4 @@
-//! `math.h`, `ctype.h` in the C locale, and the integers of `stdlib.h`.
+//! `math.h`, `ctype.h` in the C locale, and the functions on integers.
 
 use super::invocation::{Invocation, Outcome, number};
 use crate::prove::interpreter::arithmetic::float::FloatOp;
@@ -37,6 +37,15 @@ pub fn call(it: &mut Invocation, name: &str) -> Outcome {
             let step = Lanewise { op: Op::Integer(IntegerOp::Absolute), from: scalar, to: scalar, flags: it.flags };
             apply(it.machine, &step, [lane, Lane::Bits(1), Lane::Bits(0)])?
         }
+        ("ffs" | "ffsl" | "ffsll", "i>i", _) => match it.integer(0)? {
+            0 => number(0),
+            bits => number(bits.trailing_zeros() + 1),
+        },
+        ("htonl" | "htons" | "ntohl" | "ntohs", "i>i", _) if it.machine.world.program.is_big_endian => it.lane(0),
+        ("htonl" | "ntohl", "i>i", _) => number((it.integer(0)? as u32).swap_bytes()),
+        ("htons" | "ntohs", "i>i", _) => number((it.integer(0)? as u16).swap_bytes()),
+        ("toascii", "i>i", _) => number(it.integer(0)? & 0x7f),
+        ("isascii", "i>i", _) => number(u8::from((0..0x80).contains(&it.integer(0)?))),
         (_, "i>i", Some(bit)) => {
             let mask = i128::from(classes_of(character(it)?) & (1u16 << bit).swap_bytes());
             it.one_of(&[mask, mask.signum()])

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::aliasing::Uses;
 use super::bytes::{Byte, Origin};
-use crate::prove::interpreter::value::Object;
+use crate::prove::interpreter::value::{Influence, Object};
 
 const PAGE: usize = 16;
 
@@ -55,8 +55,7 @@ pub enum Fill {
 #[derive(Clone)]
 struct Page {
     bytes: [Byte; PAGE],
-    /// The latest answer of the input that each byte depends on.
-    influences: [u32; PAGE],
+    influences: [Influence; PAGE],
     uses: [Uses; PAGE],
 }
 
@@ -99,8 +98,8 @@ impl Block {
     }
 
     /// Returns the influence on what it read.
-    pub fn get(&self, start: i64, bytes: &mut [Byte]) -> u32 {
-        let mut influence = 0;
+    pub fn get(&self, start: i64, bytes: &mut [Byte]) -> Influence {
+        let mut influence = Influence::NONE;
         for (base, range, before) in spans(start, bytes.len()) {
             let wanted = &mut bytes[before..before + range.len()];
             if let Some(page) = self.pages.get(&base) {
@@ -113,7 +112,7 @@ impl Block {
         influence
     }
 
-    pub fn put(&mut self, start: i64, bytes: &[Byte], influence: u32) {
+    pub fn put(&mut self, start: i64, bytes: &[Byte], influence: Influence) {
         for (base, range, before) in spans(start, bytes.len()) {
             let page = self.page(base);
             page.bytes[range.clone()].copy_from_slice(&bytes[before..before + range.len()]);
@@ -151,7 +150,7 @@ impl Block {
         let fill = self.fill;
         Rc::make_mut(self.pages.entry(base).or_insert_with(|| {
             let bytes = std::array::from_fn(|at| fill.at(base + at as i64));
-            Rc::new(Page { bytes, influences: [0; PAGE], uses: [Uses::default(); PAGE] })
+            Rc::new(Page { bytes, influences: [Influence::NONE; PAGE], uses: [Uses::default(); PAGE] })
         }))
     }
 }

@@ -7,12 +7,12 @@ use super::values::{bitcast, lanewise, spread_poison};
 use crate::prove::interpreter::arithmetic::Flags;
 use crate::prove::interpreter::arithmetic::integer::{IntegerOp, Predicate};
 use crate::prove::interpreter::code::{Access, AccessKind, Labels, Lanewise, Op, Spread};
-use crate::prove::interpreter::machine::Machine;
+use crate::prove::interpreter::machine::{CAPTURES, Machine};
 use crate::prove::interpreter::memory::{Byte, Bytes, Kind, encode};
 use crate::prove::interpreter::run::Volatile;
 use crate::prove::interpreter::shape::Shape;
 use crate::prove::interpreter::stop::Flow;
-use crate::prove::interpreter::value::{Lane, Pointer, Scalar, Value};
+use crate::prove::interpreter::value::{Lane, Object, Pointer, Scalar, Value};
 use crate::syntax::{MemoryEffects, Type};
 
 pub fn access<'m>(machine: &mut Machine<'_, 'm>, access: &Access<'m>, operands: &[&[Lane]]) -> Flow<Value> {
@@ -23,12 +23,14 @@ pub fn access<'m>(machine: &mut Machine<'_, 'm>, access: &Access<'m>, operands: 
     match (access.kind, operands) {
         (AccessKind::Load { is_of_callee }, [[address]]) => {
             let pointer = target(machine, access, *address, None)?;
+            machine.note_touch(pointer, false);
             machine.world.context.is_callee = is_of_callee;
             load(machine, shape, pointer, labels).inspect(|_| machine.world.context.is_callee = false)
         }
         (AccessKind::Store, [value, [address]]) => {
             machine.influence = machine.influences[1];
             let pointer = target(machine, access, *address, value.first().copied())?;
+            machine.note_touch(pointer, true);
             let of_address = std::mem::replace(&mut machine.influence, machine.influences[0]);
             store(machine, shape, pointer, value, labels).inspect_err(|_| machine.influence = of_address)?;
             Ok(Value::new())
@@ -167,6 +169,8 @@ pub fn store<'m>(
         let value = bitcast(machine, shape, &whole, value);
         return store(machine, &whole, pointer, &value, labels);
     }
+    let captures = !matches!(pointer.object, Object::Local(_)) && machine.may_hold_bare_argument(shape, value);
+    machine.doubt_if(captures, CAPTURES)?;
     let mut bytes: Bytes = smallvec![Byte::UNDEF; shape.size as usize];
     for (part, &lane) in shape.parts.iter().zip(value) {
         let bytes = &mut bytes[part.offset.unwrap_or(0) as usize..][..part.scalar.size()];

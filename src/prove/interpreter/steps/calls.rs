@@ -7,7 +7,7 @@ use crate::prove::interpreter::code::{Call, Contract, Labels, Parameter};
 use crate::prove::interpreter::machine::Machine;
 use crate::prove::interpreter::memory::{Byte, Bytes, Fill, Kind};
 use crate::prove::interpreter::stop::{Flow, Stop};
-use crate::prove::interpreter::value::{Lane, Object, Value};
+use crate::prove::interpreter::value::{Influence, Lane, Object, Value};
 
 /// Makes the promises of a call, and turns the arguments into what the callee sees. The run's first call has no `call`.
 pub fn enter<'m>(
@@ -16,7 +16,7 @@ pub fn enter<'m>(
     callee: Object,
     call: Option<&Call>,
     arguments: &mut [Value],
-    influences: &[u32],
+    influences: &[Influence],
 ) -> Flow<()> {
     let mut originals = Vec::new();
     for (index, (parameter, argument)) in contract.parameters.iter().zip(&mut *arguments).enumerate() {
@@ -35,11 +35,15 @@ pub fn enter<'m>(
     for (index, (parameter, argument)) in contract.parameters.iter().zip(arguments).enumerate() {
         if let (Some((size, alignment)), [lane]) = (parameter.byval, &mut argument[..]) {
             let copy = machine.allocate(Kind::Stack, size.into(), alignment, Fill::Uninitialized)?;
-            machine.block_mut(copy.object)?.put(0, &originals.next().unwrap_or_default(), 0);
+            machine.block_mut(copy.object)?.put(0, &originals.next().unwrap_or_default(), Influence::NONE);
             *lane = Lane::Address(copy);
         }
         if parameter.claims.scalar.is_some_and(|scalar| scalar.is_pointer()) {
             for lane in argument {
+                let is_uncaptured = !parameter.may_be_stored && !parameter.may_be_returned;
+                if call.is_none() && is_uncaptured && !matches!(lane, Lane::Address(_)) {
+                    machine.bare_arguments.push((*lane, influences.get(index).copied().unwrap_or_default()));
+                }
                 lend(machine, index, parameter, lane)?;
             }
         }
@@ -65,7 +69,11 @@ fn lend(machine: &mut Machine, index: usize, parameter: &Parameter, lane: &mut L
         let (start, size) = (pointer.plus(range.start as u64), range.end.abs_diff(range.start));
         if machine.is_source() {
             machine.check_access(start, size, true, &Labels::default())?;
-            machine.block_mut(start.object)?.put(start.offset, &vec![Byte::Unknown(None); size as usize], 0);
+            machine.block_mut(start.object)?.put(
+                start.offset,
+                &vec![Byte::Unknown(None); size as usize],
+                Influence::NONE,
+            );
         }
     }
     Ok(())
@@ -96,7 +104,8 @@ pub fn check_result(machine: &mut Machine, value: &Value, returned: Option<&Valu
     };
     // An allocator of a program's own hands out parts of what it has.
     let is_aliased = call.contract.result.is_noalias && !value.iter().all(is_fresh) && !machine.is_whole();
-    let is_captured = value.iter().any(|&lane| matches!(lane, Lane::Address(it) if !machine.promises.let_return(it)));
+    let is_captured = value.iter().any(|&lane| matches!(lane, Lane::Address(it) if !machine.promises.let_return(it)))
+        || (machine.promises.calls.len() == 1 && machine.may_hold_bare_argument(&call.contract.result.shape, value));
     machine.doubt_if(is_aliased || is_captured, "returns a pointer that its attributes rule out")?;
     machine.doubt_if(returned.is_some_and(|argument| argument != value), "may break the `returned` of a parameter")
 }

@@ -52,7 +52,9 @@ pub fn perform(machine: &mut Machine, effect: &Effect, operands: &[&[Lane]], var
             }
         }
         (Effect::StartVariadic, [[list]]) => variadic::start(machine, *list, variadic.ok_or(machine.cannot_run())?)?,
+        (Effect::EndVariadic, [[list]]) => variadic::end(machine, *list)?,
         (Effect::CopyVariadic, [[to], [from]]) => variadic::copy(machine, *to, *from)?,
+        (&Effect::TakeVariadic(scalar), [[list]]) => return Ok(smallvec![variadic::next(machine, *list, scalar)?]),
         (Effect::Transfer(step), [[to], [from], [length], _]) => transfer(machine, step, [*to, *from, *length])?,
         _ => return Err(machine.cannot_run()),
     }

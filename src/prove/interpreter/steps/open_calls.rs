@@ -35,7 +35,10 @@ pub fn call_open<'m>(
         return Err(machine.cannot_run());
     }
     enter(machine, contract, callee, Some(call), &mut passed, &[])?;
-    let leaks = passed.iter().flatten().any(|&lane| matches!(lane, Lane::Address(it) if machine.promises.may_leak(it)));
+    let leaks = contract.parameters.iter().zip(&passed).any(|(parameter, value)| {
+        value.iter().any(|&lane| matches!(lane, Lane::Address(it) if machine.promises.may_leak(it)))
+            || (parameter.may_be_stored && machine.may_hold_bare_argument(&parameter.shape, value))
+    });
     machine.doubt_if(leaks, "passes on a pointer that `captures` rules out")?;
     let nature = nature(machine, callee, contract)?;
     let mut result = if nature.is_observable {
@@ -122,6 +125,7 @@ fn call_observably<'m>(
     machine.record.calls.push(OpenCall {
         id,
         arguments,
+        is_variadic: contract.is_variadic,
         state: machine.state(),
         reads_memory: machine.promises.allow_effects(MemoryEffects::OTHER, 0)
             && calls.iter().all(|call| call.labels.apart_from.is_empty()),
@@ -210,8 +214,14 @@ fn write_for_callee(machine: &mut Machine, call: CallId, target: Target, size: u
         Target::At(pointer) => Some(Lane::Address(pointer)),
         Target::Argument(index) => passed.get(index).and_then(|value| value.first().copied()),
     };
+    // The source has let the callee write through this argument, so a target that forbids it breaks its own promise.
+    let is_bound = !machine.is_source() && matches!(target, Target::Argument(_));
+    let may_write = |machine: &mut Machine, pointer| match reach(machine, pointer, true) {
+        Some(reach) => reach >= size,
+        None => is_bound && machine.promises.is_read_only(pointer),
+    };
     match pointer {
-        Some(Lane::Address(pointer)) if reach(machine, pointer, true).is_some_and(|reach| reach >= size) => {
+        Some(Lane::Address(pointer)) if may_write(machine, pointer) => {
             let bytes: Vec<Byte> = (0..size as i64).map(|offset| Byte::Given(Origin::Write(call), offset)).collect();
             machine.write(pointer, &bytes, &Labels::default())
         }

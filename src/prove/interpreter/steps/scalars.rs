@@ -7,7 +7,7 @@ use crate::prove::interpreter::arithmetic::open::{evaluate_open, is_tight};
 use crate::prove::interpreter::code::{Lanewise, Op};
 use crate::prove::interpreter::machine::Machine;
 use crate::prove::interpreter::stop::Flow;
-use crate::prove::interpreter::value::{Lane, Open, ones};
+use crate::prove::interpreter::value::{Lane, Open, Scalar, ones};
 
 /// The lanes that the operation does not take are zero.
 pub fn apply(machine: &mut Machine, step: &Lanewise, lanes: [Lane; 3]) -> Flow<Lane> {
@@ -17,6 +17,12 @@ pub fn apply(machine: &mut Machine, step: &Lanewise, lanes: [Lane; 3]) -> Flow<L
     // A search should try a negative number here.
     if let (Op::Integer(IntegerOp::Resize(Sign::Signed)), [_]) = (step.op, &machine.promises.calls[..]) {
         machine.note_comparison(step.from, [lanes[0], lanes[1]]);
+    }
+    if let (Op::Integer(IntegerOp::Resize(_)), Scalar::Pointer { .. }) = (step.op, step.from) {
+        machine.record.exposes_argument |= match lanes[0] {
+            Lane::Address(pointer) => !machine.promises.let_store(pointer, None),
+            bare => machine.bare_arguments.iter().any(|&(argument, _)| argument == bare),
+        };
     }
     match (step.op, lanes) {
         (Op::Integer(op), [Lane::Bits(a), Lane::Bits(b), Lane::Bits(c)]) => {

@@ -6,7 +6,7 @@ use smallvec::{SmallVec, smallvec};
 use super::addresses::element_pointer;
 use super::scalars::{apply, spoilt};
 use crate::prove::interpreter::arithmetic::integer::IntegerOp;
-use crate::prove::interpreter::arithmetic::{Flags, wide};
+use crate::prove::interpreter::arithmetic::{Flags, wide, x86};
 use crate::prove::interpreter::code::{Lanewise, Pure};
 use crate::prove::interpreter::machine::Machine;
 use crate::prove::interpreter::shape::Shape;
@@ -30,6 +30,12 @@ pub fn compute(machine: &mut Machine, pure: &Pure, operands: &[&[Lane]]) -> Flow
             smallvec![lanes.try_fold(first, |so_far, lane| apply(machine, step, [so_far, lane, Lane::Bits(0)]))?]
         }
         (&Pure::Wide { op, ref flags, width, to }, _) => on_wide(machine, op, flags, [width, to], operands)?,
+        (&Pure::X86 { op, width, to, count }, [first, second]) => {
+            let mut known = |&lane: &Lane| if let Lane::Bits(bits) = machine.settle(lane) { Some(bits) } else { None };
+            let [first, second] = [first, second].map(|lanes| lanes.iter().map(&mut known).collect::<Vec<_>>());
+            let lanes = (0..count).map(|lane| x86::evaluate(op, width, to, [&first, &second], lane));
+            lanes.map(|bits| bits.map_or(Lane::Unknown(None), Lane::Bits)).collect()
+        }
         (Pure::ElementPointer(step), _) => {
             let element = |lane| {
                 let lanes: SmallVec<[Lane; 4]> = operands.iter().map(|operand| at_lane(operand, lane)).collect();

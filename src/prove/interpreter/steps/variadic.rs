@@ -4,9 +4,9 @@ use super::accesses::{load_scalar, store, store_scalar};
 use crate::ir::ItemKind;
 use crate::prove::interpreter::code::{Labels, Parameter};
 use crate::prove::interpreter::machine::Machine;
-use crate::prove::interpreter::memory::{Fill, Kind};
+use crate::prove::interpreter::memory::{Byte, Fill, Kind};
 use crate::prove::interpreter::stop::Flow;
-use crate::prove::interpreter::value::{Lane, Object, Pointer, Scalar, Value};
+use crate::prove::interpreter::value::{Influence, Lane, Object, Pointer, Scalar, Value};
 
 const SLOT: u64 = 8;
 
@@ -24,10 +24,14 @@ fn list(machine: &Machine) -> Flow<List> {
     let mut settings = module.items_of(ItemKind::Setting).map(|setting| module.str(module.items[setting].line.span));
     let triple = settings.find_map(|line| line.strip_prefix("target triple = \"")).unwrap_or_default();
     let is_arm = triple.starts_with("aarch64-") || triple.starts_with("arm64-");
+    let is_pointer = triple.is_empty() || triple.starts_with("riscv64-") || (is_arm && triple.contains("apple"));
+    let program = &machine.world.program;
     match () {
-        () if triple.contains("windows") || machine.world.program.pointer_width != 64 => Err(machine.cannot_run()),
+        () if triple.contains("windows") || program.pointer_width != 64 || program.is_big_endian => {
+            Err(machine.cannot_run())
+        }
+        () if is_pointer => Ok(List { size: 8, next: 0, counts: &[] }),
         () if triple.starts_with("x86_64-") => Ok(List { size: 24, next: 8, counts: &[(0, 48), (4, 176)] }),
-        () if is_arm && triple.contains("apple") => Ok(List { size: 8, next: 0, counts: &[] }),
         () if is_arm => Ok(List { size: 32, next: 0, counts: &[(24, 0), (28, 0)] }),
         () => Err(machine.cannot_run()),
     }
@@ -64,11 +68,36 @@ pub fn start(machine: &mut Machine, address: Lane, area: Lane) -> Flow<()> {
     store_scalar(machine, pointer.plus(next), machine.world.program.pointer_type(), area)
 }
 
+/// `va_end`. It touches no memory that a caller could tell, but the list is of no use afterwards.
+pub fn end(machine: &mut Machine, address: Lane) -> Flow<()> {
+    if let (Ok(List { size, .. }), Lane::Address(pointer)) = (list(machine), address)
+        && machine.holds(pointer, size) == Some(true)
+    {
+        let spoilt = vec![Byte::Unknown(None); size as usize];
+        machine.block_mut(pointer.object)?.put(pointer.offset, &spoilt, Influence::NONE);
+    }
+    Ok(())
+}
+
 /// `va_copy`.
 pub fn copy(machine: &mut Machine, to: Lane, from: Lane) -> Flow<()> {
     let (size, to, from) = (list(machine)?.size, machine.pointer(to)?, machine.pointer(from)?);
     let bytes = machine.read(from, size, &Labels::default())?;
     machine.write(to, &bytes, &Labels::default())
+}
+
+/// `va_arg`.
+pub fn next(machine: &mut Machine, address: Lane, scalar: Scalar) -> Flow<Lane> {
+    let (List { next, counts, .. }, pointer) = (list(machine)?, machine.pointer(address)?);
+    for &(offset, count) in counts {
+        if load_scalar(machine, pointer.plus(offset), Scalar::Integer(32))? != Lane::Bits(count) {
+            return Err(machine.cannot_run());
+        }
+    }
+    let (cursor, pointer_type) = (pointer.plus(next), machine.world.program.pointer_type());
+    let mut area = load_scalar(machine, cursor, pointer_type).and_then(|area| machine.pointer(area))?;
+    let argument = take(machine, &mut area, scalar)?;
+    store_scalar(machine, cursor, pointer_type, Lane::Address(area)).map(|()| argument)
 }
 
 /// Where the next argument lies of a `va_list` that this run has started, given the list as a function is passed it.
