@@ -2,6 +2,15 @@
 
 use std::fmt::Write;
 
+use crate::syntax::{unescape, unquote};
+
+/// A name that LLVM printed, with no quotes, and escapes only for the bytes that are not UTF-8.
+pub fn plain_name(printed: &str) -> String {
+    let mut name = String::new();
+    push_decoded(&mut name, &unescape(unquote(printed)));
+    name
+}
+
 /// Appends bytes as text. Those that are not UTF-8 are escaped the way LLVM escapes them.
 pub fn push_decoded(text: &mut String, bytes: &[u8]) {
     // Valid text is checked many times faster as a whole.

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use crate::decode::push_decoded;
+use crate::decode::plain_name;
 use crate::mir;
-use crate::syntax::{LineKind, classify, continues_instruction, debug_info, tokens, unescape, unquote};
+use crate::syntax::{LineKind, classify, continues_instruction, debug_info, tokens};
 
 #[derive(Debug)]
 pub struct Dump {
@@ -154,10 +154,4 @@ pub fn label(line: &str) -> Option<&str> {
     let (kind, name) = classify(line, 0);
     let is_alone = || tokens(line, 0).nth(2).is_none_or(|comment| comment.text == ";");
     (kind == LineKind::Label && name.start == 0 && is_alone()).then(|| &line[name.range()])
-}
-
-fn plain_name(printed: &str) -> String {
-    let mut name = String::new();
-    push_decoded(&mut name, &unescape(unquote(printed)));
-    name
 }

@@ -109,6 +109,15 @@ fn a_function_with_unnamed_types_and_globals_is_compared_as_ir() {
 }
 
 #[test]
+fn a_function_is_followed_whatever_bytes_its_name_has() {
+    let scratch = Scratch::with_sources();
+    for name in [r"\FF\C3\A9", r"\22a\22", r"@\C3\A9", r"a\5C41"] {
+        scratch.write("sum.ll", format!("define i8 @\"{name}\"(i8 %a) {{\n%r = mul i8 %a, 2\nret i8 %r\n}}\n"));
+        diverge(&scratch, "", "dce", "instcombine").expect(1).prints("shl i8");
+    }
+}
+
+#[test]
 fn trouble_is_status_2() {
     let scratch = Scratch::with_ir("sum");
     diverge(&scratch, "", "sroa", "no-such-pass").expect(2).says("unknown pass name");

@@ -9,8 +9,9 @@ mod unloaded;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
+use crate::decode::plain_name;
 use crate::demangle::demangle;
-use crate::syntax::{unescape, unquote};
+use crate::syntax::unquote;
 pub use hints::Hints;
 pub(super) use narrow::Narrowed;
 pub use rename::Rename;
@@ -116,5 +117,6 @@ fn matches(pattern: &Regex, printed: &str) -> bool {
 /// Whether a printed name is the one that a user wrote, as printed or as it is in the object file.
 fn is_named(printed: &str, wanted: &str) -> bool {
     let (printed, bare) = (unquote(printed), unquote(wanted.strip_prefix('@').unwrap_or(wanted)));
-    printed == wanted || printed == bare || (printed.contains('\\') && unescape(printed) == bare.as_bytes())
+    let is_wanted = |name: &str| name == wanted || name == bare;
+    is_wanted(printed) || (printed.contains('\\') && is_wanted(&plain_name(printed)))
 }
