@@ -92,7 +92,7 @@ pub fn run(arguments: &Arguments, output: &Output) -> Result<Status> {
         "give a second file, or --with twice to compile this one in two ways"
     );
     let (paths, options) = (Pair::new(left, right.unwrap_or(left)), &arguments.options);
-    prepare_for_size(paths);
+    start_threads(paths);
     if arguments.accept {
         accept(arguments, paths, output)
     } else if let [first, second] = &arguments.pair[..] {
@@ -176,17 +176,15 @@ fn compare_functions(
     options.report_on_inputs(names, diff, output)
 }
 
-/// Starting a thread for each core takes longer than comparing two small files, and huge pages pay only for large ones.
-fn prepare_for_size(paths: Pair<&Path>) {
+/// Starting a thread for each core takes longer than comparing two small files.
+fn start_threads(paths: Pair<&Path>) {
     const SMALL_BYTES: u64 = 8 << 10;
-    const LARGE_BYTES: u64 = 1 << 20;
-    let sizes = paths.map(|path| path.metadata().ok().filter(|file| file.is_file()).map(|file| file.len()));
-    match sizes.both().map(|sizes| sizes.left.max(sizes.right)) {
-        Some(..=SMALL_BYTES) => return threads::use_only_this_one(),
-        Some(LARGE_BYTES..) => load::use_huge_pages(),
-        _ => {}
+    let is_small = |path: &Path| path.metadata().is_ok_and(|file| file.is_file() && file.len() <= SMALL_BYTES);
+    if is_small(paths.left) && is_small(paths.right) {
+        threads::use_only_this_one();
+    } else {
+        threads::start();
     }
-    threads::start();
 }
 
 fn is_directory(path: &Path) -> bool {

@@ -10,7 +10,6 @@ mod containers;
 mod diagnosis;
 #[cfg(test)]
 mod fuzz;
-mod huge_pages;
 mod input;
 mod inputs;
 mod keys;
@@ -32,7 +31,6 @@ pub use code_sizes::CodeSizes;
 pub use containers::{Member, NoBitcode, Unpacked, all_members, unpack};
 #[cfg(test)]
 pub use fuzz::{check_cases, mangled};
-pub use huge_pages::use_huge_pages;
 pub use inputs::Inputs;
 pub use llvm::{Hints, Llvm, allow_incomplete_ir, exit_on_crash, look_beside, name_llvm};
 pub use reader::{note_other_llvm, other_llvm};
