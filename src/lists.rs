@@ -180,6 +180,15 @@ pub fn interleave<T: Copy + Eq + Hash>(lists: Pair<Vec<T>>, partner: impl Fn(T) 
     entries.into_iter().map(|(_, entry)| entry).collect()
 }
 
+/// For each item, how many more of it the left has.
+pub fn surplus<T: Eq + Hash>(lists: Pair<impl Iterator<Item = T>>) -> FxHashMap<T, isize> {
+    let mut surplus = FxHashMap::default();
+    for (list, step) in [(lists.left, 1), (lists.right, -1)] {
+        list.for_each(|item| *surplus.entry(item).or_default() += step);
+    }
+    surplus
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

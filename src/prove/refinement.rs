@@ -3,13 +3,13 @@
 //! A *round* runs both once, under some guesses. One that revises a guess does not count, and is made again. If a
 //! round fails, the next *tactic* is tried. All of them draw on one budget.
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::candidate;
-use super::code::{Action, Code, Flags, Operand, Operation, ScalarType, SymbolKind};
-use super::encode::{Function, Role, Standard, Storage, World};
+use super::code::{Action, Code, Flags, Instruction, Operand, Operation, ScalarType, SymbolKind};
+use super::encode::{Function, Merging, Role, Standard, Storage, World};
 use super::failure::{Failure, Problem};
 use super::log::log;
 use super::loops::{Cutting, Guesses, Partners, Product, Rigour, align_cuts, run_bounded};
@@ -20,6 +20,7 @@ use super::memory::Memories;
 use super::obligations::{Consultation, Obligations};
 use super::terms::Terms;
 use super::witness::Hints;
+use crate::lists::surplus;
 use crate::pair::Pair;
 
 /// The steps that a round may take at an effort of 1, and how many more for each instruction.
@@ -48,9 +49,11 @@ struct Tactic {
     asks_about_aliases: bool,
     /// Whether a load is made of those of its bytes, as it must be if the two sides load in other widths.
     is_bytewise: bool,
+    frees_zeros: bool,
 }
 
-const PLAIN: Tactic = Tactic { rigour: Rigour::Plain, peeled: 1, asks_about_aliases: false, is_bytewise: false };
+const PLAIN: Tactic =
+    Tactic { rigour: Rigour::Plain, peeled: 1, asks_about_aliases: false, is_bytewise: false, frees_zeros: false };
 
 /// What stays the same from round to round.
 struct Setup<'a> {
@@ -71,6 +74,15 @@ impl<'a> Refinement<'a> {
             is_thorough: true,
             steps_a_round,
             steps_left: Cell::new(FULL_ROUNDS * steps_a_round),
+        }
+    }
+
+    /// The same with a part of its steps.
+    pub fn with_share(self, share: u64) -> Self {
+        Refinement {
+            steps_a_round: self.steps_a_round / share,
+            steps_left: Cell::new(self.steps_left.get() / share),
+            ..self
         }
     }
 
@@ -186,8 +198,7 @@ impl<'a> Refinement<'a> {
             (setup, self.steps_a_round.min(self.steps_left.get()));
         let terms = Terms::new(steps);
         terms.spend(source.code.size() + target.code.size());
-        let (mut obligations, undefs) = (Obligations::new(&terms, self.consultation), Undefs::new(&terms, habits));
-        obligations.asks_in_integers = tactic.rigour == Rigour::Counting;
+        let (obligations, undefs) = (Obligations::new(&terms, self.consultation), Undefs::new(&terms, habits));
         let mut objects =
             Objects::new(&terms, &obligations, source.code.pointer_bits, source.code.null_is_valid(), images);
         objects.alignments = alignments(&target.code);
@@ -205,8 +216,8 @@ impl<'a> Refinement<'a> {
             standard: self.standard,
             asks_about_aliases: tactic.asks_about_aliases,
             loose_flags: loose_flags(&target.code),
-            merged_callees: &merged_callees(&source.code, &target.code),
-            free_zeros: RefCell::default(),
+            merged_callees: &merged_callees(source, target),
+            frees_zeros: tactic.frees_zeros,
             time: Cell::new(0),
             serial: Cell::new(0),
         };
@@ -236,6 +247,8 @@ fn tactics(source: &Function, target: &Function, partners: &Partners) -> Vec<Tac
     }
     let loads = [source, target].map(|function| loaded_types(&function.code));
     all.extend((!loads[1].is_subset(&loads[0])).then_some(Tactic { is_bytewise: true, ..PLAIN }));
+    let drops_nsz = (loose_flags(&source.code) - loose_flags(&target.code)).contains(Flags::NSZ);
+    all.extend(drops_nsz.then_some(Tactic { frees_zeros: true, ..PLAIN }));
     all
 }
 
@@ -265,13 +278,20 @@ fn loose_flags(code: &Code) -> Flags {
     code.instructions().map(|instruction| flags(&instruction.action)).collect()
 }
 
-fn merged_callees(source: &Code, target: &Code) -> FxHashSet<u64> {
-    let mut surplus: FxHashMap<u64, isize> = FxHashMap::default();
-    for (code, step) in [(source, 1), (target, -1)] {
-        code.calls()
-            .filter(|call| call.is_pure())
-            .filter_map(|call| call.symbol())
-            .for_each(|callee| *surplus.entry(callee.class).or_default() += step);
+fn merged_callees(source: &Function, target: &Function) -> FxHashMap<u64, Merging> {
+    let surplus = surplus(Pair::new(source, target).map(|function| pure_callees(function).map(|(callee, _)| callee)));
+    let mut merged: FxHashMap<u64, Merging> =
+        surplus.into_iter().filter(|&(_, more)| more > 0).map(|(callee, _)| (callee, Merging::Always)).collect();
+    for (callee, _) in pure_callees(target).filter(|&(_, is_in_loop)| is_in_loop) {
+        merged.entry(callee).and_modify(|merging| *merging = Merging::WithinATurn);
     }
-    surplus.into_iter().filter(|&(_, more)| more > 0).map(|(class, _)| class).collect()
+    merged
+}
+
+/// For each pure call, the class of its callee and whether it is in a loop.
+fn pure_callees(function: &Function) -> impl Iterator<Item = (u64, bool)> {
+    function.code.blocks.iter_enumerated().flat_map(move |(id, block)| {
+        let calls = block.instructions.iter().filter_map(Instruction::call).filter(|call| call.is_pure());
+        calls.filter_map(move |call| Some((call.symbol()?.class, function.graph.innermost[id].is_some())))
+    })
 }

@@ -36,6 +36,8 @@ pub struct Solver {
     process: Option<Process>,
     /// The theory in which the next question can be asked without a reset.
     session: Option<Theory>,
+    /// Its count of work since the last reset.
+    work_done: u64,
 }
 
 struct Process {
@@ -48,7 +50,7 @@ struct Process {
 impl Solver {
     /// The process starts with the first question. `command` is the program and any arguments.
     pub fn new(command: &[String]) -> Self {
-        Solver { command: command.to_vec(), process: None, session: None }
+        Solver { command: command.to_vec(), process: None, session: None, work_done: 0 }
     }
 
     /// Fails if the program cannot be started. Otherwise it says whether it answers two easy questions rightly.
@@ -66,9 +68,12 @@ impl Solver {
         self.session = None;
     }
 
-    /// `limit` is in the solver's own units of work.
-    pub fn check(&mut self, script: &Script, manner: Manner, limit: u64) -> Result<Answer, Fault> {
-        self.ask(&script.text, script.theory, manner, limit, PATIENCE)
+    /// `limit` is in the solver's own units of work. It also says how many it took, if the solver tells.
+    pub fn check(&mut self, script: &Script, manner: Manner, limit: u64) -> Result<(Answer, Option<u64>), Fault> {
+        let answer = self.ask(&script.text, script.theory, manner, limit, PATIENCE)?;
+        let count = self.converse("(get-info :rlimit)\n".to_owned(), |process| process.line(PATIENCE))?;
+        let count = count.trim().strip_prefix("(:rlimit ").and_then(|rest| rest.strip_suffix(')')?.parse::<u64>().ok());
+        Ok((answer, count.map(|count| count.saturating_sub(std::mem::replace(&mut self.work_done, count)))))
     }
 
     fn ask(
@@ -84,7 +89,8 @@ impl Solver {
         let logic = match theory {
             Theory::Bits if session.is_some() || script.contains("(declare-fun f") => "(set-logic QF_UFBV)",
             Theory::Bits => "(set-logic QF_BV)",
-            Theory::Integers => "(set-logic QF_UFLIA)",
+            // Z3's newer arithmetic can go on for minutes without counting its work.
+            Theory::Integers => "(set-option :smt.arith.solver 2)(set-logic QF_UFLIA)",
             Theory::Floats => "",
         };
         let opening = match session {
@@ -93,14 +99,24 @@ impl Solver {
             None => format!("{RESET}{logic}"),
         };
         self.session = session;
+        if opening.starts_with(RESET) {
+            self.work_done = 0;
+        }
         let question = format!(
             "{opening}\n{script}(set-option :reproducible-resource-limit {limit})(check-sat)(set-option :reproducible-resource-limit 0)\n"
         );
-        self.converse(question, |process| match process.line(patience)?.trim() {
-            "unsat" => Ok(Answer::Impossible),
-            "sat" => Ok(Answer::Possible),
-            "unknown" => Ok(Answer::Undecided),
-            other => Err(format!("answered `{}`", other.chars().take(80).collect::<String>())),
+        self.converse(question, |process| {
+            let mut line = process.line(patience)?;
+            // Another solver says so of Z3's option.
+            if line.trim() == "unsupported" {
+                line = process.line(patience)?;
+            }
+            match line.trim() {
+                "unsat" => Ok(Answer::Impossible),
+                "sat" => Ok(Answer::Possible),
+                "unknown" => Ok(Answer::Undecided),
+                other => Err(format!("answered `{}`", other.chars().take(80).collect::<String>())),
+            }
         })
     }
 

@@ -1,9 +1,9 @@
 //! The verdict on one function.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::sync::Arc;
 
-use super::code::{Action, Code, Place, Symbol};
+use super::code::{Action, Code, Operand, Place, Symbol};
 use super::encode::Standard;
 use super::failure::{Failure, Problem};
 use super::log::log;
@@ -18,6 +18,10 @@ use crate::pair::{Pair, Side};
 
 /// The converse fails for a good reason far more often than for want of effort, so it gets this part of the solver's.
 const CONVERSE_SHARE: u64 = 4;
+/// An input on which the converse fails only adds to the reason.
+const REASON_SHARE: u64 = 16;
+const SEARCH_SHARE: u64 = 4;
+const AGREEMENT_SHARE: u64 = 4;
 
 pub struct Judgement {
     pub proof: Proof,
@@ -30,6 +34,8 @@ pub struct Judge<'a, 'm> {
     functions: Functions,
     subjects: Pair<Subject<'m>>,
     consultation: Consultation<'a>,
+    /// By the target, the two as they are first prepared for a proof.
+    likeliest: Pair<OnceCell<Option<Pair<Code>>>>,
     effort: u32,
 }
 
@@ -42,11 +48,15 @@ impl<'a, 'm> Judge<'a, 'm> {
         effort: u32,
     ) -> Option<Self> {
         let subjects = Pair::from_fn(|side| program.units[side].subject(functions[side])).both()?;
-        Some(Judge { program, functions, subjects, consultation: Consultation::new(solver, effort), effort })
+        let (consultation, likeliest) = (Consultation::new(solver, effort), Pair::from_fn(|_| OnceCell::new()));
+        Some(Judge { program, functions, subjects, consultation, likeliest, effort })
     }
 
     pub fn judge(&self) -> Judgement {
         log!("proving @{}", self.subjects.left.module.name(self.functions.left));
+        if let Ok(codes) = self.program.codes(self.functions) {
+            self.consultation.allow_for(codes.right.size().saturating_sub(2 * codes.left.size()));
+        }
         match self.replace_by(Side::Right, Standard::Refines) {
             Ok(grounds) => {
                 let proof = self.when_proved(&grounds);
@@ -86,7 +96,11 @@ impl<'a, 'm> Judge<'a, 'm> {
             Ok(_) => Proof::new(Verdict::Equivalent, None),
             Err(failure @ Failure { problem: Problem::Solver(_), .. }) => unknown(self.reason(&failure, Side::Left)),
             Err(failure) => {
-                match witness::broken_promise(self.subjects.as_ref(), &self.search(Side::Left), self.effort) {
+                match witness::broken_promise(
+                    self.subjects.as_ref(),
+                    &self.search(Side::Left, REASON_SHARE),
+                    self.effort,
+                ) {
                     Some(found) => with_witness(Verdict::Refines, found),
                     None => Proof::new(
                         Verdict::Refines,
@@ -102,11 +116,11 @@ impl<'a, 'm> Judge<'a, 'm> {
         if matches!(failure.problem, Problem::Solver(_) | Problem::Unparsed) {
             return unknown(reason);
         }
-        self.consultation.renew(CONVERSE_SHARE);
-        let hints = if failure.problem == Problem::Effort { Hints::default() } else { self.search(Side::Right) };
+        let hints =
+            if failure.problem == Problem::Effort { Hints::default() } else { self.search(Side::Right, SEARCH_SHARE) };
         let found = witness::difference(self.subjects.as_ref(), &hints, self.effort);
         let may_agree = failure.problem.is_open() && !found.as_ref().is_ok_and(|found| found.both_defined);
-        self.consultation.renew(2);
+        self.consultation.renew(AGREEMENT_SHARE);
         let agrees_where_defined = may_agree
             && self
                 .replace_by(Side::Right, Standard::AgreesWhereDefined)
@@ -154,7 +168,7 @@ impl<'a, 'm> Judge<'a, 'm> {
         codes.as_ref().map(|code| {
             let images = code
                 .operands()
-                .filter(|operand| matches!(operand, super::code::Operand::Symbol(symbol) if has_image(symbol)))
+                .filter(|operand| matches!(operand, Operand::Symbol(symbol) if has_image(symbol)))
                 .count();
             (
                 code.size(),
@@ -170,18 +184,19 @@ impl<'a, 'm> Judge<'a, 'm> {
         Ok(Refinement::new(&self.consultation, standard, codes.left.size() + codes.right.size(), self.effort))
     }
 
-    fn likeliest(&self, target: Side) -> Option<(Refinement<'_>, Pair<Code>)> {
-        let reach = *self.program.reaches(self.functions, target).first()?;
-        Some((
-            self.refinement(Standard::Refines).ok()?,
-            self.program.prepare(self.functions, target, reach, Standard::Refines).ok()?.codes,
-        ))
+    fn likeliest(&self, target: Side) -> Option<(Refinement<'_>, &Pair<Code>)> {
+        let prepare = || {
+            let reach = *self.program.reaches(self.functions, target).first()?;
+            Some(self.program.prepare(self.functions, target, reach, Standard::Refines).ok()?.codes)
+        };
+        Some((self.refinement(Standard::Refines).ok()?, self.likeliest[target].get_or_init(prepare).as_ref()?))
     }
 
-    fn search(&self, target: Side) -> Hints {
+    fn search(&self, target: Side, share: u64) -> Hints {
+        self.consultation.renew(share);
         log!("searching");
         let search = |(refinement, codes): (Refinement, _)| {
-            refinement.search(&codes, &|symbol| self.program.image(symbol, Context::None))
+            refinement.with_share(share / 2).search(codes, &|symbol| self.program.image(symbol, Context::None))
         };
         self.likeliest(target).map(search).unwrap_or_default()
     }
@@ -189,7 +204,7 @@ impl<'a, 'm> Judge<'a, 'm> {
     /// What may lie behind a failure that no witness explains.
     fn advice(&self, failure: &Failure) -> Option<&'static str> {
         const MOST_BYTES: u128 = 16;
-        let (mut refinement, mut codes) = self.likeliest(Side::Right).filter(|_| failure.problem.is_open())?;
+        let (mut refinement, codes) = self.likeliest(Side::Right).filter(|_| failure.problem.is_open())?;
         let is_small_copy = |action: &Action| matches!(action, Action::Transfer { length, .. } if length.constant().is_some_and(|length| length <= MOST_BYTES));
         let small_copies = self
             .program
@@ -201,6 +216,7 @@ impl<'a, 'm> Judge<'a, 'm> {
                 "a small `memcpy` seems to have become a load and a store, which spread a poison byte and lose provenance",
             );
         }
+        let mut codes = codes.clone();
         let parameters = &mut Arc::make_mut(&mut codes.left.attributes).parameters;
         let had_all = parameters.iter().all(|parameter| parameter.is_noundef);
         parameters.iter_mut().for_each(|parameter| parameter.is_noundef = true);

@@ -98,6 +98,19 @@ impl Graph {
         is_reached
     }
 
+    /// Which blocks can come before one, likewise.
+    pub fn upstream(&self, end: BlockId) -> IndexVec<BlockId, bool> {
+        let (mut leads_there, mut pending) = (index_vec![false; self.positions.len()], vec![end]);
+        while let Some(block) = pending.pop() {
+            if !std::mem::replace(&mut leads_there[block], true) {
+                pending.extend(
+                    self.predecessors[block].iter().filter(|&&from| self.positions[from] < self.positions[block]),
+                );
+            }
+        }
+        leads_there
+    }
+
     /// The blocks of a loop that every whole turn goes through, in order.
     pub fn spine(&self, code: &Code, cycle: LoopId) -> Vec<BlockId> {
         let (Loop { header, blocks, .. }, mut spine, mut furthest) = (&self.loops[cycle], Vec::new(), 0);

@@ -11,6 +11,7 @@ mod print;
 mod symbol;
 mod tbaa;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use index_vec::IndexVec;
@@ -229,6 +230,23 @@ impl Code {
     /// Whether an object can be at address 0.
     pub fn null_is_valid(&self) -> bool {
         self.attributes.has("null_pointer_is_valid")
+    }
+
+    /// The slots that are dead until their lifetimes start.
+    pub fn started_slots(&self) -> BTreeSet<SlotId> {
+        let started = |each: &Instruction| match each.action {
+            Action::Lifetime { slot, starts: true } => Some(slot),
+            _ => None,
+        };
+        self.instructions().filter_map(started).collect()
+    }
+
+    /// Keeps some slots dead whose starts may have been taken out.
+    pub fn mark_dead_unless_started(&mut self, slots: &BTreeSet<SlotId>) {
+        let place = self.header_place();
+        let end = |&slot| Instruction { action: Action::Lifetime { slot, starts: false }, place };
+        let ends: Vec<Instruction> = slots.difference(&self.started_slots()).map(end).collect();
+        self.blocks[ENTRY].instructions.splice(0..0, ends);
     }
 
     /// Puts what `replace` emits in the place of each instruction. It hands back one that is to stay.

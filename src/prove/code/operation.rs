@@ -106,6 +106,13 @@ pub enum FloatOperation {
     IsOfClass(u32),
     /// What it gives for less, equal, greater and unordered operands.
     Compare([bool; 4]),
+    /// `llvm.minnum`, `llvm.maximum` and their kin. Some of them pass over a NaN. What two zeros give is not
+    /// modelled, but depends on `orders_zeros`.
+    Extreme {
+        is_greatest: bool,
+        skips_nan: bool,
+        orders_zeros: bool,
+    },
     /// The operand, with either sign if it is zero.
     Loosen,
 }

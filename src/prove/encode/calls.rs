@@ -4,7 +4,7 @@ use super::accesses::labels;
 use super::encoder::Encoder;
 use super::observer::Observer;
 use super::state::State;
-use super::world::World;
+use super::world::{Merging, World};
 use crate::prove::code::{Call, Callee, Captures, Parameter, Promises, ScalarType};
 use crate::prove::failure::Outcome;
 use crate::prove::meaning::Value;
@@ -216,16 +216,29 @@ fn add_shared_effects(world: &World, invocation: &Invocation, results: &[Value],
 /// A pure call may still make a choice, as by `freeze`, so two of the source's give the same only if that is needed.
 fn results_of_pure_call(world: &World, state: &State, invocation: &Invocation) -> Vec<Value> {
     let (terms, call) = (world.terms, invocation.call);
-    let is_merged = call
-        .symbol()
-        .map_or(matches!(call.callee, Callee::Spelled), |symbol| world.merged_callees.contains(&symbol.class));
+    let merging = match call.symbol() {
+        Some(symbol) => world.merged_callees.get(&symbol.class).copied(),
+        None => matches!(call.callee, Callee::Spelled).then_some(Merging::Always),
+    };
     let memories: Vec<Memory> =
         invocation.regions(world).into_iter().map(|region| invocation.memory_read(world, state, region)).collect();
     let values = invocation.passed.iter().map(|each| each.value).chain(invocation.callee);
     let operands: Vec<Term> = values.clone().flat_map(|value| [value.bits, value.provenance, value.poison]).collect();
-    let (since, serial): (Time, u32) = if is_merged { (0, 0) } else { (state.turn, world.next_serial()) };
+    let (since, serial): (Time, u32) = match merging {
+        Some(Merging::Always) => (0, 0),
+        Some(Merging::WithinATurn) => (state.turn, 0),
+        None => (state.turn, world.next_serial()),
+    };
     let time = memories.iter().map(|&memory| world.memories.birth(memory)).fold(since, Time::max);
-    let key = (&call.key, call.arguments.iter().map(|argument| &argument.key).collect::<Vec<_>>(), memories, serial);
+    // Calls whose operands are only equal must be free to differ, since the target may take both.
+    let spelling = call.symbol().map(|_| &operands);
+    let key = (
+        spelling,
+        &call.key,
+        call.arguments.iter().map(|argument| &argument.key).collect::<Vec<_>>(),
+        memories,
+        serial,
+    );
     let takes_poison = terms.any(values.clone().map(|value| terms.not(value.is_defined(terms))));
     let result = |(lane, &ty): (usize, &ScalarType)| {
         let value = Value::unknown(terms, time, "pure result", (&key, lane), &operands, ty);

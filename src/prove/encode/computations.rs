@@ -1,5 +1,7 @@
 //! Operations: [`meaning`] says what they give, and this adds what their operands' being `undef` makes of that.
 
+use std::borrow::Cow;
+
 use smallvec::SmallVec;
 
 use super::encoder::Encoder;
@@ -7,12 +9,12 @@ use super::observer::{Frozen, Observer};
 use super::state::State;
 use super::storage::Role;
 use super::world::{Standard, World};
-use crate::prove::code::{Flags, Operation, ScalarType};
+use crate::prove::code::{Flags, FloatOperation, Operation, ScalarType};
 use crate::prove::failure::Outcome;
 use crate::prove::meaning::objects::Escape;
 use crate::prove::meaning::{self, Value};
 use crate::prove::obligations::Depth;
-use crate::prove::terms::FALSE;
+use crate::prove::terms::{FALSE, FloatOperator};
 
 pub type Operands = SmallVec<[Value; 3]>;
 
@@ -58,8 +60,11 @@ pub fn compute<'t>(
     }
     let (operation, has_free_zero) = with_usable_flags(world, operation);
     let mut value = meaning::apply(terms, world.objects, &operation, &operands, ty);
-    if has_free_zero {
-        world.free_zeros.borrow_mut().insert(value.bits);
+    if let Operation::Float(_, format, _) = *operation
+        && has_free_zero
+        && world.frees_zeros
+    {
+        value.bits = meaning::float::with_either_zero(terms, format, value.bits, world.time.get(), world.next_serial());
     }
     if looked_at == 0 && !operands.is_empty() || ty == ScalarType::Handle {
         return Ok(value);
@@ -73,7 +78,7 @@ pub fn compute<'t>(
 }
 
 /// The operation with only those fast-math flags that the target has anywhere, and whether that took `nsz` away.
-fn with_usable_flags<'o>(world: &World, operation: &'o Operation) -> (std::borrow::Cow<'o, Operation>, bool) {
+fn with_usable_flags<'o>(world: &World, operation: &'o Operation) -> (Cow<'o, Operation>, bool) {
     match *operation {
         Operation::Float(inner, format, flags) if !world.loose_flags.contains(flags) => {
             let usable = flags & world.loose_flags;
@@ -81,11 +86,13 @@ fn with_usable_flags<'o>(world: &World, operation: &'o Operation) -> (std::borro
                 && usable.is_empty()
                 && !matches!(
                     inner,
-                    crate::prove::code::FloatOperation::Compare(_) | crate::prove::code::FloatOperation::IsOfClass(_)
+                    FloatOperation::Compare(_)
+                        | FloatOperation::IsOfClass(_)
+                        | FloatOperation::Arithmetic(FloatOperator::ToInteger(..) | FloatOperator::Resize(_))
                 );
-            (std::borrow::Cow::Owned(Operation::Float(inner, format, usable)), frees_zero)
+            (Cow::Owned(Operation::Float(inner, format, usable)), frees_zero)
         }
-        _ => (std::borrow::Cow::Borrowed(operation), false),
+        _ => (Cow::Borrowed(operation), false),
     }
 }
 

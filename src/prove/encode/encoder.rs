@@ -61,10 +61,7 @@ impl<'t> Encoder<'t> {
             variables: self.needed_by(ENTRY),
         };
         // A slot whose lifetime has a start is dead until then.
-        let started = code.instructions().filter_map(|each| {
-            if let Action::Lifetime { slot, starts: true } = each.action { Some(slot) } else { None }
-        });
-        let mut dead = Vec::from_iter(FxHashSet::from_iter(started));
+        let mut dead = Vec::from_iter(code.started_slots());
         dead.sort_unstable_by_key(|&slot| world.storage.owner(self.function.role, slot));
         dead.into_iter().for_each(|slot| self.mark_lifetime(&mut state, slot, false));
         state
@@ -78,6 +75,9 @@ impl<'t> Encoder<'t> {
 
     pub fn run(&mut self, observer: &mut dyn Observer<'t>, id: BlockId, mut state: State) -> Result<Edges, Failure> {
         let (terms, block) = (self.world.terms, &self.function.code.blocks[id]);
+        if self.function.graph.predecessors[id].len() > 1 && self.function.graph.loop_headed_by(id).is_none() {
+            observer.joined(&mut state);
+        }
         for (&variable, value) in self.function.live.0[id].iter().zip(std::mem::take(&mut state.variables)) {
             self.values[variable] = value;
         }

@@ -17,4 +17,4 @@ pub use encoder::{Edges, Encoder};
 pub use observer::{Access, Counterpart, Frozen, Observer};
 pub use state::{Junction, State};
 pub use storage::{Function, Role, Storage};
-pub use world::{Standard, World};
+pub use world::{Merging, Standard, World};

@@ -14,6 +14,9 @@ pub trait Observer<'t> {
     /// The behaviour is undefined unless a condition holds. `cause` says how it may fail to.
     fn require(&mut self, state: &State, condition: Term, cause: &'static str) -> Outcome<()>;
 
+    /// Several paths have met.
+    fn joined(&mut self, state: &mut State);
+
     /// `other_bits` would do as well, unless the value is poison.
     fn computed(&mut self, state: &State, value: Value, other_bits: Option<Term>) -> Value;
 

@@ -39,6 +39,8 @@ impl State {
         if states.len() <= 1 {
             return states.pop();
         }
+        // So that it makes no difference in which order the paths were run.
+        states.sort_by_key(|state| state.path);
         let (terms, first) = (world.terms, &states[0]);
         let junction = Junction::new(terms, states.iter().map(|state| state.path));
         terms.spend(states.len() * (first.variables.len() + first.memory.len()) / 4);

@@ -1,8 +1,8 @@
 //! What the two functions share while they run.
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 use super::storage::{Function, Role, Storage};
 use crate::prove::code::{Flags, Promises, ScalarType, SlotId};
@@ -21,6 +21,14 @@ pub enum Standard {
     AgreesWhereDefined,
 }
 
+/// Which pure calls with the same arguments the source lets give the same.
+#[derive(Clone, Copy)]
+pub enum Merging {
+    Always,
+    /// The target makes such a call in a loop, and may get another result in each turn.
+    WithinATurn,
+}
+
 pub struct World<'t> {
     pub terms: &'t Terms,
     pub obligations: &'t Obligations<'t>,
@@ -35,11 +43,10 @@ pub struct World<'t> {
     pub asks_about_aliases: bool,
     /// The fast-math flags that the target has anywhere. The source need not use the licence of any other.
     pub loose_flags: Flags,
-    /// The classes of the callees whose pure calls the target has fewer of. The source lets those give the same for
-    /// the same arguments.
-    pub merged_callees: &'t FxHashSet<u64>,
-    /// The source's results that may be either zero, if they are one.
-    pub free_zeros: RefCell<FxHashSet<Term>>,
+    /// The classes of the callees whose pure calls the target has fewer of.
+    pub merged_callees: &'t FxHashMap<u64, Merging>,
+    /// Whether the source uses an `nsz` that the target has nowhere, to give either zero.
+    pub frees_zeros: bool,
     /// The number of the last event.
     pub time: Cell<Time>,
     /// For the unknowns that must be like no other.
@@ -72,15 +79,13 @@ impl World<'_> {
             let is_copy = parameter.by_value.is_some();
             let frees_nothing =
                 attributes.promises.contains(Promises::NOFREE | Promises::NOSYNC) || attributes.memory.writes == 0;
-            let kind = match is_copy || has(Promises::NOALIAS) {
-                true => Kind::Restricted { is_dead_at_return: is_copy || has(Promises::DEAD_ON_RETURN) },
-                false => Kind::Foreign,
-            };
+            let kind = if is_copy || has(Promises::NOALIAS) { Kind::Restricted } else { Kind::Foreign };
+            let is_dead_at_return = is_copy || has(Promises::DEAD_ON_RETURN);
             let can_be_freed = !(frees_nothing
                 || is_copy
                 || has(Promises::NOALIAS | Promises::READONLY)
                 || has(Promises::NOALIAS | Promises::NOFREE));
-            self.objects.add(value.provenance, Object { can_be_freed, ..Object::new(kind) });
+            self.objects.add(value.provenance, Object { can_be_freed, is_dead_at_return, ..Object::new(kind) });
         }
         let is_noundef = parameter.is_noundef || !parameter.dereferenceable.is_empty();
         match ty {

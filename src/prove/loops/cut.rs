@@ -1,24 +1,23 @@
 //! A cut point: the states of two loops at the start of any turn, and the check that a turn leads back to such states.
 
 use std::collections::BTreeSet;
-use std::rc::Rc;
 
 use super::guesses::{AboutLoop, Guesses, Holder, Rigour};
 use super::head::{Carried, Head, Parts};
-use super::invariants::Invariants;
+use super::invariants::{Invariants, bounds, turn_limits};
 use super::memory::{Effects, covers, summary};
 use super::reductions;
-use super::trial::{Motion, Trial, carried, extension};
+use super::trial::{Motion, Trial, carried, extension, recomputed};
 use crate::prove::analysis::LoopId;
 use crate::prove::code::{Action, ScalarType};
 use crate::prove::encode::{Encoder, Role, Standard, State, World};
 use crate::prove::failure::{Failure, Mismatch, Problem};
 use crate::prove::log::log;
-use crate::prove::matching::{Checker, Made, Moment, Step, cover, same_clock, same_memory};
+use crate::prove::matching::{Checker, Made, Moment, cover, same_clock, same_memory};
 use crate::prove::meaning::Value;
-use crate::prove::memory::{Clobber, Content, Footprint, History, Labels, Location, Memory, Region, SHARED};
+use crate::prove::memory::{Clobber, Content, Footprint, History, Location, Memory, Region, SHARED, Write};
 use crate::prove::obligations::Depth;
-use crate::prove::terms::{Sign, Time};
+use crate::prove::terms::{Sign, TRUE, Time};
 
 const SOURCE: usize = Role::Source as usize;
 const TARGET: usize = Role::Target as usize;
@@ -52,6 +51,8 @@ struct Forgotten {
 enum Seat {
     Variable(usize),
     Cell(usize),
+    /// A place that the source loads from, and that stays in memory.
+    Loaded(Cell),
 }
 
 pub struct Cut {
@@ -111,6 +112,7 @@ impl Cut {
         let mut states = entries.each_ref().map(|entry| entry.state.clone());
         let mut all: [Vec<(Carried, Seat)>; 2] =
             ROLES.map(|role| cut.variables(world, role, &entries[role as usize], trials[role as usize].as_ref()));
+        let mut loaded = Vec::new();
         for (region, is_common) in written {
             let owners = ROLES.into_iter().filter(|&role| {
                 if is_common { role == Role::Source } else { effects[role as usize].written.contains(&region) }
@@ -145,6 +147,18 @@ impl Cut {
                         ));
                     }
                 }
+                if let Some(trial) = trials[SOURCE].as_ref().filter(|_| role == Role::Source && about.coarse.is_empty())
+                {
+                    for cell in cut.loaded_places(world, trial, region) {
+                        let [on_entry, value] =
+                            [before, memory].map(|memory| world.memories.read(memory, &cell.place, cell.ty));
+                        let key = (Role::Source, Holder::Loaded(loaded.len()));
+                        loaded.extend(
+                            (value != on_entry)
+                                .then(|| (Carried::loaded(key, cell.ty, on_entry, value), Seat::Loaded(cell))),
+                        );
+                    }
+                }
                 cut.forgotten.push(Forgotten { role, region, is_common, clobber, memory });
             }
         }
@@ -154,18 +168,30 @@ impl Cut {
         } else {
             Vec::new()
         };
-        let (carried, seats): (Vec<Carried>, Vec<_>) = all
+        let (carried, seats): (Vec<Carried>, Vec<_>) = loaded
             .into_iter()
-            .flatten()
+            .chain(all.into_iter().flatten())
             .map(|(carried, seat)| (carried.key.0, carried, seat))
             .map(|(role, carried, seat)| (carried, (role, seat)))
             .unzip();
         let mut head = Head::new(&checker.refiner, rigour, time, carried, reductions);
         cut.seats = seats;
         head.guess(attempt, about);
-        if let ([Some(source), Some(target)], Rigour::Counting) = (&trials, rigour) {
-            cut.invariants = Invariants::guess(world, &head, &[(source, stride), (target, 1)], attempt, about);
-        }
+        cut.invariants = match (&trials, rigour) {
+            ([Some(source), Some(target)], Rigour::Counting) => {
+                let mut candidates = turn_limits(world, &head, [(source, stride), (target, 1)]);
+                candidates.extend(bounds(world, &head, source, !candidates.is_empty()));
+                Invariants::guess(world, &head, candidates, attempt, about)
+            }
+            ([Some(source), _], _) => Invariants::guess(
+                world,
+                &head,
+                bounds(world, &head, source, false),
+                attempt.at_most(Depth::Logic),
+                about,
+            ),
+            _ => Invariants::none(),
+        };
         cut.take_seats(world, &head, &mut states, effects.iter().any(|each| each.frees));
         cut.head.set(Some(head.put_aside()));
         for invariant in cut.invariants.all() {
@@ -190,8 +216,10 @@ impl Cut {
     fn variables(&self, world: &World, role: Role, entry: &Entry, trial: Option<&Trial>) -> Vec<(Carried, Seat)> {
         let (terms, function) = (world.terms, world.function(role));
         let turns = if role == Role::Source { self.stride } else { 1 };
+        let recomputed = recomputed(function, entry.cycle);
         let variable = |(index, variable): (usize, _)| {
             let motion = match trial.map_or(Motion::Other, |trial| trial.motions[index]) {
+                _ if recomputed.contains(&variable) => Motion::None,
                 Motion::Step(step) => Motion::Step(terms.multiply(step, terms.constant_like(turns as i128, step))),
                 other => other,
             };
@@ -212,25 +240,40 @@ impl Cut {
             .iter()
             .flat_map(|again| world.memories.between(trial.head.memory[region], again.memory[region]));
         for history in histories {
-            let History::Write(_, crate::prove::memory::Write { to, content: Content::Value(value) }) = &*history
+            let History::Write(_, Write { to, content: Content::Value(value) }) = &*history else {
+                continue;
+            };
+            let overlaps = |cell: &Cell| cell.place.overlap(terms, to) == Some(TRUE);
+            if to.birth(terms) < trial.time && !self.cells[first..].iter().any(overlaps) {
+                self.cells.extend(trial.in_every_turn(world, region, to).map(|place| Cell {
+                    region,
+                    place,
+                    ty: value.ty(terms),
+                }));
+            }
+        }
+    }
+
+    /// The other places that a turn loads from and that never move. GVN keeps such a one in a variable as well.
+    fn loaded_places(&self, world: &World, trial: &Trial, region: Region) -> Vec<Cell> {
+        const MOST_PLACES: usize = 12;
+        let mut all: Vec<Cell> = Vec::new();
+        for Made { access, loaded, memory } in trial.trace.accesses.all.iter().map(|step| &step.what) {
+            let place = access.location();
+            let Some((ty, _)) = loaded.filter(|_| access.region == region && place.birth(world.terms) < trial.time)
             else {
                 continue;
             };
-            let overlaps = |cell: &Cell| cell.place.overlap(terms, to) == Some(crate::prove::terms::TRUE);
-            if to.birth(terms) < trial.time && !self.cells[first..].iter().any(overlaps) {
-                // What a store claims holds only if it is made.
-                let is_certain = |step: &Rc<Step<Made>>| {
-                    (step.path, step.barrier) == (trial.head.path, trial.head.barrier)
-                        && step.what.access.location() == *to
-                };
-                let labels = if trial.trace.accesses.all.iter().any(is_certain) {
-                    to.labels.before(terms, trial.time)
-                } else {
-                    Labels::default()
-                };
-                self.cells.push(Cell { region, place: Location { labels, ..to.clone() }, ty: value.ty(terms) });
+            let Some(place) = trial.in_every_turn(world, region, &place) else { continue };
+            let may_meet = |cell: &Cell| world.memories.may_alias(*memory, &cell.place.footprint(), &place.footprint());
+            if all.len() < MOST_PLACES
+                && !all.iter().any(|cell| (cell.place.address, cell.ty) == (place.address, ty))
+                && !self.cells.iter().any(|cell| cell.region == region && may_meet(cell))
+            {
+                all.push(Cell { region, place, ty });
             }
         }
+        all
     }
 
     /// Puts the values of a head into the states, which have passed the loops' event.
@@ -245,6 +288,7 @@ impl Cut {
                     state.memory[*region] =
                         world.memories.write(state.memory[*region], place.clone(), Content::Cell(own.value));
                 }
+                Seat::Loaded(_) => {}
             }
         }
         self.forgotten.iter_mut().for_each(|each| each.memory = states[each.role as usize].memory[each.region]);
@@ -275,16 +319,21 @@ impl Cut {
 
         let (states, attempt, head) =
             ([theirs, &*own], own.attempt(Depth::Full), Head::resume(&checker.refiner, parts));
-        let next = |(role, seat): &(Role, Seat)| match *seat {
-            Seat::Variable(index) => states[*role as usize].variables[index],
-            Seat::Cell(index) => {
-                let Cell { region, place, ty } = &self.cells[index];
-                world.memories.read(states[*role as usize].memory[*region], place, *ty)
+        let next = |(role, seat): &(Role, Seat)| {
+            let state = states[*role as usize];
+            let read = |Cell { region, place, ty }: &Cell| world.memories.read(state.memory[*region], place, *ty);
+            match seat {
+                Seat::Variable(index) => state.variables[*index],
+                Seat::Cell(index) => read(&self.cells[*index]),
+                Seat::Loaded(cell) => read(cell),
             }
         };
         let next: Vec<Value> = self.seats.iter().map(|seat| next(seat).on_path(terms, own.path)).collect();
         head.revise(attempt, about, &next);
-        self.invariants.revise(world, &head, attempt, about, &next);
+        // An invariant excuses poison, so it may hold once a variable is allowed to be that.
+        if about.flaws == before.flaws {
+            self.invariants.revise(world, &head, attempt, about, &next);
+        }
         self.revise_writes(world, about, states);
         if *about != before {
             guesses.is_revised = true;
@@ -356,6 +405,11 @@ fn stride(world: &World, effects: &[Effects; 2], trials: [&Trial; 2]) -> usize {
         {
             ratio
         }
-        _ => by_steps(true).min().or(by_effects).or_else(|| by_steps(false).min()).unwrap_or(1),
+        _ => by_steps(true)
+            .min()
+            .or(by_effects)
+            .or_else(|| by_steps(false).min())
+            .or(by_count(|each| each.exits))
+            .unwrap_or(1),
     }
 }

@@ -16,7 +16,8 @@ use crate::prove::terms::Sign;
 pub enum Rigour {
     /// Variables that enter with one value stay equal.
     Plain,
-    /// Also what a loop writes, and what its first turn shows. That is what moving code out of a loop rests on.
+    /// Also what a loop reads and writes, what its first turn shows, and the bounds that need no solver. That is what
+    /// moving code out of a loop rests on.
     Careful,
     /// Also how variables go with the number of turns, and their bounds.
     Counting,
@@ -28,6 +29,8 @@ pub enum Holder {
     Variable(Variable),
     /// A place in memory, by its number among the loop's.
     Cell(usize),
+    /// Likewise, of one that stays in memory.
+    Loaded(usize),
 }
 
 pub type Key = (Role, Holder);
@@ -67,6 +70,8 @@ pub enum Claim {
     Unchanged,
     /// It goes up by the same step in each turn.
     Affine,
+    /// It is what a place in the source's memory holds.
+    Mirrors(Key),
     /// It is one of the source's, extended with this sign if it is wider.
     Follows(Key, Sign),
     /// It is what the lanes of a reduction come to. The number says which reduction.

@@ -31,6 +31,10 @@ enum Relation {
     /// It has an unknown, which it shares with its family.
     Own,
     Affine,
+    /// It is no variable, but what a place in memory holds.
+    Loaded,
+    /// A variable of the source's that is the same as such a one.
+    Mirrors(usize),
     /// It is all of these, which share one value.
     Follows(Vec<usize>, Sign),
     /// The number of a reduction, the variables of its lanes, and its start.
@@ -50,6 +54,15 @@ pub struct Head<'a, 't> {
 impl Carried {
     pub fn new(key: Key, ty: ScalarType, motion: Motion, on_entry: Value) -> Carried {
         Carried { key, ty, motion, on_entry, sign: Sign::Signed, value: on_entry, relation: Relation::Unchanged }
+    }
+
+    /// `value` is what a place in the source's memory holds at the start of any turn.
+    pub fn loaded(key: Key, ty: ScalarType, on_entry: Value, value: Value) -> Carried {
+        Carried { value, relation: Relation::Loaded, ..Carried::new(key, ty, Motion::Other, on_entry) }
+    }
+
+    fn is_loaded(&self) -> bool {
+        matches!(self.relation, Relation::Loaded)
     }
 
     /// Whether nothing but invariants says what it is.
@@ -76,7 +89,7 @@ pub struct Parts {
 }
 
 impl<'a, 't> Head<'a, 't> {
-    /// The source's variables come first.
+    /// The places that are loaded come first, and then the source's variables.
     pub fn new(
         refiner: &'a Refiner<'t>,
         rigour: Rigour,
@@ -99,13 +112,15 @@ impl<'a, 't> Head<'a, 't> {
 
     /// Gives each variable the boldest value that is not refuted, and that holds on entry.
     pub fn guess(&mut self, attempt: Attempt, about: &mut AboutLoop) {
-        for index in 0..self.carried.len() {
+        for index in self.carried.partition_point(Carried::is_loaded)..self.carried.len() {
             self.note_flaws_on_entry(attempt, about, index);
             let Carried { key, motion, on_entry, .. } = self.carried[index];
             let is_open = |claim| !about.refuted.contains(&(key, claim));
             let is_lane = self.reductions.iter().any(|reduction| matches!(key, (Role::Target, Holder::Variable(variable)) if reduction.lanes.contains(&variable)));
             let (relation, value) = if motion == Motion::None && is_open(Claim::Unchanged) {
                 (Relation::Unchanged, on_entry)
+            } else if let Some(place) = self.mirrored(attempt, about, index) {
+                (Relation::Mirrors(place), self.carried[place].value)
             } else if let Some((followed, sign)) =
                 (key.0 == Role::Target && !is_lane).then(|| self.followed(attempt, about, index)).flatten()
             {
@@ -129,6 +144,14 @@ impl<'a, 't> Head<'a, 't> {
             (self.carried[index].relation, self.carried[index].value) = (relation, value);
         }
         (0..self.reductions.len()).for_each(|number| self.guess_reduction(attempt, about, number));
+    }
+
+    fn mirrored(&self, attempt: Attempt, about: &AboutLoop, index: usize) -> Option<usize> {
+        let own = Some(&self.carried[index]).filter(|own| own.key.0 == Role::Source && own.motion == Motion::Other)?;
+        self.carried.iter().take_while(|place| place.is_loaded()).position(|place| {
+            place.on_entry.on_path(self.refiner.world.terms, attempt.case) == own.on_entry
+                && !about.refuted.contains(&(own.key, Claim::Mirrors(place.key)))
+        })
     }
 
     fn note_flaws_on_entry(&self, attempt: Attempt, about: &mut AboutLoop, index: usize) {
@@ -196,7 +219,7 @@ impl<'a, 't> Head<'a, 't> {
             let can_be_resized = matches!((own.ty, other.ty), (ScalarType::Bits(2..), ScalarType::Bits(2..)))
                 && other.value.origins == 0;
             other.key.0 == Role::Source
-                && (other.ty == own.ty || can_be_resized)
+                && (other.ty == own.ty || (can_be_resized && !other.is_loaded()))
                 && (sign == Sign::Signed || other.ty.width() < own.ty.width())
                 && !matches!(other.relation, Relation::Unchanged)
                 && !about.refuted.contains(&(own.key, Claim::Follows(other.key, sign)))
@@ -222,7 +245,12 @@ impl<'a, 't> Head<'a, 't> {
             (
                 moves_otherwise,
                 closeness,
-                (is_counter(other) != is_counter(own), other.ty != own.ty, candidate.1 != other.sign),
+                (
+                    is_counter(other) != is_counter(own),
+                    other.ty != own.ty,
+                    candidate.1 != other.sign,
+                    other.is_loaded(),
+                ),
             )
         };
         possible.sort_by_cached_key(|&candidate| rank(candidate));
@@ -311,6 +339,10 @@ impl<'a, 't> Head<'a, 't> {
                     };
                     (!is_same && !is_as_true()).then_some(Claim::Unchanged)
                 }
+                Relation::Loaded => None,
+                &Relation::Mirrors(place) => {
+                    (next[index] != next[place]).then_some(Claim::Mirrors(self.carried[place].key))
+                }
                 Relation::Affine => (!self.affine(index, terms.add_constant(self.turns, 1)).is_some_and(has_bits))
                     .then_some(Claim::Affine),
                 Relation::Reduces(number, lanes, start) => {
@@ -340,7 +372,7 @@ impl<'a, 't> Head<'a, 't> {
             };
             about.refuted.extend(refuted.map(|claim| (*key, claim)));
             let is_adopted = matches!(relation, Relation::Follows(..)) && world.standard == Standard::Refines;
-            if !is_adopted && !matches!(relation, Relation::Unchanged) {
+            if !is_adopted && !matches!(relation, Relation::Unchanged | Relation::Loaded | Relation::Mirrors(_)) {
                 self.revise_flaws(attempt, about, index, next[index]);
             }
         }

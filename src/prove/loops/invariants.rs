@@ -10,20 +10,19 @@ use crate::prove::meaning::Value;
 use crate::prove::obligations::{Attempt, Depth};
 use crate::prove::terms::{FALSE, Operator, Sign, Term};
 
-/// Each with its place in the list of candidates.
-pub struct Invariants(Vec<(usize, Term)>);
+pub struct Invariants {
+    /// Each with its place in the list of candidates.
+    guessed: Vec<(usize, Term)>,
+    /// How hard they are checked.
+    depth: Depth,
+}
 
 impl Invariants {
-    /// Those that hold on entry and are not known to break. Each trial is with how many of its turns one of both is.
-    pub fn guess(
-        world: &World,
-        head: &Head,
-        trials: &[(&Trial, usize)],
-        attempt: Attempt,
-        about: &AboutLoop,
-    ) -> Invariants {
+    /// The candidates that hold on entry and are not known to break. A candidate goes by its place in the
+    /// list, so those that are not wanted are there too, as `FALSE`.
+    pub fn guess(world: &World, head: &Head, candidates: Vec<Term>, attempt: Attempt, about: &AboutLoop) -> Invariants {
         let (terms, mut seen) = (world.terms, Vec::new());
-        let mut all: Vec<(usize, Term)> = candidates(world, head, trials).into_iter().enumerate().collect();
+        let mut all: Vec<(usize, Term)> = candidates.into_iter().enumerate().collect();
         all.retain(|&(number, invariant)| {
             let is_new = !seen.contains(&invariant) && terms.value(invariant).is_none();
             seen.push(invariant);
@@ -34,20 +33,21 @@ impl Invariants {
                 && !about.broken_invariants.contains(&number)
                 && world.obligations.holds(attempt.at_most(Depth::Quick), on_entry())
         });
-        Invariants(all)
+        Invariants { guessed: all, depth: attempt.depth }
     }
 
     pub fn none() -> Invariants {
-        Invariants(Vec::new())
+        Invariants { guessed: Vec::new(), depth: Depth::Logic }
     }
 
     pub fn all(&self) -> impl Iterator<Item = Term> {
-        self.0.iter().map(|&(_, invariant)| invariant)
+        self.guessed.iter().map(|&(_, invariant)| invariant)
     }
 
     /// Gives up those that may not hold at the start of the next turn.
     pub fn revise(&self, world: &World, head: &Head, attempt: Attempt, about: &mut AboutLoop, next: &[Value]) {
-        for &(number, invariant) in &self.0 {
+        let attempt = attempt.at_most(self.depth);
+        for &(number, invariant) in &self.guessed {
             let afterwards = head.instantiate(invariant, world.terms.add_constant(head.turns, 1), next.iter().copied());
             let is_about_count = world.terms.unknowns(invariant).contains(&head.turns);
             if !world
@@ -60,14 +60,19 @@ impl Invariants {
     }
 }
 
-/// The list is as long whatever else is guessed, so that a place in it means the same in each round.
-fn candidates(world: &World, head: &Head, trials: &[(&Trial, usize)]) -> Vec<Term> {
+/// That a loop has not gone round more often than it counts. Each trial is with how many of its turns one of both is.
+pub fn turn_limits(world: &World, head: &Head, trials: [(&Trial, usize); 2]) -> Vec<Term> {
     let (terms, mut all) = (world.terms, Vec::new());
-    for &(trial, stride) in trials {
+    for (trial, stride) in trials {
         let turns = terms.multiply(head.turns, terms.constant(stride as u128, TURN_BITS));
         all.extend(counts(world, trial).into_iter().map(|count| terms.at_most(Sign::Unsigned, turns, count)));
     }
-    let (is_counted, limits) = (!all.is_empty(), limits(world, trials[0].0));
+    all
+}
+
+/// The signs and the limits of the variables. `is_counted` says whether a limit on the turns tells those of counters.
+pub fn bounds(world: &World, head: &Head, source: &Trial, is_counted: bool) -> Vec<Term> {
+    let (terms, limits, mut all) = (world.terms, limits(world, source), Vec::new());
     for (index, own) in head.carried.iter().enumerate().filter(|(_, own)| matches!(own.ty, ScalarType::Bits(2..))) {
         let (value, first) = (own.value.bits, own.on_entry.bits);
         let is_plain = own.value.origins == 0 && own.key.0 == Role::Source;

@@ -19,6 +19,8 @@ pub struct Effects {
     pub events: usize,
     pub stores: usize,
     pub loads: usize,
+    /// The blocks that it can be left from.
+    pub exits: usize,
 }
 
 pub fn actions(function: &Function, cycle: LoopId) -> impl Iterator<Item = &Action> {
@@ -61,7 +63,9 @@ impl Effects {
                 _ => {}
             }
         }
-        world.terms.spend(function.graph.loops[cycle].blocks.len());
+        let blocks = &function.graph.loops[cycle].blocks;
+        effects.exits = blocks.iter().filter(|&&block| function.graph.exits_at(&function.code, cycle, block)).count();
+        world.terms.spend(blocks.len());
         effects
     }
 

@@ -13,8 +13,8 @@ use crate::prove::terms::{FALSE, Term};
 
 pub struct OpenLoop {
     pub cycle: LoopId,
-    /// How many loops of the target's are yet to keep step with it.
-    pub partners_left: usize,
+    /// The loops of the target's that are yet to keep step with it.
+    pub partners: Vec<LoopId>,
     /// The blocks that must wait for it.
     pub downstream: IndexVec<BlockId, bool>,
     /// One from where the source came to the loop, and one from each cut point since.

@@ -10,9 +10,10 @@ use crate::lists::{Features, common_subsequence};
 use crate::pair::{Pair, Side};
 use crate::prove::analysis::{Graph, LoopId};
 use crate::prove::code::{Action, BlockId, Code, Operation};
-use crate::prove::reshape::cut_at;
+use crate::prove::reshape::{cut_after_merged_loads, cut_at};
 
 /// By the target's loop.
+#[derive(Clone)]
 pub struct Partners(pub IndexVec<LoopId, Option<LoopId>>);
 
 /// The source is on the left.
@@ -109,12 +110,12 @@ impl Partners {
         }
     }
 
-    /// How many loops directly inside one of the target's stem from a loop of the source's.
-    pub fn count(&self, graph: &Graph, parent: Option<LoopId>, source: LoopId) -> usize {
+    /// The loops directly inside one of the target's that stem from a loop of the source's.
+    pub fn of(&self, graph: &Graph, parent: Option<LoopId>, source: LoopId) -> Vec<LoopId> {
         self.0
-            .iter_enumerated()
-            .filter(|&(target, &partner)| partner == Some(source) && graph.loops[target].parent == parent)
-            .count()
+            .indices()
+            .filter(|&target| self.0[target] == Some(source) && graph.loops[target].parent == parent)
+            .collect()
     }
 
     /// Whether each loop has just one on the other side.
@@ -141,6 +142,7 @@ pub fn align_cuts(codes: &mut Pair<Code>, cutting: Cutting) -> bool {
     if cutting == Cutting::AsWritten || (cutting == Cutting::Flattened && !has_flattened) {
         return false;
     }
+    let has_merged_loads = Side::BOTH.map(|side| cut_after_merged_loads(&mut codes[side])).contains(&true);
     let graphs = codes.as_ref().map(Graph::new);
     let sides = Pair::from_fn(|side| (&codes[side], &graphs[side]));
     let mut cuts: Vec<(Side, BlockId, BlockId)> = Vec::new();
@@ -161,7 +163,7 @@ pub fn align_cuts(codes: &mut Pair<Code>, cutting: Cutting) -> bool {
             cut_at(&mut codes[side], &graph, cycle, cut);
         }
     }
-    has_flattened || !cuts.is_empty()
+    has_flattened || has_merged_loads || !cuts.is_empty()
 }
 
 /// The block at which one of two loops is better cut than at its header.

@@ -1,5 +1,7 @@
 //! The run of both functions. The target leads, and the source is kept ahead of it as far as its open loops allow.
 
+use index_vec::IndexVec;
+
 use super::alone::{self, MOST_TURNS, inner_loops, must_progress, unroll};
 use super::counting::exact_count;
 use super::cut::{Cut, Entry};
@@ -11,7 +13,8 @@ use super::stretch::{self, Stretch, Turn};
 use super::sweeps;
 use super::trial::{Trial, carried};
 use crate::prove::analysis::LoopId;
-use crate::prove::encode::{Edges, Encoder, Observer, Role, State, World};
+use crate::prove::code::BlockId;
+use crate::prove::encode::{Edges, Encoder, Observer, Role, Standard, State, World};
 use crate::prove::failure::{Failure, Mismatch, Problem};
 use crate::prove::matching::{Checker, Moment, cover, same_clock, same_memory};
 use crate::prove::memory::SHARED;
@@ -24,7 +27,9 @@ pub struct Product<'a, 't> {
     target: Encoder<'t>,
     checker: &'a mut Checker<'t>,
     guesses: &'a mut Guesses,
-    partners: &'a Partners,
+    partners: Partners,
+    /// For each loop of the target's, the blocks that lead to it.
+    upstream: IndexVec<LoopId, IndexVec<BlockId, bool>>,
 }
 
 /// A stretch of the source's, which may have to wait for the target's loops.
@@ -41,15 +46,18 @@ impl<'a, 't> Product<'a, 't> {
         world: &'t World<'t>,
         checker: &'a mut Checker<'t>,
         guesses: &'a mut Guesses,
-        partners: &'a Partners,
+        partners: &Partners,
     ) -> Self {
+        let graph = &world.target.graph;
+        world.terms.spend(graph.loops.len() * graph.order.len() / 8);
         Product {
             world,
             source: Encoder::new(world, world.source),
             target: Encoder::new(world, world.target),
             checker,
             guesses,
-            partners,
+            partners: partners.clone(),
+            upstream: graph.loops.iter().map(|cycle| graph.upstream(cycle.header)).collect(),
         }
     }
 
@@ -63,24 +71,35 @@ impl<'a, 't> Product<'a, 't> {
         self.advance(&mut ahead)?;
         let state = self.target.at_entry();
         self.lead(Stretch::new(&self.world.target.graph, None, state), &mut ahead)?;
-        self.close_all(&mut ahead)?;
         Ok(self.checker.finish()?)
     }
 
-    /// Runs a stretch of the target's.
+    /// Runs a stretch of the target's. The way to a loop that the source waits for comes first, so that the source has
+    /// gone past that loop before any other block needs it to.
     fn lead(&mut self, mut stretch: Stretch<'t>, ahead: &mut Ahead<'t>) -> Result<Turn, Failure> {
-        while let Some((block, state)) = stretch.next(self.world, |_| true) {
+        loop {
+            let is_urgent = |block| ahead.open.is_empty() || self.leads_to_open_loop(ahead, block);
+            let Some((block, state)) = stretch.next(self.world, is_urgent) else {
+                if ahead.open.is_empty() {
+                    return Ok(stretch.end(self.world));
+                }
+                self.close(ahead, 0)?;
+                continue;
+            };
             let edges = match stretch.inner_loop_at(block) {
                 Some(inner) => self.run_loop(inner, state, ahead)?,
                 None => {
-                    self.release(ahead, &state)?;
                     self.checker.catch_up();
                     self.target.run(self.checker, block, state)?
                 }
             };
             stretch.send(edges);
         }
-        Ok(stretch.end(self.world))
+    }
+
+    fn leads_to_open_loop(&self, ahead: &Ahead, block: BlockId) -> bool {
+        self.world.terms.spend(ahead.open.len());
+        ahead.open.iter().flat_map(|open| &open.partners).any(|&partner| self.upstream[partner][block])
     }
 
     /// Runs all of the source that does not wait for an open loop.
@@ -93,31 +112,13 @@ impl<'a, 't> Product<'a, 't> {
         Ok(())
     }
 
-    /// Where the target is on no path of an open loop, the source need not wait for that, and runs what follows twice.
-    fn release(&mut self, ahead: &mut Ahead<'t>, target: &State) -> Result<(), Failure> {
-        let terms = self.world.terms;
-        let is_on_the_way = |open: &OpenLoop| {
-            open.chains.iter().flat_map(|chain| &chain.stops).any(|stop| terms.overlaps(stop.path, target.path))
-        };
-        while !ahead.open.is_empty()
-            && !ahead.open.iter().any(is_on_the_way)
-            && let Some((block, state)) = ahead.stretch.next_within(self.world, target.path)
-        {
-            self.run_source(ahead, block, state)?;
-        }
-        Ok(())
-    }
-
-    fn run_source(
-        &mut self,
-        ahead: &mut Ahead<'t>,
-        block: crate::prove::code::BlockId,
-        state: State,
-    ) -> Result<(), Failure> {
+    fn run_source(&mut self, ahead: &mut Ahead<'t>, block: BlockId, state: State) -> Result<(), Failure> {
         let edges = match ahead.stretch.inner_loop_at(block) {
-            Some(inner) => match self.partners.count(&self.world.target.graph, ahead.partner, inner) {
-                0 => alone::of_source(&mut self.source, &mut self.checker.recorder(), inner, state)?,
-                count => return self.open(ahead, inner, count, state),
+            Some(inner) => match self.partners.of(&self.world.target.graph, ahead.partner, inner) {
+                none if none.is_empty() => {
+                    alone::of_source(&mut self.source, &mut self.checker.recorder(), inner, state)?
+                }
+                partners => return self.open(ahead, inner, partners, state),
             },
             None => self.source.run(&mut self.checker.recorder(), block, state)?,
         };
@@ -129,7 +130,7 @@ impl<'a, 't> Product<'a, 't> {
         &mut self,
         ahead: &mut Ahead<'t>,
         cycle: LoopId,
-        partners_left: usize,
+        partners: Vec<LoopId>,
         mut state: State,
     ) -> Result<(), Failure> {
         let (world, source, rigour) = (self.world, self.world.source, self.guesses.rigour);
@@ -144,16 +145,12 @@ impl<'a, 't> Product<'a, 't> {
         )?;
         world.terms.spend(source.code.blocks.len() / 4);
         let downstream = source.graph.downstream(&source.code, source.graph.loops[cycle].header);
-        ahead.open.push(OpenLoop { cycle, partners_left, downstream, chains: vec![chain], done_stores });
+        ahead.open.push(OpenLoop { cycle, partners, downstream, chains: vec![chain], done_stores });
         Ok(())
     }
 
     /// Notes the ranges that a loop sweeps, and fills them at once if the target seems to. It says which stores that did.
-    fn sweep(
-        &mut self,
-        cycle: LoopId,
-        state: &mut State,
-    ) -> Result<Vec<(crate::prove::code::BlockId, usize)>, Failure> {
+    fn sweep(&mut self, cycle: LoopId, state: &mut State) -> Result<Vec<(BlockId, usize)>, Failure> {
         let (world, effects) = (self.world, Effects::of(self.world, self.world.source, cycle));
         let partners =
             || self.partners.0.iter_enumerated().filter(|&(_, &partner)| partner == Some(cycle)).map(|(own, _)| own);
@@ -180,13 +177,6 @@ impl<'a, 't> Product<'a, 't> {
         self.advance(ahead)
     }
 
-    fn close_all(&mut self, ahead: &mut Ahead<'t>) -> Result<(), Failure> {
-        while !ahead.open.is_empty() {
-            self.close(ahead, 0)?;
-        }
-        Ok(())
-    }
-
     /// Runs a loop of the target's, and gives its exits.
     fn run_loop(&mut self, cycle: LoopId, mut state: State, ahead: &mut Ahead<'t>) -> Result<Edges, Failure> {
         let (world, target) = (self.world, self.world.target);
@@ -195,15 +185,13 @@ impl<'a, 't> Product<'a, 't> {
         if self.partners.0[cycle].is_none() {
             return alone::of_target(&mut self.target, self.checker, cycle, state);
         }
-        self.release(ahead, &state)?;
         self.checker.check_scopes().map_err(at_header)?;
-        let (index, theirs) =
+        let taken =
             self.take_over(cycle, &mut state, ahead).map_err(|mismatch| at_header(Problem::UnmatchedLoop(mismatch)))?;
         let mut exits = Vec::new();
-        if let (Some(index), Some(theirs)) = (index, theirs) {
+        if let Some((index, theirs)) = taken {
             let source = ahead.open[index].cycle;
-            let may_spin =
-                !must_progress(world.source, source) && world.standard == crate::prove::encode::Standard::Refines;
+            let may_spin = !must_progress(world.source, source) && world.standard == Standard::Refines;
             if may_spin
                 && target.graph.loops[cycle].latches.iter().any(|&latch| target.code.blocks[latch].must_progress)
             {
@@ -215,14 +203,23 @@ impl<'a, 't> Product<'a, 't> {
                 .map_err(|failure| Failure { place: failure.place.or(Some(place)), ..failure })?;
             ahead.open[index].chains.push(chain);
             exits = own_exits.into_iter().map(|(block, exit)| (block, State { turn: ahead.turn, ..exit })).collect();
-        }
-        if let Some(index) = index {
-            ahead.open[index].partners_left -= 1;
-            if ahead.open[index].partners_left == 0 {
+            self.strike_off(ahead, index, cycle);
+            if ahead.open[index].partners.is_empty() {
                 self.close(ahead, index)?;
             }
         }
         Ok(exits)
+    }
+
+    /// Notes that a loop of the target's has taken over from an open one. If it was thought to stem from another, it
+    /// changes places with one that was thought to stem from this.
+    fn strike_off(&mut self, ahead: &mut Ahead<'t>, index: usize, cycle: LoopId) {
+        let partners = &mut ahead.open[index].partners;
+        let expected = partners.remove(partners.iter().position(|&partner| partner == cycle).unwrap_or(0));
+        self.partners.0.swap(cycle, expected);
+        for partner in ahead.open.iter_mut().flat_map(|open| &mut open.partners).filter(|partner| **partner == cycle) {
+            *partner = expected;
+        }
     }
 
     /// Finds the open loop at whose header the source is, and its state there. There is none if the target never comes here.
@@ -231,7 +228,7 @@ impl<'a, 't> Product<'a, 't> {
         cycle: LoopId,
         state: &mut State,
         ahead: &'s Ahead<'t>,
-    ) -> Result<(Option<usize>, Option<State>), Mismatch> {
+    ) -> Result<Option<(usize, State)>, Mismatch> {
         let (world, terms, mut mismatch) = (self.world, self.world.terms, Mismatch::Step);
         let own_values: Vec<Term> = carried(world.target, cycle)
             .into_iter()
@@ -287,12 +284,12 @@ impl<'a, 't> Product<'a, 't> {
                     state.path = matched.junction.path;
                     let taken =
                         matched.parts.into_iter().map(|(path, stop)| State { path, turn: state.turn, ..stop.clone() });
-                    return Ok((Some(index), State::merged(world, taken.collect())));
+                    return Ok(State::merged(world, taken.collect()).map(|theirs| (index, theirs)));
                 }
                 Err(other) => mismatch = mismatch.max(other),
             }
         }
-        if world.obligations.holds(state.attempt(Depth::Quick), FALSE) { Ok((None, None)) } else { Err(mismatch) }
+        if world.obligations.holds(state.attempt(Depth::Quick), FALSE) { Ok(None) } else { Err(mismatch) }
     }
 
     /// Runs any turn of two loops. It gives the source's chain from the cut point on, and the target's exits.
@@ -319,7 +316,6 @@ impl<'a, 't> Product<'a, 't> {
         };
         self.advance(&mut ahead)?;
         let Turn { again, exits } = self.lead(Stretch::new(&world.target.graph, Some(cycles[1]), own), &mut ahead)?;
-        self.close_all(&mut ahead)?;
         chain.add(ahead.stretch.end(world));
         if let Some(mut again) = again {
             self.checker.check_scopes()?;

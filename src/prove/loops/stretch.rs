@@ -6,7 +6,7 @@ use crate::prove::analysis::{Graph, LoopId};
 use crate::prove::code::{BlockId, ENTRY};
 use crate::prove::encode::{Edges, Encoder, Observer, State, World};
 use crate::prove::failure::Failure;
-use crate::prove::terms::{FALSE, Term};
+use crate::prove::terms::FALSE;
 
 pub struct Stretch<'t> {
     graph: &'t Graph,
@@ -53,17 +53,6 @@ impl<'t> Stretch<'t> {
     pub fn next(&mut self, world: &World, is_ready: impl Fn(BlockId) -> bool) -> Option<(BlockId, State)> {
         let position = self.pending.keys().copied().find(|&position| is_ready(self.graph.order[position]))?;
         Some((self.graph.order[position], State::merged(world, self.pending.remove(&position)?)?))
-    }
-
-    /// The same, ready or not, with only the states that may be on some paths.
-    pub fn next_within(&mut self, world: &World, paths: Term) -> Option<(BlockId, State)> {
-        let is_within = |state: &State| world.terms.overlaps(state.path, paths);
-        let (&position, states) = self.pending.iter_mut().find(|(_, states)| states.iter().any(is_within))?;
-        let taken: Vec<State> = states.extract_if(.., |state| is_within(state)).collect();
-        if states.is_empty() {
-            self.pending.remove(&position);
-        }
-        Some((self.graph.order[position], State::merged(world, taken)?))
     }
 
     /// The loop inside the stretch that a block heads.

@@ -1,5 +1,7 @@
 //! A turn of one loop from a state of which nothing is known, to see what any turn does.
 
+use std::rc::Rc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::memory::{Effects, actions, summary};
@@ -8,9 +10,11 @@ use crate::prove::analysis::LoopId;
 use crate::prove::code::{Action, Operation, ScalarType, Variable};
 use crate::prove::encode::{Edges, Encoder, Function, Observer, State, World};
 use crate::prove::failure::Failure;
-use crate::prove::matching::{Recorder, Trace};
+use crate::prove::matching::{Made, Recorder, Step, Trace};
 use crate::prove::meaning::Value;
-use crate::prove::memory::{Clobber, History, Region};
+use crate::prove::meaning::objects::Kind;
+use crate::prove::memory::{Clobber, Footprint, History, Labels, Location, Region, SHARED};
+use crate::prove::obligations::Depth;
 use crate::prove::terms::{FALSE, Sign, Term, Time};
 
 /// The width of the number of a turn.
@@ -40,6 +44,23 @@ pub fn carried(function: &Function, cycle: LoopId) -> Vec<(usize, Variable)> {
     let assigned: FxHashSet<Variable> = actions(function, cycle).flat_map(|action| action.results()).collect();
     let live = &function.live.0[function.graph.loops[cycle].header];
     live.iter().copied().enumerate().filter(|(_, variable)| assigned.contains(variable)).collect()
+}
+
+/// The variables that a loop seems to compute anew in each turn, from what it does not change.
+pub fn recomputed(function: &Function, cycle: LoopId) -> FxHashSet<Variable> {
+    let mut assignments: FxHashMap<Variable, usize> = FxHashMap::default();
+    actions(function, cycle).flat_map(Action::results).for_each(|result| *assignments.entry(result).or_default() += 1);
+    let mut all = FxHashSet::default();
+    for action in actions(function, cycle) {
+        if let Action::Compute { result, operation, .. } = action
+            && !matches!(operation, Operation::Freeze)
+            && assignments[result] == 1
+            && action.uses().iter().all(|used| all.contains(used) || !assignments.contains_key(used))
+        {
+            all.insert(*result);
+        }
+    }
+    all
 }
 
 /// The sign with which a loop first extends a variable, or what it adds up from that.
@@ -151,15 +172,27 @@ impl<'t> Trial<'t> {
     }
 
     /// What any turn that goes round writes to a region.
-    pub fn writes(
-        &self,
-        world: &World,
-        region: Region,
-        skips: impl Fn(&crate::prove::memory::Footprint) -> bool,
-    ) -> Clobber {
+    pub fn writes(&self, world: &World, region: Region, skips: impl Fn(&Footprint) -> bool) -> Clobber {
         self.again.as_ref().map_or_else(Clobber::default, |again| {
             summary(world, self.head.memory[region], again.memory[region], self.time, skips)
         })
+    }
+
+    /// A place as it can be read in every turn. What an access claims, by its labels or by the object that its pointer
+    /// is from, holds only if it is made.
+    pub fn in_every_turn(&self, world: &World, region: Region, place: &Location) -> Option<Location> {
+        let is_always_made = |step: &Rc<Step<Made>>| {
+            (step.path, step.barrier) == (self.head.path, self.head.barrier) && step.what.access.location() == *place
+        };
+        if self.trace.accesses.all.iter().any(is_always_made) {
+            return Some(Location { labels: place.labels.before(world.terms, self.time), ..place.clone() });
+        }
+        let is_in_its_object = || {
+            let has_room = world.objects.has_room(place.pointer(), place.size);
+            world.objects.all(place.provenance, |object| matches!(object.kind, Kind::Slot { .. } | Kind::Global { .. }))
+                && world.obligations.holds(self.entry.attempt(Depth::Logic), has_room)
+        };
+        (region != SHARED || is_in_its_object()).then(|| Location { labels: Labels::default(), ..place.clone() })
     }
 
     /// Where a turn goes round.

@@ -4,7 +4,7 @@ use super::builder::{Builder, Lanes, only};
 use super::computations::bitcast;
 use super::metadata::{self, Attached};
 use super::{constants, types};
-use crate::prove::code::{Access, Action, Claims, Operand, ScalarType};
+use crate::prove::code::{Access, Action, Claims, Operand, Operation, ScalarType};
 use crate::prove::failure::Outcome;
 use crate::syntax::{Details, Instruction, Type};
 
@@ -14,6 +14,12 @@ enum Shape {
     Lanes { places: Vec<(u64, ScalarType)>, padding: Vec<u64> },
     /// A vector whose elements are no whole bytes is an integer in memory.
     Packed(ScalarType),
+}
+
+impl Shape {
+    fn has_bytes(&self) -> bool {
+        !matches!(self, Shape::Lanes { places, .. } if places.is_empty())
+    }
 }
 
 fn shape<'m>(builder: &Builder<'_, 'm>, ty: &Type<'m>) -> Option<Shape> {
@@ -26,7 +32,8 @@ fn shape<'m>(builder: &Builder<'_, 'm>, ty: &Type<'m>) -> Option<Shape> {
     let starts = places.iter().map(|&(offset, _)| offset).chain(layout.store_size(ty));
     let ends = std::iter::once(0).chain(places.iter().map(|&(offset, lane)| offset + lane.size()));
     let padding: Vec<u64> = ends.zip(starts).flat_map(|(end, start)| end..start).take(MOST_PADDING).collect();
-    (!places.is_empty() && padding.len() < MOST_PADDING).then_some(Shape::Lanes { places, padding })
+    (padding.len() < MOST_PADDING && (padding.is_empty() || !places.is_empty()))
+        .then_some(Shape::Lanes { places, padding })
 }
 
 pub fn alignment(instruction: &Instruction) -> u64 {
@@ -65,7 +72,10 @@ pub fn load_or_store<'m>(builder: &mut Builder<'_, 'm>, instruction: &Instructio
         _ => return Ok(None),
     };
     let is_plain = instruction.flags.is_empty() && pointer.ty == Type::Pointer(0);
-    let Some(shape) = shape(builder, ty).filter(|_| is_plain) else { return Ok(None) };
+    let Some(shape) = shape(builder, ty).filter(|shape| is_plain && (shape.has_bytes() || alignment(instruction) == 1))
+    else {
+        return Ok(None);
+    };
     let Attached { result: constraints, claims } = metadata::of(builder, instruction)?;
     let target =
         Target { pointer: only(constants::operand(builder, pointer)?)?, alignment: alignment(instruction), claims };
@@ -79,6 +89,10 @@ pub fn load_or_store<'m>(builder: &mut Builder<'_, 'm>, instruction: &Instructio
         (Shape::Packed(whole), Some(lanes)) => {
             let bits = only(bitcast(builder, &lanes, &[whole]).unwrap_or_default())?;
             target.store(builder, 0, bits);
+            Vec::new()
+        }
+        (shape, _) if !shape.has_bytes() => {
+            builder.emit().apply(Operation::Defined, &[target.pointer]);
             Vec::new()
         }
         (Shape::Lanes { places, padding }, None) => {

@@ -9,7 +9,7 @@ use super::metadata::{self, Attached};
 use super::{attributes, constants, intrinsics};
 use crate::ir::{ItemKind, LocalId, Ref};
 use crate::prove::code::{
-    Action, Argument, Attributes, Call, Callee, Captures, Operand, Parameter, Promises, ScalarType, Variable,
+    Action, Argument, Attributes, Call, Callee, Captures, Claims, Operand, Parameter, Promises, ScalarType, Variable,
 };
 use crate::prove::failure::{Outcome, Problem};
 use crate::syntax::{self, Details, Instruction, MemoryEffects, Type, ValueKind};
@@ -91,30 +91,31 @@ pub fn call<'m>(
         known.memory = MemoryEffects::ANY;
     }
     let results = builder.new_variables(call.result_type());
-    let (claimed, known) = (Arc::new(claimed), Arc::new(known));
-    Ok(emit(
-        builder,
-        instruction,
-        Call {
-            callee,
-            key: key.into(),
-            arguments,
-            results,
-            way_out: None,
-            claimed,
-            known,
-            claims,
-            flags: flags(instruction),
-        },
-    ))
+    Ok(Draft { callee, key, arguments, results, claimed, known, claims }.emit(builder, instruction))
 }
 
-fn emit(builder: &mut Builder, instruction: &Instruction, mut call: Call) -> Made {
-    let has_targets = instruction.operands.iter().any(|operand| operand.ty == Type::Label);
-    call.way_out = has_targets.then(|| builder.code.variables.push(ScalarType::Bits(32)));
-    let made = (call.results.iter().copied().map(Operand::Variable).collect(), call.way_out);
-    builder.emit().push(Action::Call(Box::new(call)));
-    made
+/// A call, but for what any instruction's own spelling says.
+struct Draft {
+    callee: Callee,
+    key: String,
+    arguments: Vec<Argument>,
+    results: Vec<Variable>,
+    claimed: Attributes,
+    known: Attributes,
+    claims: Claims,
+}
+
+impl Draft {
+    fn emit(self, builder: &mut Builder, instruction: &Instruction) -> Made {
+        let Draft { callee, key, arguments, results, claimed, known, claims } = self;
+        let has_targets = instruction.operands.iter().any(|operand| operand.ty == Type::Label);
+        let way_out = has_targets.then(|| builder.code.variables.push(ScalarType::Bits(32)));
+        let made = (results.iter().copied().map(Operand::Variable).collect(), way_out);
+        let (key, claimed, known, flags) = (key.into(), Arc::new(claimed), Arc::new(known), flags(instruction));
+        let call = Call { callee, key, arguments, results, way_out, claimed, known, claims, flags };
+        builder.emit().push(Action::Call(Box::new(call)));
+        made
+    }
 }
 
 /// All of an instruction but its operands and its metadata.
@@ -168,22 +169,7 @@ pub fn unmodelled<'m>(
         _ => result,
     };
     let results = result.map_or(Vec::new(), |ty| builder.new_variables(ty));
-    let (claimed, known) = (Arc::new(claimed), Arc::new(known));
-    Ok(emit(
-        builder,
-        instruction,
-        Call {
-            callee,
-            key: key.into(),
-            arguments,
-            results,
-            way_out: None,
-            claimed,
-            known,
-            claims,
-            flags: flags(instruction),
-        },
-    ))
+    Ok(Draft { callee, key, arguments, results, claimed, known, claims }.emit(builder, instruction))
 }
 
 /// The most that an instruction which is not modelled may do.

@@ -12,7 +12,7 @@ use crate::syntax::{Call, Details, Instruction, Type, float_classes};
 
 /// The intrinsics that work lane by lane, and whose results are not modelled.
 const OPAQUE: &str = "acos asin atan atan2 canonicalize cos cosh exp exp10 exp2 fptosi.sat fptoui.sat ldexp llrint \
-    llround log log10 log2 lrint lround maximum maximumnum maxnum minimum minimumnum minnum pow powi sin sinh tan tanh";
+    llround log log10 log2 lrint lround pow powi sin sinh tan tanh";
 
 /// One operation, before it is split into lanes.
 struct Operated<'a, 'm> {
@@ -48,7 +48,8 @@ pub fn intrinsic<'m>(
     arguments: &[Lanes],
     claims: &Claims,
 ) -> Outcome<Option<Lanes>> {
-    const MODELLED: &str = "ceil copysign fabs floor fma fmuladd is.fpclass nearbyint rint round roundeven sqrt trunc";
+    const MODELLED: &str = "ceil copysign fabs floor fma fmuladd is.fpclass maximum maximumnum maxnum minimum \
+        minimumnum minnum nearbyint rint round roundeven sqrt trunc";
     let (operand_types, result) = (call.arguments.iter().map(|argument| &argument.ty).collect(), call.result_type());
     let mut operated = Operated { name, operand_types, result, flags: flags(instruction), claims };
     if let (Some(name @ ("fadd" | "fmul")), [start, vector]) = (name.strip_prefix("vector.reduce."), arguments) {
@@ -122,6 +123,10 @@ fn modelled(operated: &Operated, operands: &[Lanes], result: ScalarType) -> Opti
         "fptosi" => Arithmetic(FloatOperator::ToInteger(Sign::Signed, result.width())),
         "fptoui" => Arithmetic(FloatOperator::ToInteger(Sign::Unsigned, result.width())),
         "fmuladd" => FloatOperation::MultiplyAdd,
+        name @ ("maximum" | "maximumnum" | "maxnum" | "minimum" | "minimumnum" | "minnum") => {
+            let (is_greatest, skips_nan) = (name.starts_with("max"), name.ends_with("num"));
+            FloatOperation::Extreme { is_greatest, skips_nan, orders_zeros: name.contains("imum") }
+        }
         "fneg" => FloatOperation::Negate,
         "fabs" => FloatOperation::Absolute,
         "copysign" => FloatOperation::CopySign,

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use std::collections::BTreeSet;
+
 use index_vec::IndexVec;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -53,6 +55,7 @@ pub fn lower<'m>(unit: &Unit<'m>, subject: Subject<'m>) -> Result<Code, Failure>
         }
         lowering.makes_slots = false;
     }
+    lowering.mark_unstarted_slots();
     Ok(lowering.finish())
 }
 
@@ -122,6 +125,25 @@ impl<'u, 'v, 'm> Lowering<'u, 'v, 'm> {
                 }
             }
         }
+    }
+
+    /// A `lifetime.start` counts even where it is not reached: its slot is dead until one is.
+    fn mark_unstarted_slots(&mut self) {
+        let (subject, mut unstarted) = (self.builder.subject, BTreeSet::new());
+        let unreached = self.views.iter().filter(|(label, _)| !self.blocks.contains_key(label));
+        for (local, instruction) in unreached.flat_map(|(_, instructions)| instructions) {
+            let start = instruction
+                .call()
+                .filter(|call| call.intrinsic().is_some_and(|name| name.starts_with("lifetime.start")));
+            if let Some(pointer) = start.and_then(|call| call.arguments.last())
+                && let Some(Ref::Local(alloca)) =
+                    subject.module.target(subject.body.locals[*local].line, pointer.value.span)
+                && let Some(&[Operand::Slot(slot)]) = self.builder.values.get(&alloca).map(Vec::as_slice)
+            {
+                unstarted.insert(slot);
+            }
+        }
+        self.builder.code.mark_dead_unless_started(&unstarted);
     }
 
     fn take_parameters(&mut self) -> Outcome<()> {

@@ -9,18 +9,18 @@ use super::memory::{Moment, same_memory};
 use super::recorder::Recorder;
 use super::refine::Refiner;
 use super::scopes::{Group, Promised};
-use super::trace::Trace;
+use super::trace::{Made, Step, Trace};
 use super::values::as_the_source_computes;
 use crate::prove::code::{Promises, ScalarType};
 use crate::prove::encode::{
-    Access, Counterpart, Frozen, Invocation, Observer, Returned, Standard, State, World, perform,
+    Access, Counterpart, Frozen, Invocation, Observer, Returned, Role, Standard, State, World, perform,
 };
 use crate::prove::failure::{Mismatch, Outcome, Problem};
 use crate::prove::meaning::Value;
 use crate::prove::meaning::objects::Kind;
 use crate::prove::memory::{Labels, Memory, SHARED};
-use crate::prove::obligations::Depth;
-use crate::prove::terms::{FALSE, Operator, Term};
+use crate::prove::obligations::{Attempt, Depth};
+use crate::prove::terms::{FALSE, Operator, TRUE, Term};
 
 pub struct Checker<'t> {
     world: &'t World<'t>,
@@ -91,7 +91,11 @@ impl<'t> Checker<'t> {
         let drops_freeze = self.trace.freezes.iter().any(|(frozen, ..)| {
             !self.frozen.contains(&frozen.operand.bits) && terms.value(frozen.operand.bits).is_none()
         });
-        if drops_freeze || self.refiner.new_noundef.borrow().values().any(|&paths| paths != FALSE) {
+        let anywhere = Attempt { path: TRUE, case: TRUE, barrier: world.obligations.event(0), depth: Depth::Quick };
+        let can_happen = |&paths: &Term| !world.obligations.holds(anywhere, terms.not(paths));
+        if !world.undefs.habits.tracks_all
+            && (drops_freeze || self.refiner.new_noundef.borrow().values().any(can_happen))
+        {
             world.undefs.wanted.borrow_mut().tracks_all = true;
         }
         // Two slots that the source keeps apart must not be free to share an address.
@@ -105,20 +109,34 @@ impl<'t> Checker<'t> {
     }
 
     /// A write through an unknown pointer must not go to a slot that only the target has let die.
-    fn keeps_slots_alive(&self, state: &State, access: &Access, theirs: Memory) -> bool {
-        let (world, own) = (self.world, state.memory[SHARED]);
+    fn keeps_slots_alive(&self, state: &State, access: &Access, step: &Step<Made>) -> bool {
+        let (world, own, theirs) = (self.world, state.memory[SHARED], step.what.memory);
         let may_be_to_slot = access.is_write
             && access.region == SHARED
             && own != theirs
             && !world.objects.all(access.pointer.provenance, |_| true);
         !may_be_to_slot
             || world.storage.partners.keys().all(|&slot| {
-                let slot = world.slot(crate::prove::encode::Role::Target, slot).provenance;
+                let slot = world.slot(Role::Target, slot).provenance;
                 let is_as_alive =
                     world.terms.implies(world.memories.is_live(theirs, slot), world.memories.is_live(own, slot));
                 world.objects.are_apart(slot, access.pointer.provenance)
-                    || world.obligations.holds(state.attempt(Depth::Quick), is_as_alive)
+                    || world.obligations.holds(state.attempt(Depth::Quick).within(world.terms, step.path), is_as_alive)
             })
+    }
+
+    /// What else can make a value poison, such as the condition of a `select`, can make it `undef` too.
+    fn has_only_poison_of_arguments(&self, value: Value) -> bool {
+        let (world, code) = (self.world, &self.world.source.code);
+        let mut of_arguments = Vec::new();
+        for (index, lanes) in code.parameters.iter().enumerate() {
+            let poison = |(lane, &variable)| world.argument(index, lane, code.variables[variable]).poison;
+            of_arguments.extend(lanes.iter().enumerate().map(poison));
+        }
+        world.terms.unknowns(value.poison).into_iter().all(|unknown| {
+            !world.terms.purpose(unknown).is_some_and(|purpose| purpose.starts_with("poison"))
+                || of_arguments.contains(&world.terms.holding(unknown))
+        })
     }
 
     fn promise_of_access(&mut self, state: &State, access: &Access, theirs: Vec<Labels>) {
@@ -198,6 +216,10 @@ impl<'t> Observer<'t> for Checker<'t> {
         Ok(())
     }
 
+    fn joined(&mut self, state: &mut State) {
+        self.trace.joins.adopt(&self.refiner, state);
+    }
+
     fn computed(&mut self, state: &State, value: Value, other_bits: Option<Term>) -> Value {
         if matches!(self.world.terms.operator(value.bits), Operator::Float(..)) {
             self.own_choices.insert(value.bits);
@@ -211,14 +233,22 @@ impl<'t> Observer<'t> for Checker<'t> {
         if terms.entails(state.path, marked(value.bits)) || self.world.undefs.habits.tracks_all {
             return;
         }
-        let is_plain =
-            |bits| terms.purpose(bits) == Some("argument") || (terms.value(bits).is_some() && bits != value.bits);
-        let by_cases =
-            terms.map_alternatives(value.bits, |each| if is_plain(each) { terms.boolean(true) } else { marked(each) });
+        // Whether an argument is `undef` is always followed, and the address of an object never is.
+        let is_plain = |bits| match terms.value(bits) {
+            Some(_) => bits != value.bits,
+            None => {
+                terms.purpose(bits) == Some("argument")
+                    || terms.unknowns(bits).iter().all(|&each| terms.purpose(each) == Some("place"))
+            }
+        };
+        let by_cases = match self.has_only_poison_of_arguments(value) {
+            true => terms.map_alternatives(value.bits, |each| if is_plain(each) { TRUE } else { marked(each) }),
+            false => FALSE,
+        };
         let mut new_noundef = self.refiner.new_noundef.borrow_mut();
         let paths = new_noundef.entry(value.bits).or_insert(FALSE);
         *paths = terms.or(*paths, terms.and_not(state.path, terms.or(marked(value.bits), by_cases)));
-        self.refiner.noundef.borrow_mut().extend(marks.keys());
+        self.refiner.noundef.borrow_mut().extend(marks);
     }
 
     fn froze(&mut self, _: &State, frozen: Frozen) {
@@ -234,7 +264,7 @@ impl<'t> Observer<'t> for Checker<'t> {
             outcome => outcome.unwrap_or_default(),
         };
         let steps: Vec<_> = pieces.iter().flat_map(|piece| piece.steps()).cloned().collect();
-        if !steps.iter().all(|step| self.keeps_slots_alive(state, access, step.what.memory)) {
+        if !steps.iter().all(|step| self.keeps_slots_alive(state, access, step)) {
             return Err(Problem::Undefined("it may be to an alloca that is dead"));
         }
         let own = access.clone();
@@ -246,7 +276,7 @@ impl<'t> Observer<'t> for Checker<'t> {
                 scopes: None,
             },
         };
-        let is_at_start = |step: &super::trace::Step<super::trace::Made>| {
+        let is_at_start = |step: &Step<Made>| {
             terms.distance(step.what.access.pointer.bits, own.pointer.bits).is_none_or(|distance| distance == 0)
         };
         let alignment = pieces.first().map(|first| {

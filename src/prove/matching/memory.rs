@@ -120,9 +120,7 @@ impl Comparison<'_, '_> {
         let is_all = |test: fn(Kind) -> bool| world.objects.all(write.to.provenance, |object| test(object.kind));
         let is_seen = match self.moment {
             Moment::Load(place) => world.memories.may_alias(memory, &write.to.footprint(), &place.footprint()),
-            Moment::Return => {
-                !is_all(|kind| matches!(kind, Kind::Slot { .. } | Kind::Restricted { is_dead_at_return: true }))
-            }
+            Moment::Return => !world.objects.all(write.to.provenance, |object| object.is_dead_at_return),
             // Nobody has the address of a slot that the target lacks, or the two would differ in that.
             _ if side == SOURCE && is_all(|kind| kind == Kind::Slot { is_paired: false }) => false,
             Moment::Turn(cells) => !cells.iter().any(|cell| cell.holds(terms, &write.to).is_some()),

@@ -10,6 +10,7 @@ mod accesses;
 mod calls;
 mod checker;
 mod cover;
+mod joins;
 mod memory;
 mod recorder;
 mod refine;

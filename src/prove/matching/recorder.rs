@@ -33,6 +33,10 @@ impl<'t> Observer<'t> for Recorder<'_, 't> {
         Ok(())
     }
 
+    fn joined(&mut self, state: &mut State) {
+        self.trace.joins.add(self.world.terms, state);
+    }
+
     fn computed(&mut self, state: &State, value: Value, _: Option<Term>) -> Value {
         self.trace.results.add(self.world.terms, state.path, value);
         value
@@ -54,6 +58,7 @@ impl<'t> Observer<'t> for Recorder<'_, 't> {
 
     fn loaded(&mut self, state: &mut State, access: &Access<'t>, ty: ScalarType, value: Value) -> Value {
         self.note_access(state, access, state.memory[access.region], Some((ty, value)));
+        self.trace.joins.add_value(self.world.terms, value);
         self.computed(state, value, None)
     }
 

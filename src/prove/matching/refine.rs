@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use crate::prove::code::Captures;
 use crate::prove::encode::{Frozen, Standard, World};
@@ -21,7 +21,8 @@ pub struct Refiner<'t> {
     pub bound: RefCell<FxHashMap<Term, Term>>,
     /// By their bits, the paths on which the target says of values that they are `noundef`, and the source may not.
     pub new_noundef: RefCell<FxHashMap<Term, Term>>,
-    pub noundef: RefCell<FxHashSet<Term>>,
+    /// Likewise, where the source says so.
+    pub noundef: RefCell<FxHashMap<Term, Term>>,
 }
 
 impl<'t> Refiner<'t> {
@@ -67,11 +68,11 @@ impl<'t> Refiner<'t> {
         if !obligations.holds(unless_poison, terms.not(target.poison)) {
             return Err(Mismatch::Poison);
         }
-        if self.noundef.borrow().contains(&source.bits) {
+        if let Some(&marked) = self.noundef.borrow().get(&source.bits) {
             self.new_noundef
                 .borrow_mut()
                 .entry(target.bits)
-                .and_modify(|paths| *paths = terms.and_not(*paths, attempt.case));
+                .and_modify(|paths| *paths = terms.and_not(*paths, terms.and(attempt.case, marked)));
         }
         Ok(())
     }
@@ -106,7 +107,7 @@ impl<'t> Refiner<'t> {
             && self
                 .world
                 .objects
-                .any(target.provenance, |object| matches!(object.kind, Kind::Foreign | Kind::Restricted { .. }))
+                .any(target.provenance, |object| matches!(object.kind, Kind::Foreign | Kind::Restricted))
     }
 
     fn are_equal(&self, for_provenance: Attempt, for_bits: Attempt, source: Value, target: Value) -> bool {
@@ -141,28 +142,32 @@ impl<'t> Refiner<'t> {
         });
         let are_equal = obligations.holds(attempt, terms.or(latitude, terms.equal(source, target)));
         if are_equal {
-            self.bound.borrow_mut().extend(
-                open.into_iter()
-                    .filter(|(each, _)| !terms.alternatives(target).contains(each))
-                    .map(|(each, _)| (each, target)),
-            );
+            let chosen = open.into_iter().filter(|(each, _)| !terms.alternatives(target).contains(each));
+            self.bound.borrow_mut().extend(chosen.map(|(each, _)| self.without_negation(each, target)));
         }
         are_equal
     }
 
     /// Where a float that the source computes may just as well be another.
     fn latitude(&self, source: Term, target: Term) -> Option<Term> {
-        let (terms, width) = (self.world.terms, self.world.terms.width(source));
-        if self.bound.borrow().get(&source).is_some_and(|&earlier| earlier != target) {
+        let (terms, (source, target)) = (self.world.terms, self.without_negation(source, target));
+        let is_chosen = self.bound.borrow().get(&source).is_some_and(|&earlier| earlier != target);
+        // The choice is made once, so it cannot follow what changes from turn to turn.
+        if is_chosen || terms.birth(target) > terms.birth(source) {
             return None;
         }
-        let negated =
-            terms.operands(source, Operator::Xor).filter(|&[_, sign]| terms.value(sign) == Some(sign_bit(width)));
-        let other_nan = float::is_other_nan(terms, negated.map_or(source, |[inner, _]| inner), target);
-        let is_zero = |value| terms.or(terms.is_zero(value), terms.between(value, sign_bit(width), sign_bit(width)));
-        let other_zero =
-            self.world.free_zeros.borrow().contains(&source).then(|| terms.and(is_zero(source), is_zero(target)));
-        other_nan.into_iter().chain(other_zero).reduce(|one, other| terms.or(one, other))
+        float::is_other_nan(terms, source, target).or_else(|| float::is_other_zero(terms, source, target))
+    }
+
+    /// To choose a negated float is to choose that float.
+    fn without_negation(&self, source: Term, target: Term) -> (Term, Term) {
+        let terms = self.world.terms;
+        match terms.operands(source, Operator::Xor) {
+            Some([inner, sign]) if terms.value(sign) == Some(sign_bit(terms.width(source))) => {
+                (inner, terms.xor(target, sign))
+            }
+            _ => (source, target),
+        }
     }
 
     /// Lets a `freeze` of the source's give a value of the target's where it is free to, if it does so elsewhere too.

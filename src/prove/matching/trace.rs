@@ -6,6 +6,7 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cover::{Candidate, same_clock};
+use super::joins::Joins;
 use crate::prove::code::ScalarType;
 use crate::prove::encode::{Access, Frozen, Invocation, Returned, State, World};
 use crate::prove::meaning::Value;
@@ -20,6 +21,7 @@ pub struct Trace<'t> {
     pub calls: Steps<Performed<'t>, u64>,
     pub returns: Steps<(Vec<Value>, State), ()>,
     pub results: Results,
+    pub joins: Joins,
     /// By the memory before it and its place, the memory after each write.
     pub writes: FxHashMap<(Memory, Location), Vec<Memory>>,
     /// Each with the number of the last event before it.
@@ -98,7 +100,7 @@ impl<T, K: Eq + Hash> Steps<T, K> {
         self.by_key.get(key).map_or(&[], Vec::as_slice)
     }
 
-    /// The steps that the source takes after the same event as the target's last, in order.
+    /// The steps that the source takes after the same event as the target's last. Those on just its paths come first.
     pub fn due(&self, world: &World, state: &State, is_like: impl Fn(&T) -> bool) -> Vec<Candidate<Rc<Step<T>>>> {
         let (terms, mut due, mut seen) = (world.terms, Vec::new(), FxHashSet::default());
         let events = terms.alternatives(terms.chosen(state.clock, state.path));
@@ -112,7 +114,7 @@ impl<T, K: Eq + Hash> Steps<T, K> {
             due.extend(steps.map(|step| (terms.and(step.path, same_clock(terms, clock, state.clock)), step.clone())));
         }
         due.retain(|&(paths, _)| paths != FALSE);
-        due.sort_by_key(|(_, step)| step.number);
+        due.sort_by_key(|(_, step)| (step.path != state.path, step.number));
         due
     }
 }

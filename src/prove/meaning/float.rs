@@ -4,10 +4,11 @@
 //! that allows another result, an operation is an unknown function.
 
 use crate::prove::code::{Flags, FloatOperation};
-use crate::prove::terms::{FALSE, FloatOperator, Format, Operator, Sign, Term, Terms, mask, sign_bit};
+use crate::prove::terms::{FALSE, FloatOperator, Format, Operator, Sign, Term, Terms, Time, mask, sign_bit};
 
 /// Masks of `llvm.is.fpclass`.
 pub const NAN: u32 = 0b11;
+const QUIET_NAN: u32 = 0b10;
 pub const ZERO: u32 = 0b11 << 5;
 
 /// The bits of the result, and when it is poison although no operand is.
@@ -26,6 +27,20 @@ pub fn apply(
         FloatOperation::Negate => (terms.xor(value, sign), FALSE),
         FloatOperation::Absolute => (magnitude(terms, value), FALSE),
         FloatOperation::CopySign => (terms.bit_or(magnitude(terms, value), terms.bit_and(operands[1], sign)), FALSE),
+        FloatOperation::Extreme { .. } if !flags.is_empty() => {
+            return (terms.unknown("loose", (operation, format, flags), operands, format.width), FALSE);
+        }
+        FloatOperation::Extreme { is_greatest, skips_nan, .. } => {
+            // Versions of LLVM disagree on two zeros and on a signaling NaN, so those stay unknown.
+            let wins = |one, other| {
+                let is_beyond = compare(terms, format, [!is_greatest, false, is_greatest, false], one, other);
+                let is_alone =
+                    terms.and_not(is_of_class(terms, format, other, QUIET_NAN), is_of_class(terms, format, one, NAN));
+                terms.or(is_beyond, terms.and(terms.boolean(skips_nan), is_alone))
+            };
+            let (other, unknown) = (operands[1], terms.unknown("extreme", (operation, format), operands, format.width));
+            (terms.choose(wins(value, other), value, terms.choose(wins(other, value), other, unknown)), FALSE)
+        }
         FloatOperation::MultiplyAdd => {
             let fused = terms.float(FloatOperator::FusedMultiplyAdd, format, operands);
             (terms.unknown("fused or not", (), &terms.node(fused).operands, format.width), FALSE)
@@ -92,6 +107,20 @@ fn loosely(
     }
     all.sort_unstable();
     of(&all)
+}
+
+/// A result, with a zero of any sign in place of its own. The source may pick that sign.
+pub fn with_either_zero(terms: &Terms, format: Format, exact: Term, time: Time, serial: u32) -> Term {
+    let sign = terms.unknown_at(time, "either zero", serial, &[], format.width);
+    let zero = terms.multiply(sign, terms.constant(sign_bit(format.width), format.width));
+    terms.choose(is_of_class(terms, format, exact, ZERO), zero, exact)
+}
+
+/// Where such a zero may be another value.
+pub fn is_other_zero(terms: &Terms, zero: Term, other: Term) -> Option<Term> {
+    let [sign, _] = terms.operands(zero, Operator::Multiply)?;
+    let is_zero = terms.purpose(sign) == Some("either zero") && terms.value(terms.add(zero, zero)) == Some(0);
+    is_zero.then(|| terms.is_zero(magnitude(terms, other)))
 }
 
 fn magnitude(terms: &Terms, value: Term) -> Term {

@@ -6,7 +6,7 @@ pub mod objects;
 pub mod undef;
 mod value;
 
-use super::code::{Flags, Limit, Operation, ScalarType};
+use super::code::{Comparison, Flags, Limit, Operation, ScalarType};
 use super::terms::{FALSE, Sign, TRUE, Term, Terms, sign_bit};
 use objects::Objects;
 pub use value::{PROVENANCE_BITS, Value};
@@ -36,6 +36,9 @@ pub fn apply(terms: &Terms, objects: &Objects, operation: &Operation, operands: 
         Operation::Compare(comparison, flags) => {
             if operands[0].is_pointer() {
                 objects.note_comparison(operands[0], operands[1]);
+                if matches!(comparison, Comparison::Less(Sign::Unsigned) | Comparison::AtMost(Sign::Unsigned)) {
+                    objects.note_order(operands[0], operands[1]);
+                }
             }
             strict(integer::compare(terms, comparison, flags, bits[0], bits[1]))
         }

@@ -23,10 +23,8 @@ pub enum Kind {
     },
     /// What an argument points into, or a pointer that is in memory at entry.
     Foreign,
-    /// The same for a `noalias` argument. Nobody sees what is left in one that is dead at the return.
-    Restricted {
-        is_dead_at_return: bool,
-    },
+    /// The same for a `noalias` argument.
+    Restricted,
     /// What a `noalias` call gives.
     Heap,
 }
@@ -38,6 +36,8 @@ pub struct Object {
     pub start: Option<Term>,
     pub size: Option<u64>,
     pub can_be_freed: bool,
+    /// Whether nobody sees what is left in it.
+    pub is_dead_at_return: bool,
     /// Whether nothing else that is alive can have its address.
     pub has_own_address: bool,
     /// Of a local object, since when others can reach it.
@@ -55,12 +55,21 @@ pub struct Escape {
 
 impl Object {
     pub fn new(kind: Kind) -> Object {
-        Object { kind, start: None, size: None, can_be_freed: false, has_own_address: false, escape: None, image: None }
+        Object {
+            kind,
+            start: None,
+            size: None,
+            can_be_freed: false,
+            is_dead_at_return: matches!(kind, Kind::Slot { .. }),
+            has_own_address: false,
+            escape: None,
+            image: None,
+        }
     }
 
     /// Whether all pointers to it are derived from its one name in the function.
     pub fn is_local(&self) -> bool {
-        matches!(self.kind, Kind::Slot { .. } | Kind::Restricted { .. } | Kind::Heap)
+        matches!(self.kind, Kind::Slot { .. } | Kind::Restricted | Kind::Heap)
     }
 }
 
@@ -356,6 +365,29 @@ impl<'t> Objects<'t> {
             self.obligations.axiom(self.terms.implies(is_inside, self.terms.not(self.terms.is_zero(pointer.bits))));
         }
         self.terms.is_zero(pointer.bits)
+    }
+
+    /// No address in an object wraps around. So two in one object are in the order of their offsets, and moving two
+    /// pointers alike within their objects keeps their order.
+    pub fn note_order(&self, one: Value, other: Value) {
+        let terms = self.terms;
+        let is_small = |distance: i128| distance != 0 && distance.unsigned_abs() >> (self.pointer_bits - 2) == 0;
+        let are_in_bounds = |pointers: [Value; 2]| terms.all(pointers.map(|pointer| self.is_in_bounds(pointer)));
+        let is_before = |[one, other]: [Value; 2]| terms.less(Sign::Unsigned, one.bits, other.bits);
+        let offset = terms.split_constant(one.bits).1;
+        for both in [[one, other], [other, one]] {
+            let (premise, order) = match terms.distance(both[0].bits, both[1].bits) {
+                Some(distance) if is_small(distance) && one.provenance == other.provenance => {
+                    (are_in_bounds(both), terms.boolean(distance > 0))
+                }
+                None if is_small(offset) && terms.split_constant(other.bits).1 == offset => {
+                    let bases = both.map(|pointer| pointer.plus(terms, -offset));
+                    (terms.and(are_in_bounds(both), are_in_bounds(bases)), is_before(bases))
+                }
+                _ => return,
+            };
+            self.obligations.axiom(terms.implies(premise, terms.equal(is_before(both), order)));
+        }
     }
 
     /// Adds what is known of whether two pointers can be equal.

@@ -127,7 +127,7 @@ impl Value {
         Value {
             bits: terms.choose(which, then.bits, otherwise.bits),
             provenance: terms.choose(which, then.provenance, otherwise.provenance),
-            poison: terms.choose(condition, then.poison, otherwise.poison),
+            poison: terms.folded(terms.choose(condition, then.poison, otherwise.poison)),
             undef: terms.choose(condition, then.undef, otherwise.undef),
             origins: then.origins | otherwise.origins,
         }

@@ -11,13 +11,16 @@ impl Memories<'_> {
     ///
     /// A load from one of two addresses is one of two loads, as it is once GVN has moved it into the predecessors.
     pub fn read(&self, memory: Memory, location: &Location, ty: ScalarType) -> Value {
-        const MOST_CHOICES: u32 = 2;
+        const MOST_CHOICES: u32 = 3;
         self.read_by_cases(memory, location, ty, MOST_CHOICES)
     }
 
     fn read_by_cases(&self, memory: Memory, location: &Location, ty: ScalarType, choices_left: u32) -> Value {
         let terms = self.terms;
-        let Some(condition) = terms.first_choice(location.address).filter(|_| choices_left > 0) else {
+        let Some(condition) = terms
+            .first_choice(location.address)
+            .filter(|_| choices_left > 0 && !terms.has_folded_summand(location.address))
+        else {
             return self.remembered(memory, location, ty, || self.look_back(memory, location, ty));
         };
         let [then, otherwise] = [condition, terms.not(condition)].map(|case| {
@@ -70,7 +73,7 @@ impl Memories<'_> {
             &History::Choose(condition, then, otherwise) => {
                 let cases = [(condition, then), (terms.not(condition), otherwise)];
                 let [then, otherwise] =
-                    cases.map(|(case, memory)| self.read(memory, &location.in_case(terms, case), ty));
+                    cases.map(|(case, memory)| self.read_by_cases(memory, &location.in_case(terms, case), ty, 0));
                 Value::choose(terms, condition, then, otherwise)
             }
             History::Write(before, write) => self

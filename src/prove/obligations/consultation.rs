@@ -13,12 +13,13 @@ use crate::prove::terms::smt::{Script, Theory};
 const UNITS_A_QUESTION: u64 = 2_000_000;
 /// One that would only be a help gets this part of them.
 const QUICK_SHARE: u64 = 8;
-/// The solver's units take about so many times as long on integers.
-const SLOWNESS_OF_INTEGERS: u64 = 8;
-/// What all questions together may cost. Each costs 1, and more if it is long or uses up its limit.
-const BUDGET: u64 = 600;
-const BYTES_A_POINT: usize = 4_000;
-const UNITS_A_POINT: u64 = 20_000;
+/// What all questions together may take. One that gets the proof further counts for this part of its work.
+const BUDGET: u64 = 3_000_000;
+const SHARE_OF_PROGRESS: u64 = 8;
+const UNITS_AN_INSTRUCTION: u64 = 40_000;
+/// What the solver does not count: starting on a question, and reading it.
+const UNITS_TO_START: u64 = 4_000;
+const UNITS_A_BYTE: u64 = 2;
 
 pub struct Consultation<'s> {
     solver: &'s RefCell<Solver>,
@@ -47,6 +48,12 @@ impl<'s> Consultation<'s> {
         self.budget.set(BUDGET * self.effort / share);
     }
 
+    /// Grants more for the instructions that unrolling or vectorizing has added, since each takes its own questions.
+    pub fn allow_for(&self, more_instructions: usize) {
+        let more = (UNITS_AN_INSTRUCTION * more_instructions as u64).min(4 * BUDGET) * self.effort;
+        self.budget.update(|budget| budget + more);
+    }
+
     pub fn can_ask(&self) -> bool {
         self.budget.get() > 0 && self.fault.borrow().is_none()
     }
@@ -62,6 +69,7 @@ impl<'s> Consultation<'s> {
             } else {
                 QUICK_SHARE
             };
+        let limit = limit.min(self.budget.get());
         let known = self.answers.borrow().get(&script.text).copied();
         if let Some((answer, _)) =
             known.filter(|&(answer, its_limit)| answer != Answer::Undecided || its_limit >= limit)
@@ -81,18 +89,25 @@ impl<'s> Consultation<'s> {
 
     fn check(&self, script: &Script, manner: Manner, limit: u64) -> Answer {
         let started = std::time::Instant::now();
-        let units = if script.theory == Theory::Integers { limit / SLOWNESS_OF_INTEGERS } else { limit };
-        let answer =
-            self.unless_faulty(self.solver.borrow_mut().check(script, manner, units)).unwrap_or(Answer::Undecided);
+        // So many of its units take as long as one does on bits.
+        let pace = match script.theory {
+            Theory::Bits => 1,
+            Theory::Floats => 2,
+            Theory::Integers => 3,
+        };
+        let limit = (limit.min(self.budget.get()) * pace).max(1);
+        let (answer, work) = self
+            .unless_faulty(self.solver.borrow_mut().check(script, manner, limit))
+            .unwrap_or((Answer::Undecided, None));
+        let work = work.unwrap_or(if answer == Answer::Undecided { limit } else { 0 });
         log!(
-            "  solver: {answer:?} after {:.0?}, {manner:?}, {:?}\n{}",
+            "  solver: {answer:?} after {:.0?} and {work} units, {manner:?}, {:?}\n{}",
             started.elapsed(),
             script.theory,
             script.text.trim_end()
         );
-        let cost = 1
-            + (script.text.len() / BYTES_A_POINT) as u64
-            + if answer == Answer::Undecided { limit / UNITS_A_POINT } else { 0 };
+        let cost = UNITS_TO_START + UNITS_A_BYTE * script.text.len() as u64 + work / pace;
+        let cost = if answer == Answer::Impossible { cost / SHARE_OF_PROGRESS } else { cost };
         self.budget.set(self.budget.get().saturating_sub(cost));
         answer
     }

@@ -3,6 +3,7 @@
 //! A call may never return, and a loop may never end. Such an event is a *barrier*: the source's undefined behaviour
 //! after it excuses nothing that the target does before it. So a fact counts only once the target has passed its barrier.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -31,7 +32,7 @@ pub struct Facts<'t> {
     unfiled_subjects: Vec<Term>,
     /// For each unknown, the subjects of facts that it occurs in. One about bounds goes by the size of its object.
     subjects_by_unknown: FxHashMap<Term, Vec<Term>>,
-    unknowns: FxHashMap<Term, Rc<[Term]>>,
+    leaves: FxHashMap<Term, Rc<[Term]>>,
     /// Where the source has undefined behaviour whatever the values.
     dead_ends: Vec<Fact>,
     /// By event, the paths on which the target has passed it.
@@ -39,12 +40,14 @@ pub struct Facts<'t> {
     /// The same by barrier, since the last event was passed.
     guards: FxHashMap<Term, Term>,
     open_barriers: FxHashSet<Term>,
+    /// By barrier, those that [`Facts::take_usable`] has not handed out.
+    untaken: BTreeMap<Term, Vec<Fact>>,
 }
 
 impl<'t> Facts<'t> {
     pub fn new(terms: &'t Terms) -> Self {
         let (all, listed, by_condition, filed, by_subject, unfiled_subjects) = Default::default();
-        let (subjects_by_unknown, unknowns, dead_ends, guards, open_barriers) = Default::default();
+        let (subjects_by_unknown, leaves, dead_ends, guards, open_barriers, untaken) = Default::default();
         let passed = FxHashMap::from_iter([(0, TRUE)]);
         Facts {
             terms,
@@ -55,11 +58,12 @@ impl<'t> Facts<'t> {
             by_subject,
             unfiled_subjects,
             subjects_by_unknown,
-            unknowns,
+            leaves,
             dead_ends,
             passed,
             guards,
             open_barriers,
+            untaken,
         }
     }
 
@@ -68,6 +72,7 @@ impl<'t> Facts<'t> {
             return;
         }
         self.terms.spend(2);
+        self.untaken.entry(fact.barrier).or_default().push(fact);
         if fact.condition == FALSE {
             return self.dead_ends.push(fact);
         }
@@ -77,6 +82,18 @@ impl<'t> Facts<'t> {
 
     pub fn every(&self) -> impl Iterator<Item = Fact> {
         self.listed.iter().chain(&self.dead_ends).copied()
+    }
+
+    /// The facts that may count by now, and that it has not given before.
+    pub fn take_usable(&mut self, attempt: Attempt) -> Vec<Fact> {
+        self.terms.spend(self.untaken.len());
+        let mut usable = Vec::new();
+        for barrier in Vec::from_iter(self.untaken.keys().copied()) {
+            if barrier == attempt.barrier || self.guard(barrier) != FALSE {
+                usable.extend(self.untaken.remove(&barrier).unwrap_or_default());
+            }
+        }
+        usable
     }
 
     /// Notes that the target has passed an event on some of the paths on which it happens.
@@ -94,13 +111,17 @@ impl<'t> Facts<'t> {
         if self.open_barriers.contains(&barrier) {
             return TRUE;
         }
-        let (terms, passed) = (self.terms, &self.passed);
-        let guard = *self.guards.entry(barrier).or_insert_with(|| {
-            let of_event = |event| terms.value(event).and_then(|event| passed.get(&(event as Time))).copied();
-            terms.map_alternatives(barrier, |event| of_event(event).unwrap_or(FALSE))
-        });
-        if guard == TRUE {
-            self.open_barriers.insert(barrier);
+        if let Some(&known) = self.guards.get(&barrier) {
+            return known;
+        }
+        let terms = self.terms;
+        let of_event = |event| terms.value(event).and_then(|event| self.passed.get(&(event as Time))).copied();
+        let guard = terms.map_alternatives(barrier, |event| of_event(event).unwrap_or(FALSE));
+        match guard {
+            // It may be wrong then, and steps may be granted again.
+            _ if terms.is_exhausted() => {}
+            TRUE => _ = self.open_barriers.insert(barrier),
+            _ => _ = self.guards.insert(barrier, guard),
         }
         guard
     }
@@ -121,15 +142,15 @@ impl<'t> Facts<'t> {
             .any(|index| self.terms.entails(attempt.case, self.paths_of(self.by_condition[&condition][index], attempt)))
     }
 
-    pub fn unknowns_in(&mut self, term: Term) -> Rc<[Term]> {
-        self.unknowns.entry(term).or_insert_with(|| self.terms.unknowns(term).into()).clone()
+    pub fn leaves_in(&mut self, term: Term) -> Rc<[Term]> {
+        self.leaves.entry(term).or_insert_with(|| self.terms.leaves(term).into()).clone()
     }
 
     /// What a subject is filed under.
     pub fn keys_of(&mut self, subject: Term) -> Rc<[Term]> {
         match self.terms.operands(subject, Operator::InBounds) {
             Some([_, size]) => Rc::new([size]),
-            None => self.unknowns_in(subject),
+            None => self.leaves_in(subject),
         }
     }
 

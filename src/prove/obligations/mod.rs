@@ -1,13 +1,16 @@
 //! Decides whether a condition holds, given all that the source's having no undefined behaviour implies.
 //!
-//! BDDs settle most. The solver gets the rest, one small question at a time: the condition, and the part of the path
-//! and of the facts that shares unknowns with it.
+//! BDDs settle most, and a SAT solver what takes many facts. The SMT solver gets the rest, one small question at a
+//! time: the condition, and the part of the path and of the facts that shares unknowns with it.
 
+mod clauses;
 mod consultation;
 mod facts;
 mod question;
+#[cfg(test)]
+mod tests;
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -15,9 +18,14 @@ use rustc_hash::FxHashMap;
 use super::log::log;
 use super::solver::Answer;
 use super::terms::{FALSE, Operator, TRUE, Term, Terms, Time, integers, smt};
+use clauses::Clauses;
 pub use consultation::Consultation;
 use facts::{Fact, Facts};
 use question::{FAR, NEAR, NEAR_WITH_BOUNDS, NEAR_WITH_FLOATS, Reach};
+
+/// What may be spent on one BDD of facts, and on picking those that the SMT solver is told.
+const STEPS_FOR_FACTS: u64 = 4_000;
+const STEPS_FOR_A_QUESTION: u64 = 40_000;
 
 /// How hard to try.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -54,9 +62,9 @@ impl Attempt {
 pub struct Obligations<'t> {
     terms: &'t Terms,
     consultation: &'t Consultation<'t>,
-    /// Whether to ask about counters as integers. That is the only way to some answers, and slow where there is none.
-    pub asks_in_integers: bool,
     facts: RefCell<Facts<'t>>,
+    clauses: OnceCell<RefCell<Clauses<'t>>>,
+    unknowns: RefCell<FxHashMap<Term, Rc<[Term]>>>,
     /// By case and condition, how hard the solver was asked in vain.
     failed: RefCell<FxHashMap<(Term, Term), Depth>>,
     /// The last thing that could not be ruled out at full depth.
@@ -68,8 +76,9 @@ impl<'t> Obligations<'t> {
         Obligations {
             terms,
             consultation,
-            asks_in_integers: false,
             facts: RefCell::new(Facts::new(terms)),
+            clauses: OnceCell::new(),
+            unknowns: RefCell::default(),
             failed: RefCell::default(),
             doubt: Cell::new(None),
         }
@@ -101,7 +110,7 @@ impl<'t> Obligations<'t> {
     }
 
     pub fn unknowns_in(&self, term: Term) -> Rc<[Term]> {
-        self.facts.borrow_mut().unknowns_in(term)
+        self.unknowns.borrow_mut().entry(term).or_insert_with(|| self.terms.unknowns(term).into()).clone()
     }
 
     pub fn holds(&self, attempt: Attempt, condition: Term) -> bool {
@@ -134,13 +143,24 @@ impl<'t> Obligations<'t> {
     fn follows(&self, attempt: Attempt, condition: Term) -> bool {
         let terms = self.terms;
         let (own, of_case) = (terms.subjects(condition), terms.subjects(terms.given(attempt.case, attempt.path)));
-        let known = self.facts.borrow_mut().known_in(attempt, &[own, of_case.clone()].concat(), condition);
-        if terms.entails(known, condition) {
+        let with_facts = terms.within_steps(STEPS_FOR_FACTS, || {
+            let known = self.facts.borrow_mut().known_in(attempt, &[&own[..], &of_case].concat(), condition);
+            (known, terms.entails(known, condition))
+        });
+        if let Some((_, true)) = with_facts {
             return true;
+        }
+        let has_seen_all = with_facts.is_some() && !own.iter().chain(&of_case).any(|&subject| terms.is_folded(subject));
+        if attempt.depth > Depth::Logic || !has_seen_all {
+            let clauses = self.clauses.get_or_init(|| RefCell::new(Clauses::new(terms)));
+            if clauses.borrow_mut().entail(&mut self.facts.borrow_mut(), attempt, condition) {
+                return true;
+            }
         }
         if attempt.depth == Depth::Logic {
             return false;
         }
+        let known = with_facts.map_or(attempt.case, |(known, _)| known);
         let (doubt, open) = (terms.and_not(known, condition), terms.subjects(terms.given(condition, known)));
         let is_about_bounds = |subject: &Term| terms.operator(*subject) == Operator::InBounds;
         let mut subjects = open.clone();
@@ -168,7 +188,8 @@ impl<'t> Obligations<'t> {
         if !self.consultation.can_ask() {
             return false;
         }
-        let told = question::about(self.terms, &mut self.facts.borrow_mut(), attempt, doubt, subjects, &reach);
+        let pick = || question::about(self.terms, &mut self.facts.borrow_mut(), attempt, doubt, subjects, &reach);
+        let Some(told) = self.terms.within_steps(STEPS_FOR_A_QUESTION, pick) else { return false };
         let ask = |script, manner| {
             if self.terms.is_exhausted() {
                 Answer::Undecided
@@ -176,7 +197,7 @@ impl<'t> Obligations<'t> {
                 self.consultation.ask(script, manner, attempt.depth)
             }
         };
-        if self.asks_in_integers && is_about_counting(self.terms, &told) {
+        if is_about_counting(self.terms, &told) {
             let (script, is_exact) = integers::script(self.terms, &told, reach.opened);
             match ask(script, reach.manner) {
                 Answer::Impossible => return true,

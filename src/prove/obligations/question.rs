@@ -18,8 +18,12 @@ pub struct Reach {
 
 pub const NEAR: Reach = Reach { hops: 1, most_facts: 12, opened: Opened::NOTHING, manner: Manner::Quick };
 pub const NEAR_WITH_BOUNDS: Reach = Reach { most_facts: 8, opened: Opened { bounds: true, ..Opened::NOTHING }, ..NEAR };
-pub const FAR: Reach =
-    Reach { hops: 3, most_facts: 40, opened: Opened { functions: true, ..Opened::NOTHING }, manner: Manner::Thorough };
+pub const FAR: Reach = Reach {
+    hops: 3,
+    most_facts: 40,
+    opened: Opened { functions: true, folded: true, ..Opened::NOTHING },
+    manner: Manner::Thorough,
+};
 pub const NEAR_WITH_FLOATS: Reach = Reach { most_facts: 6, opened: Opened { floats: true, ..Opened::NOTHING }, ..NEAR };
 
 /// A fact that holds only on some of the paths in doubt is left out if it takes more subjects than this to say which.
@@ -45,7 +49,7 @@ pub fn about(
         let mut new_keys: Vec<Term> = Vec::new();
         for &subject in &related {
             new_keys.extend(
-                facts.keys_of(subject).iter().chain(&*facts.unknowns_in(subject)).filter(|&&key| keys.insert(key)),
+                facts.keys_of(subject).iter().chain(&*facts.leaves_in(subject)).filter(|&&key| keys.insert(key)),
             );
         }
         for &subject in &in_doubt {
@@ -58,7 +62,7 @@ pub fn about(
         terms.spend(related.len());
         related.sort_by_cached_key(|&subject| {
             (
-                facts.unknowns_in(subject).iter().filter(|unknown| !keys.contains(unknown)).count(),
+                facts.leaves_in(subject).iter().filter(|unknown| !keys.contains(unknown)).count(),
                 std::cmp::Reverse(subject),
             )
         });
@@ -92,9 +96,9 @@ pub fn about(
         }
     }
     // What the path says of the unknowns that the facts brought in costs little, and is often what they need.
-    keys.extend(frontier.iter().flat_map(|&subject| facts.unknowns_in(subject).to_vec()));
+    keys.extend(frontier.iter().flat_map(|&subject| facts.leaves_in(subject).to_vec()));
     kept.extend(
-        in_doubt.into_iter().filter(|&subject| facts.unknowns_in(subject).iter().all(|unknown| keys.contains(unknown))),
+        in_doubt.into_iter().filter(|&subject| facts.leaves_in(subject).iter().all(|unknown| keys.contains(unknown))),
     );
     told.into_iter().map(|(_, known)| known).chain([terms.project(doubt, |subject| kept.contains(&subject))]).collect()
 }

@@ -9,14 +9,17 @@ use super::uses::Site;
 use super::{Context, Preparation};
 use crate::pair::{Pair, Side};
 use crate::prove::code::{Code, ENTRY, Emitter, Exit, Operand, Parameter, Promises};
+use crate::prove::failure::{Outcome, Problem};
 use crate::prove::reshape;
 
 impl Preparation<'_, '_> {
-    pub(super) fn take_from_callers(&self, codes: &mut Pair<Code>) {
+    pub(super) fn take_from_callers(&self, codes: &mut Pair<Code>) -> Outcome<()> {
         let uses = self.program.uses(&codes.right.symbol);
         let are_internal = codes.left.symbol.is_internal && codes.right.symbol.is_internal;
-        let Some(sites) = uses.calls.as_deref().filter(|sites| are_internal && !sites.is_empty()) else { return };
-        let Some(remains) = remaining_parameters(codes.as_ref()) else { return };
+        let Some(sites) = uses.calls.as_deref().filter(|sites| are_internal && !sites.is_empty()) else {
+            return Ok(());
+        };
+        let Some(remains) = remaining_parameters(codes.as_ref()) else { return Ok(()) };
         let mut asks_of_callers = remains.contains(&false);
 
         let indices = remains.iter().enumerate().filter(|&(_, &remains)| remains).map(|(index, _)| index);
@@ -37,16 +40,12 @@ impl Preparation<'_, '_> {
             drop_result(&mut codes.right);
         }
         reshape::add_parameters(&mut codes.right, &codes.left, &remains);
-        if asks_of_callers {
-            sites.iter().for_each(|site| self.rest_on_caller(&site.caller));
+        for Site { caller, .. } in sites.iter().filter(|_| asks_of_callers) {
+            // A caller that only the right has cannot be proved.
+            self.program.units.left.counterpart(caller).ok_or_else(|| Problem::RestsOn(caller.name.to_string()))?;
+            self.rest_on(caller, Context::Callers);
         }
-    }
-
-    fn rest_on_caller(&self, caller: &crate::prove::code::Symbol) {
-        match self.program.units.left.counterpart(caller) {
-            Some(_) => self.rest_on(caller, Context::Callers),
-            None => self.is_in_doubt.set(true),
-        }
+        Ok(())
     }
 
     fn bind(&self, codes: &mut Pair<Code>, indices: Pair<usize>, constants: &[Operand]) {

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::Program;
 use crate::ir::ItemId;
 use crate::pair::{Pair, Side};
-use crate::prove::code::{Attributes, Parameter, Symbol, SymbolKind};
+use crate::prove::code::{Attributes, Code, Operand, Parameter, Symbol, SymbolKind};
 use crate::prove::reshape::is_borne_out;
 
 impl Program<'_> {
@@ -17,9 +17,20 @@ impl Program<'_> {
                 !Parameter { is_noundef: false, ..header.result.clone() }.is_constrained()
                     && is_borne_out(&symbol.name, header)
             };
+            // Then no call can rely on what it promises.
+            let is_only_a_personality = || {
+                let is_named = |code: &Code| {
+                    code.operands().any(|each| matches!(each, Operand::Symbol(its) if its.item == symbol.item))
+                };
+                unit.users(symbol.item).iter().all(|&user| {
+                    unit.code(user)
+                        .is_ok_and(|code| code.attributes.personality() == Some(&symbol.name) && !is_named(&code))
+                })
+            };
             let promises_the_truth = || {
                 side == Side::Left
                     || symbol.name.starts_with("llvm.")
+                    || is_only_a_personality()
                     || unit.attributes(symbol.item).is_ok_and(|header| is_true(&header))
             };
             let is_declared =

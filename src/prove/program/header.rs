@@ -30,16 +30,14 @@ impl Preparation<'_, '_> {
     pub(super) fn check_promises(&self, source: &Code, target: &Code) -> Outcome<()> {
         let mut known = (*source.attributes).clone();
         // Another copy, which the linker may pick, need not keep what this body shows.
-        known.result.take_constraints(&target.attributes.result);
-        if known.result != source.attributes.result && !target.symbol.is_exact {
-            return Err(Problem::Promise(
-                if known.result.is_noundef == source.attributes.result.is_noundef {
-                    "a limit on its result"
-                } else {
-                    "noundef"
-                }
-                .to_owned(),
-            ));
+        let parameters = source.attributes.parameters.iter().zip(&target.attributes.parameters);
+        for (old, new) in parameters.chain([(&source.attributes.result, &target.attributes.result)]) {
+            let mut both = old.clone();
+            both.take_constraints(new);
+            if both != *old && !target.symbol.is_exact {
+                let promise = if both.is_noundef == old.is_noundef { "a limit on a value" } else { "noundef" };
+                return Err(Problem::Promise(promise.to_owned()));
+            }
         }
         if target.attributes.first_unfounded(&known).is_some() && target.symbol.is_exact {
             known.learn(&promises::infer(target));

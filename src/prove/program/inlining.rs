@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Preparation, Program};
-use crate::lists::common_subsequence;
+use crate::lists::{self, common_subsequence};
 use crate::pair::{Pair, Side};
 use crate::prove::analysis::{Graph, Pointers, Root, promises};
 use crate::prove::code::{Action, Attributes, BlockId, Call, Code, Promises, Symbol};
@@ -41,11 +41,7 @@ fn sites(code: &Code) -> Vec<Site> {
 
 /// By callee, how many more calls the left has.
 fn surplus(sites: Pair<&[Site]>) -> FxHashMap<u64, isize> {
-    let mut surplus = FxHashMap::default();
-    for (sites, step) in [(sites.left, 1), (sites.right, -1)] {
-        sites.iter().for_each(|site| *surplus.entry(site.callee).or_default() += step);
-    }
-    surplus
+    lists::surplus(sites.map(|sites| sites.iter().map(|site| site.callee)))
 }
 
 pub fn worth_trying(program: &Program, codes: Pair<&Code>, target: Side) -> Vec<Inlining> {

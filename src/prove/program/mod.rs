@@ -11,7 +11,7 @@ mod header;
 mod inlining;
 mod uses;
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -23,6 +23,7 @@ use super::reshape;
 use super::subject::Subject;
 use super::terms::FloatOperator;
 use crate::ir::ItemId;
+use crate::lists::surplus;
 use crate::pair::{Pair, Side};
 pub use inlining::Inlining;
 use uses::Uses;
@@ -81,8 +82,6 @@ struct Preparation<'p, 'm> {
     reach: Reach,
     standard: Standard,
     rests_on: RefCell<BTreeMap<ItemId, Context>>,
-    /// Whether it needs the proof of a function that only one side has.
-    is_in_doubt: Cell<bool>,
 }
 
 impl<'m> Program<'m> {
@@ -126,19 +125,9 @@ impl<'m> Program<'m> {
         reach: Reach,
         standard: Standard,
     ) -> Result<Prepared, Failure> {
-        let preparation = Preparation {
-            program: self,
-            functions,
-            target,
-            reach,
-            standard,
-            rests_on: RefCell::default(),
-            is_in_doubt: Cell::new(false),
-        };
+        let preparation =
+            Preparation { program: self, functions, target, reach, standard, rests_on: RefCell::default() };
         let codes = preparation.run()?;
-        if preparation.is_in_doubt.get() {
-            return Err(Problem::Signature.into());
-        }
         let ignores_result =
             codes.left.attributes.result.ty != self.codes(functions)?[target.other()].attributes.result.ty;
         Ok(Prepared {
@@ -191,7 +180,7 @@ impl Preparation<'_, '_> {
         let lowered = self.program.codes(self.functions)?;
         let mut codes = Pair::new(&lowered[self.target.other()], &lowered[self.target]).map(|code| Code::clone(code));
         if self.reach.context == Context::Callers {
-            self.take_from_callers(&mut codes);
+            self.take_from_callers(&mut codes)?;
         }
         header::check_types(&codes.left.attributes, &codes.right.attributes)?;
         let inherited = callees::inherited(&codes.left.attributes);
@@ -200,8 +189,9 @@ impl Preparation<'_, '_> {
         }
         self.inline(&mut codes, inherited);
         reshape::drop_harmless_tails(&mut codes.right);
-        self.simplify(&mut codes.left, false)?;
-        self.simplify(&mut codes.right, self.standard == Standard::Refines)?;
+        let surplus = surplus(codes.as_ref().map(|code| code.calls().filter_map(|call| Some(call.symbol()?.class))));
+        self.simplify(&mut codes.left, false, |callee| surplus[&callee.class] > 0)?;
+        self.simplify(&mut codes.right, self.standard == Standard::Refines, |_| false)?;
         let has_float = |code: &Code, wanted: FloatOperation| {
             let mut actions = code.instructions().map(|instruction| &instruction.action);
             actions.any(|action| matches!(action, Action::Compute { operation: Operation::Float(its, ..), .. } if *its == wanted))
@@ -217,10 +207,17 @@ impl Preparation<'_, '_> {
         Ok(codes)
     }
 
-    fn simplify(&self, code: &mut Code, keeps_claims: bool) -> Result<(), Failure> {
+    fn simplify(
+        &self,
+        code: &mut Code,
+        keeps_claims: bool,
+        is_surplus: impl Fn(&Symbol) -> bool,
+    ) -> Result<(), Failure> {
         let program = self.program;
         let is_declared = |symbol: &Symbol| program.units[symbol.side].subject(symbol.item).is_none();
-        reshape::spell_library_calls(code, keeps_claims, is_declared, &|symbol, length| program.text(symbol, length));
+        reshape::spell_library_calls(code, keeps_claims, is_declared, is_surplus, &|symbol, length| {
+            program.text(symbol, length)
+        });
         reshape::tidy(code);
         reshape::promote_slots(code);
         reshape::tidy(code);

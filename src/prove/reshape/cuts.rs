@@ -3,7 +3,9 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::prove::analysis::{Graph, Liveness, LoopId};
-use crate::prove::code::{Block, BlockId, Code, ENTRY, Exit, Instruction, Operand, ScalarType};
+use crate::prove::code::{
+    Action, Block, BlockId, Code, ENTRY, Exit, Instruction, Operand, Operation, ScalarType, Variable,
+};
 
 /// Makes a block on a loop's spine its header, as `loop-rotate` does: the loop is entered through a copy of all that
 /// comes before that block. At the header itself, this peels a whole turn.
@@ -29,6 +31,37 @@ pub fn cut_at(code: &mut Code, graph: &Graph, cycle: LoopId, cut: BlockId) {
             .iter()
             .for_each(|&block| code.blocks[block].exit.redirect(|next| if next == cut { latch } else { next }));
     }
+}
+
+/// `instcombine` makes one load of those that feed a phi. At a loop's header, this moves the cut past such a load. It
+/// says whether there was one.
+pub fn cut_after_merged_loads(code: &mut Code) -> bool {
+    let mut uses: FxHashMap<Variable, usize> = FxHashMap::default();
+    code.operands().filter_map(Operand::variable).for_each(|variable| *uses.entry(variable).or_default() += 1);
+    let merged_load = |header: BlockId| {
+        let instructions = &code.blocks[header].instructions;
+        let is_copy = |each: &&Instruction| matches!(each.action, Action::Compute { operation: Operation::Copy, .. });
+        let phis: Vec<Variable> =
+            instructions.iter().take_while(is_copy).flat_map(|each| each.action.results()).collect();
+        let Action::Load { from, .. } = &instructions.get(phis.len())?.action else { return None };
+        let is_merged = from.pointer.variable().is_some_and(|pointer| phis.contains(&pointer) && uses[&pointer] == 1);
+        is_merged.then_some((header, phis.len()))
+    };
+    let loads: Vec<(BlockId, usize)> =
+        Graph::new(code).loops.iter().filter_map(|cycle| merged_load(cycle.header)).collect();
+    for &(header, index) in &loads {
+        let (rest, block) = (code.blocks.next_idx(), &mut code.blocks[header]);
+        let after = Block {
+            instructions: block.instructions.split_off(index + 1),
+            exit: std::mem::replace(&mut block.exit, Exit::Jump(rest)),
+            must_progress: std::mem::take(&mut block.must_progress),
+            place: block.place,
+        };
+        code.blocks.push(after);
+        let graph = Graph::new(code);
+        graph.loop_headed_by(header).inspect(|&cycle| cut_at(code, &graph, cycle, rest));
+    }
+    !loads.is_empty()
 }
 
 /// Gives each cycle that can be entered at several blocks one header, which goes on to the block that a new variable

@@ -4,32 +4,25 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::standard::is_borne_out;
+use super::standard::{Job, Prototype, is_borne_out};
 use crate::prove::code::{
     Access, Action, Argument, Attributes, Call, Callee, Captures, Claims, Code, Comparison, Emitter, Flags,
     FloatOperation, Intrinsic, Limit, Operand, Operation, Parameter, Promises, ScalarType, Symbol, Variable,
 };
-use crate::prove::terms::{FloatOperator, Format, Rounding, Sign};
+use crate::prove::terms::{Arithmetic, FloatOperator, Format, Rounding, Sign};
 use crate::syntax::MemoryEffects;
-
-/// Each function with its result and its parameters. `p` is a pointer, `s` a string that it reads or writes, `m` a
-/// pointer to as many bytes as the last `z` says, `i` an `int`, `z` a `size_t` or a `long`, `f` a `float`, `d` a
-/// `double` and `v` nothing.
-const PROTOTYPES: &str = "abs:ii bcmp:immz calloc:pzz ceil:dd ceilf:ff copysign:ddd copysignf:fff fabs:dd fabsf:ff \
-    floor:dd floorf:ff fprintf:ipp. fputc:iip fputs:ipp free:vp fwrite:zpzzp labs:zz malloc:pz memchr:ppiz memcmp:immz \
-    memcpy:pmmz memmove:pmmz memset:pmiz printf:is. putchar:ii puts:is realloc:ppz rint:dd rintf:ff round:dd roundf:ff \
-    snprintf:ipzp. sprintf:iss. stpcpy:pss strcat:pss strchr:psi strcmp:iss strcpy:pss strlen:zs strncmp:ippz \
-    strncpy:pppz strrchr:psi strstr:pss trunc:dd truncf:ff";
 
 /// The text of a constant, up to its terminator or for so many bytes.
 pub type Strings<'a> = &'a dyn Fn(&Symbol, Option<u64>) -> Option<Vec<u8>>;
 
 /// `is_declared` says whether a function has no body here. The calls must be annotated. With `keeps_claims`, a call stays a
-/// call unless all that it claims is true.
+/// call unless all that it claims is true. `is_surplus` says whether this is the source, and calls a function more often
+/// than the target does.
 pub fn spell_library_calls(
     code: &mut Code,
     keeps_claims: bool,
     is_declared: impl Fn(&Symbol) -> bool,
+    is_surplus: impl Fn(&Symbol) -> bool,
     strings: Strings,
 ) {
     let (pointer_bits, caller) = (code.pointer_bits, &code.attributes.clone());
@@ -55,28 +48,29 @@ pub fn spell_library_calls(
                 }
                 Some(action)
             }
-            Action::Call(call) if let Some((name, letters)) = prototype(&call) => {
+            Action::Call(call) if let Some(prototype) = prototype(&call) => {
                 let constants =
                     call.arguments.iter().filter_map(|argument| argument.lanes.first()).map(original).collect();
-                Respelling { emit, call, name, constants, uses: &uses, strings }.run(letters, keeps_claims)
+                let is_surplus = call.symbol().is_some_and(|symbol| is_surplus(symbol));
+ Respelling { emit, call, name: prototype.name, constants, is_surplus, uses: &uses, strings }.run(&prototype, keeps_claims)
             }
             other => Some(other),
         }
     });
 }
 
-fn prototype(call: &Call, caller: &Attributes, pointer_bits: u32) -> Option<(&'static str, &'static str)> {
+fn prototype(call: &Call, caller: &Attributes, pointer_bits: u32) -> Option<Prototype> {
     let symbol = call.symbol().filter(|_| pointer_bits >= 32 && call.claimed.convention.is_empty())?;
-    let (name, letters) =
-        PROTOTYPES.split(' ').filter_map(|entry| entry.split_once(':')).find(|&(name, _)| name == symbol.name)?;
+    let prototype @ Prototype { name, letters, .. } = Prototype::of(&symbol.name)?;
     let is_forgone = |each: &String| each == "\"no-builtins\"" || *each == format!("\"no-builtin-{name}\"");
     if call.known.has("nobuiltin") || caller.fixed.iter().chain(&call.known.fixed).any(is_forgone) {
         return None;
     }
     let fits = |(letter, parameter): (char, &Parameter)| match letter {
-        'p' | 's' | 'm' => parameter.ty == "ptr",
+        'p' | 's' | 'm' | 'o' => parameter.ty == "ptr",
         'i' => parameter.ty == "i32",
         'z' => parameter.ty == format!("i{pointer_bits}"),
+        'q' => parameter.ty == "i64",
         'f' => parameter.ty == "float",
         'd' => parameter.ty == "double",
         _ => parameter.ty == "void",
@@ -89,7 +83,7 @@ fn prototype(call: &Call, caller: &Attributes, pointer_bits: u32) -> Option<(&'s
         types.clone().count() == fixed.len()
     };
     (has_all && call.claimed.is_variadic == letters.ends_with('.') && fixed.chars().zip(types).all(fits))
-        .then_some((name, letters))
+        .then_some(prototype)
 }
 
 /// How the variables are used, looking through what only passes a value on.
@@ -148,25 +142,26 @@ struct Respelling<'a, 'c> {
     name: &'static str,
     /// The arguments, as the constants that they are if they are any.
     constants: Vec<Operand>,
+    is_surplus: bool,
     uses: &'a Uses,
     strings: Strings<'a>,
 }
 
 impl Respelling<'_, '_> {
-    fn run(mut self, letters: &str, keeps_claims: bool) -> Option<Action> {
-        self.require_memory(&letters[1..]);
+    fn run(mut self, prototype: &Prototype, keeps_claims: bool) -> Option<Action> {
+        self.require_memory(&prototype.letters[1..]);
         let known = Arc::make_mut(&mut self.call.known);
         if known.memory.writes & MemoryEffects::OTHER == 0 {
             known.promises |= Promises::NOSYNC;
         }
         let Claims { tag, is_tail, others, .. } = &self.call.claims;
         let has_claims = tag.is_some() || *is_tail || !others.is_empty() || self.call.claims.has_scopes();
-        let is_printing = self.call.claimed.is_variadic || self.name.contains("put") || self.name == "fwrite";
+        let is_printing = self.call.claimed.is_variadic || prototype.job == Job::Prints;
         let claims_too_much = (has_claims && !is_printing) || !is_borne_out(self.name, &self.call.claimed);
         if self.call.way_out.is_some() || (keeps_claims && claims_too_much && self.name != "free") {
             return Some(Action::Call(self.call));
         }
-        if let Some(value) = self.as_value().or_else(|| self.as_transfer()) {
+        if let Some(value) = self.as_value().or_else(|| self.as_transfer()).or_else(|| self.as_shortcut()) {
             self.call.results.first().inspect(|&&result| self.emit.copy(result, value));
             return None;
         }
@@ -199,7 +194,7 @@ impl Respelling<'_, '_> {
         let count = letters.rfind('z');
         for (index, letter) in letters.chars().enumerate() {
             let is_read = letter == 'p'
-                && matches!(self.name, "strncmp" | "strncpy" | "memchr")
+                && (matches!(self.name, "strncmp" | "strncpy" | "memchr") || (self.name, index) == ("snprintf", 0))
                 && count.and_then(|count| self.number(count)) > Some(0);
             let size = match (letter, count) {
                 ('m', Some(count)) if self.number(count) > Some(0) => self.argument(count),
@@ -219,6 +214,7 @@ impl Respelling<'_, '_> {
         let to_integral = |rounding| FloatOperation::Arithmetic(FloatOperator::ToIntegral(rounding));
         let operation = match self.name.strip_suffix('f').unwrap_or(self.name) {
             "strlen" => return Some(self.size(self.text(0, None)?.len())),
+            "ffs" | "ffsl" | "ffsll" => return Some(self.first_set_bit(&arguments[0])),
             "abs" | "labs" => {
                 return Some(self.emit.apply(Operation::Intrinsic(Intrinsic::Absolute(true)), &arguments));
             }
@@ -242,6 +238,35 @@ impl Respelling<'_, '_> {
         let width = ty.filter(|_| self.call.flags.is_empty() && !self.call.known.has("strictfp"))?.width();
         let format = Format { width, fraction_bits: if width == 32 { 23 } else { 52 } };
         Some(self.emit.apply(Operation::Float(operation, format, Flags::empty()), &arguments))
+    }
+
+    fn first_set_bit(&mut self, value: &Operand) -> Operand {
+        let (int, zero) = (ScalarType::Bits(32), Operand::Constant(self.emit.type_of(value), 0));
+        let zeros = self.emit.apply(Operation::Intrinsic(Intrinsic::TrailingZeros(false)), std::slice::from_ref(value));
+        let zeros = self.emit.compute(int, Operation::Slice(0), &[zeros]);
+        let position =
+            self.emit.apply(Operation::Arithmetic(Arithmetic::Add, Flags::empty()), &[zeros, Operand::number(1, 32)]);
+        let is_zero = self.emit.test(Operation::Compare(Comparison::Equal, Flags::empty()), &[value.clone(), zero]);
+        self.emit.select(is_zero, Operand::number(0, 32), position)
+    }
+
+    /// The calls that need not read all that they are handed. Only the source may forget that the rest must be there.
+    fn as_shortcut(&mut self) -> Option<Operand> {
+        let ty = self.emit.variables[*self.call.results.first().filter(|_| self.is_surplus)?];
+        let is_empty = |index| self.text(index, None).is_some_and(|text| text.is_empty());
+        let string = match self.name {
+            "memcmp" | "bcmp" | "strcmp" | "strncmp" if self.constants[0] == self.constants[1] => {
+                return Some(Operand::Constant(ty, 0));
+            }
+            "strlen" => 0,
+            "strcmp" => (0..2).find(|&index| is_empty(1 - index))?,
+            _ => return None,
+        };
+        self.is_only_tested().then(|| {
+            let result = self.emit.variables.push(ScalarType::Bits(8));
+            self.emit.push(Action::Load { result, from: Access::plain(self.argument(string), 1) });
+            self.emit.compute(ty, Operation::Resize(Sign::Unsigned, Flags::empty()), &[Operand::Variable(result)])
+        })
     }
 
     /// Whether a few bytes are equal is a comparison of two loads.
@@ -317,6 +342,10 @@ impl Respelling<'_, '_> {
                 [index].into_iter().chain(stream).map(|index| self.argument(index)).collect(),
             ),
             (None, None) => return Some(()),
+        }
+        // The functions give results of different types.
+        for result in std::mem::take(&mut self.call.results) {
+            self.emit.copy(result, Operand::Constant(self.emit.variables[result], 0));
         }
         let known = Arc::make_mut(&mut self.call.known);
         (known.memory, known.promises) = (MemoryEffects::ANY, known.promises & (Promises::NOUNWIND | Promises::NOFREE));

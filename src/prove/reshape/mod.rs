@@ -10,7 +10,7 @@ mod tail;
 mod tidy;
 
 pub use callees::{Described, add_parameters, annotate, drop_arguments, drop_noundef_of_header};
-pub use cuts::{cut_at, make_reducible};
+pub use cuts::{cut_after_merged_loads, cut_at, make_reducible};
 pub use inline::{can_inline, inline};
 pub use library::{spell_library_calls, unfuse};
 pub use promote::promote_slots;

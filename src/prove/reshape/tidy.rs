@@ -6,20 +6,17 @@ use crate::prove::analysis::Graph;
 use crate::prove::code::{Action, Block, Code, Exit, Operand, Variable};
 
 pub fn tidy(code: &mut Code) {
-    remove_idle_back_edges(code);
+    let started = code.started_slots();
+    fold_constant_branches(code);
     merge_blocks(code);
+    code.mark_dead_unless_started(&started);
     remove_dead_computations(code);
 }
 
-/// A loop that never goes round is none. Other edges stay, since a `lifetime.start` counts even where it is not reached.
-fn remove_idle_back_edges(code: &mut Code) {
-    let graph = Graph::new(code);
-    for &id in &graph.order {
-        let exit = &mut code.blocks[id].exit;
-        let Exit::Switch { subject: Operand::Constant(_, value), cases, default } = &*exit else { continue };
-        let taken = cases.iter().find(|(case, _)| case == value).map_or(*default, |&(_, next)| next);
-        if exit.successors().into_iter().all(|next| next == taken || graph.positions[next] <= graph.positions[id]) {
-            *exit = Exit::Jump(taken);
+fn fold_constant_branches(code: &mut Code) {
+    for block in &mut code.blocks {
+        if let Exit::Switch { subject: Operand::Constant(_, value), cases, default } = &block.exit {
+            block.exit = Exit::Jump(cases.iter().find(|(case, _)| case == value).map_or(*default, |&(_, next)| next));
         }
     }
 }

@@ -86,8 +86,6 @@ impl Terms {
 
     /// The same question about what a term is made of, so that tests of `x`, `x + 1` and `zext x` share a subject.
     fn between_by_shape(&self, term: Term, low: u128, high: u128) -> Option<Term> {
-        /// Each constant that is added to a choice can double the number of questions.
-        const MOST_OFFSET_CHOICES: u8 = 3;
         let (node, linear) = (self.node(term), self.linear(term));
         let width = node.width;
         if linear.constant != 0 {
@@ -104,7 +102,7 @@ impl Terms {
         let constant = node.operands.get(1).and_then(|&second| self.value(second));
         Some(match (node.operator, &node.operands[..], constant) {
             (Operator::Choose, &[condition, then, otherwise], _)
-                if self.with_entry(term, |entry| entry.offset_choices) <= MOST_OFFSET_CHOICES =>
+                if self.has_few_offsets(term) && !self.is_folded(term) =>
             {
                 self.choose(condition, self.between(then, low, high), self.between(otherwise, low, high))
             }
@@ -143,6 +141,12 @@ impl Terms {
             _ => bound,
         };
         self.apply(Operator::Below, 1, &[term, self.constant(bound, width)])
+    }
+
+    /// Each constant that is added to a choice can double the number of questions about its alternatives.
+    pub(super) fn has_few_offsets(&self, choice: Term) -> bool {
+        const MOST_OFFSET_CHOICES: u8 = 3;
+        self.with_entry(choice, |entry| entry.offset_choices) <= MOST_OFFSET_CHOICES
     }
 
     pub(super) fn offset_choices_of_new(&self, node: &Node) -> u8 {

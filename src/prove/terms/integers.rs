@@ -59,8 +59,9 @@ impl Writer<'_> {
             Operator::Constant(value) => return value.to_string(),
             Operator::Unknown(_) if node.operands.is_empty() || !self.opened.functions => None,
             Operator::InBounds if !self.opened.bounds => None,
+            _ if !self.opened.folded && self.terms.is_folded(term) => None,
             _ => {
-                let expression = is_narrow.then(|| self.expression(&node)).flatten();
+                let expression = is_narrow.then(|| self.expression(term, &node)).flatten();
                 self.is_exact &= expression.is_some();
                 expression
             }
@@ -76,11 +77,12 @@ impl Writer<'_> {
         name
     }
 
-    fn expression(&mut self, node: &Node) -> Option<String> {
+    fn expression(&mut self, term: Term, node: &Node) -> Option<String> {
         let (terms, operands) = (self.terms, &node.operands[..]);
         let constant = operands.last().and_then(|&last| terms.value(last));
         Some(match (node.operator, operands) {
             (Operator::Decide | Operator::Choose, _) => format!("(ite {})", self.names(operands)),
+            (Operator::Folded, _) => self.names(operands),
             (Operator::Unknown(name), _) => format!("(f{} {})", self.function(name, node), self.names(operands)),
             (Operator::Below | Operator::Less(Sign::Unsigned), &[one, other]) => {
                 format!("(< {} {})", self.value(Sign::Unsigned, one), self.value(Sign::Unsigned, other))
@@ -92,13 +94,8 @@ impl Writer<'_> {
             (Operator::Overflows(operation, sign), &[one, other]) => self.overflows(operation, sign, one, other)?,
             (Operator::Truncate, &[wide]) if node.width == 1 => format!("(= 1 (mod {} 2))", self.name(wide)),
             _ if node.width == 1 => return None,
-            (Operator::Sum, _) => {
-                let summands: Vec<String> = operands.iter().map(|&summand| self.summand(summand)).collect();
-                wrapped(&format!("(+ 0 {})", summands.join(" ")), node.width)
-            }
-            (Operator::Multiply, &[value, factor]) => {
-                wrapped(&format!("(* {} {})", number(terms.signed_value(factor)?), self.name(value)), node.width)
-            }
+            (Operator::Sum, _) => self.sum(operands, node.width),
+            (Operator::Multiply, &[_, _]) => constant.map(|_| self.sum(&[term], node.width))?,
             (Operator::Extend(Sign::Unsigned), &[narrow]) => self.value(Sign::Unsigned, narrow),
             (Operator::Extend(Sign::Signed), &[narrow]) => self.as_unsigned(narrow, node.width),
             (Operator::Truncate, &[wide]) => wrapped(&self.name(wide), node.width),
@@ -151,17 +148,34 @@ impl Writer<'_> {
         format!("(ite (< {signed} 0) (+ {signed} {}) {signed})", 1u128 << width)
     }
 
-    /// A sum wraps once, so its products need not.
-    fn summand(&mut self, term: Term) -> String {
-        let product = self
-            .terms
-            .operands(term, Operator::Multiply)
-            .and_then(|[value, factor]| Some((value, self.terms.signed_value(factor)?)));
-        match (product, self.terms.signed_value(term)) {
-            (Some((value, factor)), _) => format!("(* {} {})", number(factor), self.name(value)),
-            (None, Some(constant)) => number(constant),
-            (None, None) => self.name(term),
+    /// A sum wraps once, so its products need not. If it can wrap only a few times, those are spelled out, since a
+    /// solver may never get done with a `mod` of such a size.
+    fn sum(&mut self, summands: &[Term], width: u32) -> String {
+        const MOST_WRAPS: u128 = 4;
+        let (terms, mut parts, mut downward, mut upward) = (self.terms, Vec::new(), 0u128, 0u128);
+        for &summand in summands {
+            let product = terms.operands(summand, Operator::Multiply);
+            let (name, factor, is_constant) = match (product, terms.signed_value(summand)) {
+                (Some([value, factor]), _) if let Some(factor) = terms.signed_value(factor) => {
+                    (self.name(value), factor, false)
+                }
+                (_, Some(constant)) => ("1".to_owned(), constant, true),
+                _ => (self.name(summand), 1, false),
+            };
+            parts.push(format!("(* {} {name})", number(factor)));
+            let wraps = if factor < 0 { &mut downward } else { &mut upward };
+            *wraps = wraps.saturating_add(if is_constant { 1 } else { factor.unsigned_abs() });
         }
+        let (exact, modulus) = (format!("(+ 0 {})", parts.join(" ")), 1u128 << width);
+        if downward.saturating_add(upward) > MOST_WRAPS {
+            return wrapped(&exact, width);
+        }
+        let multiple = |times: i128| format!("(* {} {modulus})", number(times));
+        let (least, most) = (-(downward as i128), upward.saturating_sub(1) as i128);
+        let wraps = (least..most).rfold(multiple(most), |more, times| {
+            format!("(ite (< sum {}) {} {more})", multiple(times + 1), multiple(times))
+        });
+        format!("(let ((sum {exact})) (- sum {wraps}))")
     }
 
     /// `None` unless the bits of the mask are next to each other.

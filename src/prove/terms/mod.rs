@@ -8,6 +8,7 @@ mod bdd;
 mod choice;
 mod comparison;
 mod float;
+mod fold;
 pub mod integers;
 mod print;
 mod range;
@@ -88,6 +89,8 @@ pub enum Operator {
     /// An offset is at most the size of an object. There are so many of these that the solver seldom sees into them.
     InBounds,
     Overflows(Arithmetic, Sign),
+    /// A large BDD, as one atom of others.
+    Folded,
     Float(FloatOperator, Format),
 }
 
@@ -104,6 +107,8 @@ struct Entry {
     birth: Time,
     /// How often a constant was added to a choice on the way to this term.
     offset_choices: u8,
+    /// About how many nodes a BDD needs to say which of its alternatives it is.
+    weight: u16,
 }
 
 pub struct Terms {
@@ -162,6 +167,16 @@ impl Terms {
     pub fn spend(&self, steps: usize) -> bool {
         self.steps_left.set(self.steps_left.get().saturating_sub(steps as u64));
         !self.is_exhausted()
+    }
+
+    /// What some work comes to, unless it takes more steps than this. Running out of those leaves the table sound, as
+    /// long as the work keeps no term that it makes from then on.
+    pub fn within_steps<T>(&self, most_steps: u64, work: impl FnOnce() -> T) -> Option<T> {
+        let held_back = self.steps_left().saturating_sub(most_steps);
+        self.steps_left.update(|left| left - held_back);
+        let result = Some(work()).filter(|_| !self.is_exhausted());
+        self.steps_left.update(|left| left + held_back);
+        result
     }
 
     fn with_entry<T>(&self, term: Term, read: impl FnOnce(&Entry) -> T) -> T {
@@ -265,6 +280,7 @@ impl Terms {
             range: self.range_of_new(&node),
             birth: operands.iter().map(|&operand| self.birth(operand)).fold(own_birth, Time::max),
             offset_choices: self.offset_choices_of_new(&node),
+            weight: self.weight_of_new(&node),
             node: node.clone(),
         };
         let mut entries = self.entries.borrow_mut();
@@ -287,6 +303,10 @@ impl Terms {
 
     /// `roots` and what they are made of, operands first. It looks into a node only if `enters` says so.
     pub fn parts(&self, roots: &[Term], enters: impl Fn(Operator) -> bool) -> Vec<Term> {
+        self.parts_within(roots, |term| enters(self.operator(term)))
+    }
+
+    fn parts_within(&self, roots: &[Term], enters: impl Fn(Term) -> bool) -> Vec<Term> {
         let (mut parts, mut seen) = (Vec::new(), FxHashSet::default());
         let mut pending: Vec<(Term, bool)> = roots.iter().rev().map(|&root| (root, false)).collect();
         while let Some((term, has_its_operands)) = pending.pop() {
@@ -294,7 +314,7 @@ impl Terms {
                 parts.push(term);
             } else if seen.insert(term) {
                 pending.push((term, true));
-                if enters(self.operator(term)) {
+                if enters(term) {
                     pending.extend(self.node(term).operands.iter().rev().map(|&operand| (operand, false)));
                 }
             }

@@ -47,6 +47,7 @@ impl Terms {
             (Operator::Less(sign), &[one, other]) => self.less(sign, one, other),
             (Operator::InBounds, &[offset, size]) => self.is_in_bounds(offset, size),
             (Operator::Overflows(operation, sign), &[one, other]) => self.overflows(operation, sign, one, other),
+            (Operator::Folded, &[condition]) => self.folded(condition),
             (Operator::Float(operator, format), _) => self.float(operator, format, operands),
             _ => self.apply(operator, width, operands),
         }

@@ -49,7 +49,7 @@ impl Terms {
             Operator::ShiftLeft => operands[0] << distance(),
             Operator::ShiftRight(sign) => (number(sign, 0) >> distance()).cast_unsigned(),
             Operator::Extend(sign) => number(sign, 0).cast_unsigned(),
-            Operator::Truncate => operands[0],
+            Operator::Truncate | Operator::Folded => operands[0],
             Operator::Below => (operands[0] < operands[1]).into(),
             Operator::Less(sign) => (number(sign, 0) < number(sign, 1)).into(),
             Operator::InBounds => 1,

@@ -29,18 +29,19 @@ pub struct Opened {
     pub functions: bool,
     pub bounds: bool,
     pub floats: bool,
+    pub folded: bool,
 }
 
 impl Opened {
-    pub const NOTHING: Opened = Opened { functions: false, bounds: false, floats: false };
-    pub const ALL: Opened = Opened { functions: true, bounds: true, floats: true };
+    pub const NOTHING: Opened = Opened { functions: false, bounds: false, floats: false, folded: false };
+    pub const ALL: Opened = Opened { functions: true, bounds: true, floats: true, folded: true };
 
-    fn includes(self, operator: Operator) -> bool {
-        match operator {
+    fn includes(self, terms: &Terms, term: Term) -> bool {
+        match terms.operator(term) {
             Operator::Unknown(_) | Operator::Divide(_) | Operator::Remainder(_) => self.functions,
             Operator::InBounds => self.bounds,
             Operator::Float(..) => self.floats,
-            _ => true,
+            _ => self.folded || !terms.is_folded(term),
         }
     }
 }
@@ -50,12 +51,12 @@ pub fn script(terms: &Terms, conditions: &[Term], wanted: &[Term], opened: Opene
     let (names, functions, declarations, assertions) = Default::default();
     let mut writer = Writer { terms, names, functions, declarations, assertions };
     let (mut bindings, mut depth, mut theory) = (String::new(), 0, Theory::Bits);
-    for term in terms.parts(&[conditions, wanted].concat(), |operator| opened.includes(operator)) {
+    for term in terms.parts_within(&[conditions, wanted].concat(), |term| opened.includes(terms, term)) {
         let (node, mut name) = (terms.node(term), format!("t{}", writer.names.len()));
         match node.operator {
             Operator::Constant(value) if node.width == 1 => name = (value == 1).to_string(),
             Operator::Constant(value) => name = format!("(_ bv{value} {})", node.width),
-            operator if node.operands.is_empty() || !opened.includes(operator) => writer.declare(&name, node.width),
+            _ if node.operands.is_empty() || !opened.includes(terms, term) => writer.declare(&name, node.width),
             Operator::Float(operator, format) => {
                 theory = Theory::Floats;
                 writer.declare(&name, node.width);
@@ -112,6 +113,7 @@ impl Writer<'_> {
         let names = node.operands.iter().map(|operand| self.names[operand].as_str()).collect::<Vec<_>>().join(" ");
         match node.operator {
             Operator::Decide | Operator::Choose => self.as_equality(node).unwrap_or_else(|| format!("(ite {names})")),
+            Operator::Folded => names,
             Operator::Unknown(name) => {
                 let next = self.functions.len();
                 let number = *self.functions.entry(name).or_insert(next);
@@ -183,6 +185,7 @@ impl Writer<'_> {
             | Operator::Unknown(_)
             | Operator::Decide
             | Operator::Choose
+            | Operator::Folded
             | Operator::Float(..) => {
                 unreachable!("these are no operations on vectors")
             }

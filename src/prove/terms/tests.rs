@@ -95,7 +95,7 @@ fn no_normalization_changes_a_value() {
         let differ = generator.plain(Operator::Choose, 1, &[generator.plainly_equal(normal, plain), FALSE, TRUE]);
         let question = script(&terms, &[differ], &[], Opened::ALL);
         assert_eq!(
-            solver.check(&question, Manner::Quick, 10_000_000),
+            solver.check(&question, Manner::Quick, 10_000_000).map(|(answer, _)| answer),
             Ok(Answer::Impossible),
             "seed {seed}: {}",
             question.text

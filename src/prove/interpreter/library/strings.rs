@@ -103,6 +103,9 @@ fn compare_strings(it: &mut Invocation, most: u64) -> Flow<Lane> {
 /// It may read all the bytes, even after a difference.
 fn compare_memory(it: &mut Invocation) -> Flow<Lane> {
     let (size, mut sides) = (it.size(2)?, Vec::new());
+    if size == 0 {
+        return Ok(number(0));
+    }
     for index in 0..2 {
         let start = it.pointer(index)?;
         sides.push(it.machine.read(start, size, &Labels::default())?);
