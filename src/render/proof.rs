@@ -115,9 +115,19 @@ impl Witness {
     }
 
     /// As in `given i8 %a = 127, the left returns poison and the right returns i8 -128`.
-    fn in_short(&self) -> String {
-        let input = [&self.arguments[..], &self.memory, &self.calls].concat().join(", ");
-        let given = if input.is_empty() { input } else { format!("given {}, ", start_of(&input, WIDTH)) };
+    pub(super) fn in_short(&self) -> String {
+        let mut facts = [&self.arguments[..], &self.memory, &self.calls].concat();
+        // A fact that is cut short would seem to hold another number.
+        let fits = |count: &usize| facts[..*count].join(", ").chars().count() <= WIDTH;
+        let count = (2..=facts.len()).take_while(fits).last().unwrap_or(1);
+        if count < facts.len() {
+            facts.splice(count.., ["...".to_owned()]);
+        }
+        let given = if facts.is_empty() {
+            String::new()
+        } else {
+            format!("given {}, ", start_of(&facts.join(", "), 2 * WIDTH))
+        };
         let outcomes = self.outcomes.as_ref().map(|outcome| start_of(outcome, 2 * WIDTH));
         format!("{given}the left {} and the right {}", outcomes.left, outcomes.right)
     }

@@ -129,3 +129,11 @@ fn the_totals_are_proved_only_if_every_difference_is() {
         assert_eq!((totals(&entry).is_proved(), totals(&entry).is_same()), (is_proved, false));
     }
 }
+
+#[test]
+fn a_long_witness_is_cut_between_its_facts() {
+    let facts: Vec<String> = (0..20).map(|index| format!("i32 at A + {index} = -2147483648")).collect();
+    let outcomes = Pair::new("returns poison".to_owned(), "returns i32 0".to_owned());
+    let short = Witness { memory: facts, outcomes, ..Witness::default() }.in_short();
+    assert!(short.contains("= -2147483648, ..., the left returns poison"), "{short}");
+}
