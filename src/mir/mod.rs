@@ -87,6 +87,9 @@ pub fn compare(engine: &DifferenceEngine, sources: Pair<&Source>) -> Result<Diff
     }
     let internal = internal_functions(&modules.left).chain(internal_functions(&modules.right)).collect();
     add_functions(engine, printed.as_ref(), &Ir { partners, internal }, &mut diff);
+    if engine.prover.is_some() {
+        diff.warnings.push("--prove does not read Machine IR, so no machine function gets a verdict".to_owned());
+    }
     if forms.newest() == Some(Form::Dump) {
         diff.warnings.push("a dump does not say what metadata such as `!3` holds, so that is not compared".to_owned());
     }

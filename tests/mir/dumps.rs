@@ -58,3 +58,10 @@ fn what_cannot_be_compared_is_refused() {
     compare(&dump, &file, "").expect(2).says("left.mir is a dump and right.mir is a .mir file");
     compare(&scratch.read("sample.ll"), &file, "").expect(2).says("right.mir is Machine IR, but left.mir is not");
 }
+
+#[test]
+fn prove_says_that_it_does_not_read_machine_functions() {
+    let scratch = Scratch::with_sample("--target=x86_64-linux-gnu");
+    scratch.write("a.txt", dump(&scratch, "phi-node-elimination")).write("b.txt", dump(&scratch, "virtregrewriter"));
+    scratch.run("irdiff --prove a.txt b.txt").expect(1).says("--prove does not read Machine IR");
+}
