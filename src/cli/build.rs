@@ -30,7 +30,7 @@ const WITHOUT_IR: &str = "comparing machine code, since no clang or rustc ran th
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Build two git revisions, and compare the IR of each file or crate
+    /// Build two git revisions, and compare what they make
     Build(Box<Arguments>),
     #[command(name = "internal-launch", long_flag = "launch", hide = true)]
     Launch {
