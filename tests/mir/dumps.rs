@@ -62,6 +62,6 @@ fn what_cannot_be_compared_is_refused() {
 #[test]
 fn prove_says_that_it_does_not_read_machine_functions() {
     let scratch = Scratch::with_sample("--target=x86_64-linux-gnu");
-    scratch.write("a.txt", dump(&scratch, "phi-node-elimination")).write("b.txt", dump(&scratch, "virtregrewriter"));
-    scratch.run("irdiff --prove a.txt b.txt").expect(1).says("--prove does not read Machine IR");
+    let [before, after] = ["phi-node-elimination", "virtregrewriter"].map(|pass| dump(&scratch, pass));
+    compare(&before, &after, "--prove").expect(1).says("--prove does not read Machine IR");
 }
