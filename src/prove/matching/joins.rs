@@ -16,7 +16,7 @@ const MOST_TRIED: usize = 3;
 
 #[derive(Default)]
 pub struct Joins {
-    /// The source's states, by their paths and the latest event that they can come after.
+    /// The source's states without their variables, by their paths and the latest event that they can come after.
     states: FxHashMap<(Term, Option<u128>), Vec<State>>,
     /// Its choices, by each of their alternatives. Few proofs look for one, so they are filed only then.
     choices: FxHashMap<Term, Vec<Value>>,
@@ -41,7 +41,8 @@ impl Joins {
         terms.spend(state.variables.len() / 4);
         state.variables.iter().for_each(|&value| self.add_value(terms, value));
         self.settled_memories.extend(&state.memory);
-        self.states.entry(key(terms, state)).or_default().push(state.clone());
+        let history = State { variables: Vec::new(), memory: state.memory.clone(), ..*state };
+        self.states.entry(key(terms, state)).or_default().push(history);
     }
 
     /// The target may have a phi for what the source loads.
