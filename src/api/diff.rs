@@ -3,6 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
+use super::Effect;
 use crate::diff::{self, Counts, Diff, EditKey, Entry, Outcome, RowKind, SectionKind, Subject, Totals, Verdict};
 use crate::pair::{Pair, Side};
 use crate::render::Report;
@@ -73,6 +74,16 @@ impl<'d> Section<'d> {
         let in_blocks =
             self.0.blocks.iter().flat_map(|block| block.rows.iter().map(move |row| Row { row, block: Some(block) }));
         own.chain(in_blocks)
+    }
+
+    /// How many instructions one side's function has. It is 0 without a body.
+    pub fn instructions(self, side: Side) -> usize {
+        self.0.size[side]
+    }
+
+    /// What changed that bears on speed, if the engine was [asked for that](crate::DifferenceEngine::with_effects).
+    pub fn effects(self) -> impl Iterator<Item = Effect<'d>> {
+        self.0.effects.list.iter().map(Effect)
     }
 
     /// Whether the change alters what the function does, if the engine was asked to prove that.
@@ -171,6 +182,23 @@ impl<'d> Proof<'d> {
     /// How the right function relates to the left.
     pub fn verdict(self) -> Verdict {
         self.0.verdict
+    }
+
+    /// Whether it is proved that the two do the same on every input on which neither has undefined behaviour.
+    ///
+    /// ```
+    /// use irdiff::{DifferenceEngine, Module, Prover, Verdict};
+    ///
+    /// let left = Module::parse("define i8 @f(i8 noundef %a) { %r = add i8 %a, 1  ret i8 %r }")?;
+    /// let right = Module::parse("define i8 @f(i8 noundef %a) { %r = add nuw i8 %a, 1  ret i8 %r }")?;
+    /// let diff = DifferenceEngine::default().with_prover(Prover::new()?).diff(&left, &right);
+    ///
+    /// let proof = diff.sections().find_map(|section| section.proof()).unwrap();
+    /// assert!(proof.verdict() == Verdict::Differs && proof.agrees_where_defined());
+    /// # Ok::<(), irdiff::Error>(())
+    /// ```
+    pub fn agrees_where_defined(self) -> bool {
+        self.0.agrees_where_defined
     }
 
     /// For `unknown`, where and why the proof failed; for `refines`, the promise that only the left makes.

@@ -1,6 +1,7 @@
 //! What the library offers beyond the engine: loading a module, reading a diff, and an assertion for tests.
 
 mod diff;
+mod effects;
 mod prover;
 
 use std::fmt;
@@ -15,6 +16,7 @@ use crate::render::terminal::printable;
 pub use crate::diff::{Counts, EditKey, RowKind, SectionKind, Verdict};
 pub use crate::pair::Side;
 pub use diff::{Edit, Proof, Row, Section, Witness};
+pub use effects::Effect;
 pub use prover::Prover;
 
 /// Why a module could not be loaded. For a syntax error it shows LLVM's line, column and caret.

@@ -25,6 +25,11 @@ impl<'m> Analysis<'m> {
         Analysis { profiles: modules.map(Profiles::new) }
     }
 
+    /// Whether the effects so far needed the code of a callee that the loader left out.
+    pub fn has_missed_a_body(&self) -> bool {
+        self.profiles.left.has_met_a_stub() || self.profiles.right.has_met_a_stub()
+    }
+
     /// There are none unless both functions have a body.
     pub fn effects(&self, functions: Pair<ItemId>) -> Vec<Effect> {
         self.effects_knowing(functions, &|_, _| false)

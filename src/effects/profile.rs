@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use rustc_hash::FxHashMap;
 
@@ -33,6 +34,7 @@ pub struct Profiles<'m> {
     layout: Option<Layout<'m>>,
     made: FxHashMap<ItemId, OnceLock<Profile<'m>>>,
     by_symbol: FxHashMap<&'m str, ItemId>,
+    has_met_a_stub: AtomicBool,
 }
 
 impl<'m> Profiles<'m> {
@@ -43,11 +45,20 @@ impl<'m> Profiles<'m> {
             layout: module.layout(),
             made: defined().map(|item| (item, OnceLock::new())).collect(),
             by_symbol: defined().map(|item| (unquote(module.name(item)), item)).collect(),
+            has_met_a_stub: AtomicBool::new(false),
         }
     }
 
-    /// `None` for a declaration.
+    pub fn has_met_a_stub(&self) -> bool {
+        self.has_met_a_stub.load(Ordering::Relaxed)
+    }
+
+    /// `None` for a declaration, and for a body that was not loaded.
     pub fn of(&self, function: ItemId) -> Option<&Profile<'m>> {
+        if self.module.stub(function).is_some() {
+            self.has_met_a_stub.store(true, Ordering::Relaxed);
+            return None;
+        }
         let code = self.module.items[function].body.as_deref().filter(|code| !code.blocks.is_empty())?;
         Some(self.made.get(&function)?.get_or_init(|| {
             let body = Body::new(self.module, code);

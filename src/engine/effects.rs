@@ -9,7 +9,8 @@ use crate::effects::Analysis;
 use crate::ir::Module;
 use crate::pair::Pair;
 
-pub fn add(modules: Pair<&Module>, findings: &[Finding], diff: &mut Diff) {
+/// `None` if they depend on a body that was left out.
+pub fn add(modules: Pair<&Module>, findings: &[Finding], diff: &mut Diff) -> Option<()> {
     let analysis = Analysis::new(modules);
     let changed = findings.par_iter().filter(|finding| finding.verdicts.is_some()).filter_map(|it| it.items.both());
     let mut by_name: FxHashMap<&str, Vec<Effect>> =
@@ -18,4 +19,5 @@ pub fn add(modules: Pair<&Module>, findings: &[Finding], diff: &mut Diff) {
         let list = section.name.left.as_deref().and_then(|name| by_name.remove(name)).unwrap_or_default();
         section.effects = Effects { list, bytes: None };
     }
+    (!analysis.has_missed_a_body()).then_some(())
 }

@@ -62,37 +62,40 @@ impl DifferenceEngine {
 
     /// A hash of the bodies in a module, which it shares with any module that is the same.
     pub(crate) fn fingerprint(&self, module: &Module) -> u64 {
-        let normal = NormalModule::new(module, self.rules, Purpose::Diff);
+        let normal = NormalModule::new(module, self.rules.with_bare_markers(true), Purpose::Diff);
         let bodies = normal.entities().filter_map(|item| normal.body(item));
         hash_in_any_order(0, bodies.map(|body| pairing::fingerprint(body, |_| 0)))
     }
 
     /// Whether the loader must leave no function's body out.
     pub(crate) fn needs_whole_modules(&self) -> bool {
-        self.prover.is_some() || self.finds_effects
+        self.prover.is_some()
     }
 
+    /// `None` if the effects depend on a body that was left out.
     fn explain(
         &self,
         modules: Pair<&NormalModule>,
         map: &ModuleMap,
         classes: Pair<&Classes>,
         findings: &[Finding],
-    ) -> Diff {
+    ) -> Option<Diff> {
         let mut diff = Explainer { modules, map, classes, detail: self.detail }.explain(findings);
         if let Some(prover) = &self.prover {
             proofs::add(prover, modules, classes, findings, &mut diff);
         }
         if self.finds_effects {
-            effects::add(modules.map(|normal| normal.module), findings, &mut diff);
+            effects::add(modules.map(|normal| normal.module), findings, &mut diff)?;
         }
-        diff
+        Some(diff)
     }
 
     /// Compares modules that lack the bodies which they share. Fails with the names of those that
-    /// are needed after all.
+    /// are needed after all, or with none if any may be.
     pub(crate) fn diff_abridged(&self, loaded: Pair<&Module>) -> Result<Diff, Vec<String>> {
-        let mut modules = Pair::in_parallel(|side| NormalModule::new(loaded[side], self.rules, Purpose::Diff));
+        let rules =
+            self.rules.with_bare_markers(loaded.left.losses.has_bare_markers || loaded.right.losses.has_bare_markers);
+        let mut modules = Pair::in_parallel(|side| NormalModule::new(loaded[side], rules, Purpose::Diff));
         let renamed = Pair::from_fn(|side| self.selection.rename(&mut modules[side]));
         let modules = modules.as_ref();
 
@@ -111,7 +114,7 @@ impl DifferenceEngine {
         let losses = losses::of_modules(modules, &map, |lost| _ = self.selection.narrow(modules, &map, lost));
         let warnings =
             [&loaded.left.warnings[..], &loaded.right.warnings[..], &losses.warnings, warning.as_slice()].concat();
-        let mut diff = self.explain(modules, &map, classes.as_ref(), &findings);
+        let mut diff = self.explain(modules, &map, classes.as_ref(), &findings).ok_or_else(Vec::new)?;
         diff.sections.extend(losses.sections);
         let compilers = loaded.map(Module::compilers);
         let is_across_compilers = !compilers.agrees() && !compilers.left.is_empty() && !compilers.right.is_empty();

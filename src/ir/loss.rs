@@ -5,6 +5,8 @@ pub struct Losses {
     pub list: Vec<Loss>,
     /// Whether the input is text with no sign of a syntax in which lifetime markers have no size.
     pub may_have_old_markers: bool,
+    /// Whether LLVM made its lifetime markers anew, and so without their attributes.
+    pub has_bare_markers: bool,
 }
 
 #[derive(Debug)]

@@ -52,7 +52,7 @@ impl<'s> Input<'s> {
     }
 
     pub fn with_losses(&self, module: Module) -> Module {
-        Module { losses: losses::find(&self.source.name, &self.survey, &module), ..module }
+        Module { losses: losses::find(self, &module), ..module }
     }
 
     pub fn read_unparsed_alone(&self, refusal: &str) -> Result<Module> {

@@ -51,6 +51,8 @@ pub struct Rules {
     on: u64,
     /// The names that are ignored though their rule is off, or compared though it is on. Sorted.
     exceptions: &'static [Topic],
+    /// Whether the `nonnull` and `nounwind` of a lifetime marker are noise. It is no choice of the user's.
+    pub(super) has_bare_markers: bool,
 }
 
 impl Default for Rules {
@@ -60,7 +62,7 @@ impl Default for Rules {
 }
 
 impl Rules {
-    pub(super) const NONE: Rules = Rules { on: 0, exceptions: &[] };
+    pub(super) const NONE: Rules = Rules { on: 0, exceptions: &[], has_bare_markers: false };
 
     /// The default rules, less those about order and grouping, which the optimizer can react to.
     pub fn strict() -> Rules {
@@ -102,7 +104,12 @@ impl Rules {
             }
         }
         exceptions.sort_by_key(Topic::to_string);
-        Rules { on, exceptions: interned(exceptions) }
+        Rules { on, exceptions: interned(exceptions), ..self }
+    }
+
+    /// LLVM's upgrade strips the markers of an old module, while compilers go on writing the same attributes.
+    pub(crate) fn with_bare_markers(self, has_bare_markers: bool) -> Rules {
+        Rules { has_bare_markers, ..self }
     }
 
     /// Whether a rule is on that removes or moves instructions or blocks, or respells addresses.

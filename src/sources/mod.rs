@@ -53,7 +53,8 @@ fn compare_abridged(engine: &DifferenceEngine, inputs: &Inputs) -> Option<Diff> 
     let skips_unchosen = !selection.is_empty() && !engine.rules.ignores(Rule::SourceLocations);
     let mut plan = inputs.plan(leniency, skips_unchosen.then_some(&choice))?;
     for _ in 0..MOST_TRIES {
-        if !plan.is_worthwhile() {
+        // Among many changes, some call has likely come or gone. Then the effects need its callee, and the try is lost.
+        if !plan.is_worthwhile() || (engine.finds_effects && !plan.leaves_little()) {
             break;
         }
         let modules = inputs.load_without(&plan)?;
@@ -63,6 +64,7 @@ fn compare_abridged(engine: &DifferenceEngine, inputs: &Inputs) -> Option<Diff> 
         }
         match engine.diff_abridged(modules.as_ref()) {
             Ok(diff) => return Some(diff),
+            Err(needed) if needed.is_empty() => break,
             Err(needed) => plan.keep(&needed),
         }
     }

@@ -406,3 +406,18 @@ fn bitcode_is_loaded_whole_if_only_a_shared_body_tells_two_items_apart() {
     assert!(whole.unwrap().contains("ptr @b"));
     assert_eq!(abridged, None);
 }
+
+#[test]
+fn effects_need_a_shared_body_only_if_a_call_of_it_came_or_went() {
+    const WORK: &str = "%x = mul i32 %a, %a\n  %y = xor i32 %x, 9\n  %r = sdiv i32 %y, 7";
+    const CALL: &str = "%r = call i32 @callee(i32 %a)";
+    let function = |name, code: &str| format!("define i32 @{name}(i32 %a) {{\n  {code}\n  ret i32 %r\n}}\n");
+    let both_ways = |edited: &str| {
+        let sources = Pair::new(CALL, edited).map(|code| padded(function("callee", WORK) + &function("f", code)));
+        let (engine, inputs) = (DifferenceEngine::default().with_effects(), Inputs::new(sources.as_ref()));
+        let kinds = |diff: Diff| Vec::from_iter(diff.sections().flat_map(|it| it.effects()).map(|it| it.kind()));
+        (kinds(compare(&engine, sources.as_ref()).unwrap()), compare_abridged(&engine, &inputs).map(kinds))
+    };
+    assert_eq!(both_ways(&format!("%s = alloca [512 x i8]\n  {CALL}")), (vec!["stack"], Some(vec!["stack"])));
+    assert_eq!(both_ways(WORK), (vec!["inlined"], None));
+}

@@ -168,3 +168,25 @@ fn two_releases_of_clang_declare_the_same_intrinsics() {
     let run = shell(&scratch, "irdiff 19.ll 22.ll").expect(1);
     assert!(run.stderr.is_empty() && !run.stdout.contains("not compared"), "{run:?}");
 }
+
+#[test]
+fn the_attributes_that_an_upgrade_takes_from_a_marker_are_no_difference() {
+    let module = |size: &str, of_pointer: &str, of_call: &str| {
+        let declared = if size.is_empty() { "ptr" } else { "i64, ptr" };
+        format!(
+            "define void @f() {{\n  %a = alloca i8\n  call void @llvm.lifetime.start.p0({size}ptr {of_pointer} %a) {of_call}\n  \
+             ret void\n}}\ndeclare void @llvm.lifetime.start.p0({declared})\n"
+        )
+    };
+    let scratch = Scratch::new();
+    scratch
+        .write("old.ll", module("i64 1, ", "nonnull", "nounwind"))
+        .write("new.ll", module("", "nonnull", "nounwind"));
+    scratch.write("bare.ll", module("", "", "")).write("cold.ll", module("", "nonnull", "cold"));
+    shell(&scratch, "llvm-as-19 old.ll").expect(0);
+    for pair in ["old.ll new.ll", "new.ll old.bc", "--ignore attributes old.ll new.ll"] {
+        assert_silent(&shell(&scratch, &format!("irdiff {pair}")));
+    }
+    shell(&scratch, "irdiff old.ll cold.ll").expect(1).prints("cold");
+    shell(&scratch, "irdiff bare.ll new.ll").expect(1).prints("nonnull").prints("nounwind");
+}

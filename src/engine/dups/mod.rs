@@ -50,7 +50,7 @@ impl DifferenceEngine {
         let functions = functions.transpose()?;
 
         let diff = Program::new(&normal).compare(functions, |modules, map, classes, finding: Option<Finding>| {
-            let mut diff = self.explain(modules, map, classes, finding.as_slice());
+            let mut diff = self.explain(modules, map, classes, finding.as_slice()).expect("the modules are whole");
             diff.sections.extend(losses::of_functions(modules, map, functions.map(|it| it.function)).sections);
             diff
         });

@@ -1,11 +1,12 @@
-//! LLVM 22 drops the size from a lifetime marker, and the whole marker unless it is on an `alloca`.
+//! LLVM 22 drops the size and the attributes from a lifetime marker, and the whole marker unless it is on an `alloca`.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::pointees::Opaque;
 use super::{Finder, Found};
 use crate::hash::hash;
-use crate::ir::{Function, LossKind, Opcode};
+use crate::ir::{Function, LossKind, Module, Opcode};
+use crate::load::input::Input;
 use crate::load::survey::{Extent, NameId, Survey};
 use crate::load::words::{as_ascii, words};
 use crate::syntax::{Details, Layout, LineKind, classify};
@@ -30,6 +31,10 @@ pub(super) fn may_be_old(survey: &Survey) -> bool {
         |group| NEW_WORDS.iter().any(|word| memchr::memmem::find(survey.text_of(group), word.as_bytes()).is_some());
     let by_attributes = || !survey.text.is_empty() && !survey.extents_of(LineKind::AttributeGroup).any(is_new);
     has_size(survey, &names_of_markers(survey)).unwrap_or_else(by_attributes)
+}
+
+pub(super) fn is_upgraded_bitcode(input: &Input, module: &Module) -> bool {
+    input.source.is_bitcode() && input.writer.is_some_and(|writer| writer.major < 22) && module.spelling >= 22
 }
 
 fn names_of_markers(survey: &Survey) -> FxHashSet<NameId> {

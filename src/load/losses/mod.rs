@@ -11,13 +11,15 @@ pub mod warnings;
 use memchr::memchr_iter;
 use rustc_hash::FxHashMap;
 
+use super::input::Input;
 use super::survey::{Extent, Survey};
 use super::words::as_ascii;
 use crate::hash::{hash, hash_in_order};
 use crate::ir::{ItemId, ItemKind, Loss, LossKind, Losses, Module};
 
-/// What is in the text that was surveyed, but not in the `module` that LLVM made of it.
-pub fn find(file: &str, survey: &Survey, module: &Module) -> Losses {
+/// What is in the `input`, but not in the `module` that LLVM made of it.
+pub(super) fn find(input: &Input, module: &Module) -> Losses {
+    let (file, survey) = (&input.source.name, &input.survey);
     let items = module.items.iter_enumerated().filter(|(_, item)| item.kind.is_symbol() || item.kind == ItemKind::Type);
     let items = items.map(|(id, item)| (module.str(item.name).as_bytes(), id)).collect();
     let finder = Finder { survey, module, items };
@@ -32,7 +34,10 @@ pub fn find(file: &str, survey: &Survey, module: &Module) -> Losses {
         let text = as_ascii(survey.text[survey.line_around(position)].trim_ascii());
         Loss { kind, owner, place: format!("{file}:{line}"), text, rest, locals, dropped, dropped_unnamed }
     };
-    Losses { list: found.into_iter().map(loss).collect(), may_have_old_markers: lifetimes::may_be_old(survey) }
+    let has_bare_markers =
+        lifetimes::is_upgraded_bitcode(input, module) || found.iter().any(|found| found.kind == LossKind::LifetimeSize);
+    let list = found.into_iter().map(loss).collect();
+    Losses { list, may_have_old_markers: lifetimes::may_be_old(survey), has_bare_markers }
 }
 
 struct Finder<'f> {

@@ -140,7 +140,17 @@ impl<'s> Plan<'s> {
     }
 
     pub fn is_worthwhile(&self) -> bool {
-        self.skipped.iter().map(|skipped| skipped.left.function.body.len()).sum::<usize>() >= LEAST_SAVED_BYTES
+        self.saved_bytes() >= LEAST_SAVED_BYTES
+    }
+
+    /// Whether it leaves out nine tenths of the code.
+    pub fn leaves_little(&self) -> bool {
+        let all: usize = self.surveys.left.extents_of(LineKind::Define).map(|function| function.body.len()).sum();
+        self.saved_bytes() >= all - all / 10
+    }
+
+    fn saved_bytes(&self) -> usize {
+        self.skipped.iter().map(|skipped| skipped.left.function.body.len()).sum()
     }
 
     /// Takes functions off the plan, given their names on the left without the `@`.

@@ -127,9 +127,12 @@ impl<'m> Sieve<'m> {
     fn find_ignored_words(&self, line: Line, kind: LineOf, ignored: &mut SmallVec<[Span; 4]>) {
         let (module, rules) = (self.module, self.rules);
         let has_signature = matches!(kind, LineOf::Instruction(Opcode::Call) | LineOf::Item(ItemKind::Function));
+        let is_bare = rules.has_bare_markers && kind == LineOf::Instruction(Opcode::Call) && is_marker(module, line);
         for slot in module.slots(line).iter().filter(|slot| module.str(slot.span).starts_with('#')) {
-            let is_empty = slot.target.item().is_some_and(|group| !self.is_compared[group]);
-            if is_empty || (has_signature && rules.ignores_all(Rule::Attributes)) {
+            let is_noise = |group: ItemId| {
+                !self.is_compared[group] || (is_bare && module.str(module.definition(group)) == "{ nounwind }")
+            };
+            if slot.target.item().is_some_and(is_noise) || (has_signature && rules.ignores_all(Rule::Attributes)) {
                 ignored.push(slot.span);
             }
         }
@@ -140,17 +143,23 @@ impl<'m> Sieve<'m> {
 
         let ignores_linkage = self.purpose != Purpose::Diff && kind == LineOf::Item(ItemKind::Function);
         let ignores_attributes = has_signature && rules.ignores_some(Rule::Attributes);
-        if ignores_linkage || ignores_attributes || rules.ignores(Rule::Alignment) {
+        if ignores_linkage || ignores_attributes || is_bare || rules.ignores(Rule::Alignment) {
             let Keywords { own, of_values } = Keywords::of(module, line, kind).unwrap_or_default();
             let is_ignored = |word: &&Attribute| match word.name {
                 "align" => rules.ignores(Rule::Alignment),
                 name => ignores_linkage && LINKAGE.split(' ').any(|linkage| linkage == name),
             };
             ignored.extend(own.iter().filter(is_ignored).map(|word| word.span));
-            let attributes = of_values.iter().filter(|attribute| rules.ignores_attribute(attribute.name));
+            let is_noise = |name: &str| rules.ignores_attribute(name) || (is_bare && name == "nonnull");
+            let attributes = of_values.iter().filter(|attribute| is_noise(attribute.name));
             ignored.extend(attributes.map(|attribute| attribute.span));
         }
     }
+}
+
+fn is_marker(module: &Module, call: Line) -> bool {
+    let callee = module.items_in(call).find(|&item| module.items[item].kind == ItemKind::Function);
+    callee.is_some_and(|callee| module.name(callee).starts_with("llvm.lifetime."))
 }
 
 /// The keywords that qualify a line.
