@@ -12,6 +12,7 @@ use super::review::ReportOptions;
 use super::{Status, progress};
 use crate::builds::compare::{Scope, Version, collect};
 use crate::builds::{in_shell, launcher};
+use crate::diff::Holder;
 use crate::pair::Pair;
 use crate::render::terminal::printable;
 use crate::review::listing::{Listing, PassedOver};
@@ -84,7 +85,7 @@ fn compare_builds(arguments: &Arguments, output: &Output) -> Result<Status> {
         output::tell(WITHOUT_IR);
     }
     let settings = settings.below(&[&collected.root]);
-    let mut listing = Listing { omits_unchanged_ir: true, ..Listing::default() };
+    let mut listing = Listing { holder: Holder::Build, omits_unchanged_ir: true, ..Listing::default() };
     for file in collected.files {
         match settings.passes_over(&file.paths.right) {
             Some(PassedOver::Excluded) if file.are_identical_files() => {}

@@ -11,7 +11,7 @@ use super::output::{self, Output};
 use super::review::{self, Accept, ReportOptions};
 use super::source_files::Compilers;
 use crate::compile::{Code, Language};
-use crate::diff::Needs;
+use crate::diff::{Holder, Needs};
 use crate::ir::Module;
 use crate::load::{self, Inputs, is_stdin};
 use crate::pair::Pair;
@@ -80,7 +80,7 @@ impl Arguments {
     }
 
     fn read(&self, paths: Pair<&Path>) -> Result<Pair<Code>> {
-        self.compilers.read(paths, self.options.settings.comparison.proving.0.is_some())
+        self.compilers.read(paths, &self.options)
     }
 }
 
@@ -125,7 +125,12 @@ fn compare_files(arguments: &Arguments, paths: Pair<&Path>, output: &Output) -> 
         Opened::Objects(sources) => return options.report_on_objects(sources, &settings, paths, names, output),
         Opened::Members(members) => {
             let files = members.into_files(&mut Worker::new(&settings.workers(), 1));
-            return options.run(Listing { files, ..Listing::default() }, &settings, names, output);
+            return options.run(
+                Listing { files, holder: Holder::Input, ..Listing::default() },
+                &settings,
+                names,
+                output,
+            );
         }
     };
     let (review, mut settings) = (settings.review(), settings.for_file(paths));

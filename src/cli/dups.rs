@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::{Arg, Args, ValueEnum};
 
-use super::Status;
 use super::options::Comparison;
 use super::output::{self, Output};
 use super::review::tell_passed_over;
+use super::{Status, source_files};
 use crate::diff::Detail;
 use crate::process::worker;
 use crate::render::duplicates;
@@ -18,7 +18,7 @@ use crate::rules::Rules;
 #[derive(Args)]
 #[command(mut_args = hide_proving)]
 pub struct Arguments {
-    /// Modules, objects, archives, or directories of them
+    /// Modules, objects, archives, or directories of them; or source files
     #[arg(required = true, value_name = "FILE|DIR")]
     inputs: Vec<PathBuf>,
     /// Also list functions that differ only in constants or callees
@@ -49,8 +49,10 @@ pub fn run(arguments: &Arguments, output: &Output) -> Result<Status> {
     let _paging = output.page();
     let engine = arguments.comparison.engine(Rules::default(), Detail::Changes);
     let workers = worker::Options { allows_incomplete_ir: arguments.comparison.allow_incomplete_ir };
-    let Loaded { modules: loaded, passed_over } = modules::load_all(&arguments.inputs, &workers)?;
+    let Loaded { modules: loaded, passed_over } =
+        modules::load_all(&arguments.inputs, source_files::read_unmerged, &workers)?;
     tell_passed_over(passed_over);
+    ensure!(!loaded.is_empty(), "nothing was searched: found no file of IR; a source file is compiled if you name it");
     let (mut modules, mut names, mut status) = (Vec::new(), Vec::new(), Status::Same);
     for result in loaded {
         match result {

@@ -3,10 +3,12 @@
 use std::ffi::OsStr;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use clap::error::ErrorKind;
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
 
+use crate::render::terminal::printable;
 use crate::rules::{Rule, Rules, Topic};
+use crate::syntax::{is_flag, is_parameter_attribute};
 
 /// `--strict`, `--loose`, `--ignore` and `--no-ignore`. The later of two wins, which clap cannot derive.
 #[derive(Clone, Debug)]
@@ -78,11 +80,25 @@ impl TypedValueParser for TopicParser {
         let value = value.to_string_lossy();
         // For a misspelled rule, clap's own error suggests the right one.
         let rule = value.split('=').next().unwrap_or_default();
-        PossibleValuesParser::new(Rule::all().map(Rule::name)).parse_ref(command, argument, rule.as_ref())?;
+        let known = PossibleValuesParser::new(Rule::all().map(Rule::name)).parse_ref(command, argument, rule.as_ref());
+        known.map_err(|error| with_tip_about_names(error, &printable(rule)))?;
         value.parse().map_err(|cause| command.clone().error(ErrorKind::InvalidValue, cause))
     }
 
     fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
         Some(Box::new(Rule::all().map(|rule| PossibleValue::new(rule.name()))))
     }
+}
+
+/// The `word` that is no rule may be a name within one. Attributes and kinds of metadata can be called anything.
+fn with_tip_about_names(mut error: clap::Error, word: &str) -> clap::Error {
+    let tip = match word.strip_prefix('!') {
+        Some(kind) => format!("for one kind of metadata, write 'metadata={kind}'"),
+        None if is_flag(word) => format!("for one flag, write 'flags={word}'"),
+        None if is_parameter_attribute(word) => format!("for one attribute, write 'attributes={word}'"),
+        None if word.is_empty() => return error,
+        None => format!("for one attribute or kind of metadata, write 'attributes={word}' or 'metadata={word}'"),
+    };
+    error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+    error
 }

@@ -6,10 +6,13 @@ use anyhow::{Result, bail, ensure};
 use clap::Args;
 
 use super::output;
+use super::review::ReportOptions;
 use crate::compile::{Code, Compilation, Language, Naming, Recipe};
 use crate::load::{Source, is_stdin};
 use crate::pair::{Pair, Side};
 use crate::review::snapshots::holds_ir;
+
+const NO_CODE: &str = "no code is emitted for templates, or for unused inline and private functions";
 
 #[derive(Args)]
 pub struct Compilers {
@@ -28,7 +31,8 @@ impl Compilers {
     }
 
     /// The code of each input, compiled if the input is source code.
-    pub fn read(&self, paths: Pair<&Path>, is_for_proof: bool) -> Result<Pair<Code>> {
+    pub fn read(&self, paths: Pair<&Path>, options: &ReportOptions) -> Result<Pair<Code>> {
+        let is_for_proof = options.settings.comparison.proving.0.is_some();
         let inputs = if paths.agrees() {
             // A pipe gives its content only once.
             let input = Source::map(paths.left)?;
@@ -54,12 +58,16 @@ impl Compilers {
         let has_twin = !is_idle.left && !is_idle.right;
         let naming = if has_twin { Naming::shared_by(paths.left, paths.right) } else { Naming::AsItIs };
         let compilation = |file, recipe: Option<Recipe>| {
-            Some(Compilation { file, recipe: recipe?, naming: naming.clone(), has_twin })
+            Some(Compilation { file, recipe: recipe?, naming: naming.clone(), wants_all_code: has_twin })
         };
         let compilations = Pair::new(compilation(paths.left, recipes.left), compilation(paths.right, recipes.right));
         let is_one = paths.agrees() && commands.agrees();
-        for compilation in [&compilations.left, &compilations.right].into_iter().skip(is_one.into()).flatten() {
-            output::tell(&format!("running {}", compilation.command_line()?));
+        if !options.quiet {
+            [&compilations.left, &compilations.right]
+                .into_iter()
+                .skip(is_one.into())
+                .flatten()
+                .try_for_each(announce)?;
         }
         let name = |side: Side| match commands[side] {
             Some(command) if self.are_two() => format!("{} ({command})", inputs[side].name),
@@ -77,16 +85,40 @@ impl Compilers {
                 .map(Option::as_ref)
                 .both()
                 .is_none_or(|both| !both.left.is_empty() || !both.right.is_empty()),
-            "there is nothing to compare: no code is emitted for templates, or for unused inline and private functions"
+            "there is nothing to compare: {NO_CODE}"
         );
         Ok(Pair::new(compiled.left.unwrap_or(Code::of(inputs.left)), compiled.right.unwrap_or(Code::of(inputs.right))))
     }
 }
 
+/// One input of `dups`, compiled if it is source code.
+pub fn read_unmerged(path: &Path) -> Result<Source> {
+    let input = Source::read(path)?;
+    let recipe = match language_of(path, &input) {
+        None => return Ok(input),
+        // At higher levels rustc merges equal functions itself.
+        Some(Language::Rust) => Recipe::parse("rustc -Copt-level=1", None)?,
+        Some(language) => Recipe::default_for(language, false)?,
+    };
+    let compilation = Compilation { file: path, recipe, naming: Naming::AsItIs, wants_all_code: true };
+    announce(&compilation)?;
+    let code = Code::of(compilation.run(&input.name)?.ir);
+    ensure!(!code.is_empty(), "there is nothing to search in {}: {NO_CODE}", input.name);
+    Ok(code.ir)
+}
+
+fn announce(compilation: &Compilation) -> Result<()> {
+    compilation.command_line().map(|line| output::tell(&format!("running {line}")))
+}
+
+/// Source code may quote IR, in a string or a comment.
+fn language_of(path: &Path, input: &Source) -> Option<Language> {
+    Language::of(path).filter(|_| !input.is_bitcode() && !input.content().starts_with(b"; ModuleID"))
+}
+
 /// `None` if the input is to be compared as it is.
 fn recipe_for(path: &Path, input: &Source, command: Option<&String>, is_for_proof: bool) -> Result<Option<Recipe>> {
-    // Source code may quote IR, in a string or a comment.
-    let language = Language::of(path).filter(|_| !input.is_bitcode() && !input.content().starts_with(b"; ModuleID"));
+    let language = language_of(path, input);
     let Some(command) = command else {
         return language.map(|language| Recipe::default_for(language, is_for_proof)).transpose();
     };

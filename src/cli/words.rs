@@ -1,9 +1,10 @@
 //! Tells whether the command line is a comparison of two paths or a command. A path may have a command's name.
 
 use std::ffi::OsString;
+use std::path::Path;
 
 use clap::error::ErrorKind;
-use clap::{FromArgMatches, Parser, Subcommand};
+use clap::{ColorChoice, FromArgMatches, Parser, Subcommand};
 
 use super::output::Output;
 use super::{Cli, Command, Reading, definition, diff};
@@ -21,6 +22,7 @@ struct PlainCli {
 }
 
 pub fn parse(words: &[OsString]) -> Result<Cli, clap::Error> {
+    let words = &with_color_joined(words);
     let before_dashes = || words.iter().enumerate().skip(1).take_while(|(_, word)| *word != "--");
     let names_command =
         |word: &OsString| word.to_str().is_some_and(|it| !it.starts_with('-') && Command::has_subcommand(it));
@@ -46,6 +48,20 @@ pub fn parse(words: &[OsString]) -> Result<Cli, clap::Error> {
         words[1..=at].rotate_right(1);
     }
     Cli::from_arg_matches(&definition().try_get_matches_from(words)?)
+}
+
+/// `--color` may stand alone, so clap takes its value only after a `=`. In `--color never a.ll`, `never` may be a file too.
+fn with_color_joined(words: &[OsString]) -> Vec<OsString> {
+    let is_choice = |word: &str| word.parse::<ColorChoice>().is_ok() && !Path::new(word).exists();
+    let (mut joined, mut is_own) = (Vec::<OsString>::new(), true);
+    for word in words {
+        is_own &= word != "--" && word != "--launch";
+        match (joined.last_mut(), word.to_str()) {
+            (Some(last), Some(word)) if is_own && last == "--color" && is_choice(word) => last.push(format!("={word}")),
+            _ => joined.push(word.clone()),
+        }
+    }
+    joined
 }
 
 /// `irdiff build build2` compares two directories if both are there, although `build` is a command too.

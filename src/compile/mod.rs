@@ -23,8 +23,8 @@ pub struct Compilation<'a> {
     pub file: &'a Path,
     pub recipe: Recipe,
     pub naming: Naming,
-    /// Whether the other side is compiled too. IR that the user made lacks what a Rust library leaves to other crates.
-    pub has_twin: bool,
+    /// Whether to add what a Rust library leaves to other crates. IR that the user made lacks that.
+    pub wants_all_code: bool,
 }
 
 /// The code of one input.
@@ -55,7 +55,7 @@ impl Compilation<'_> {
     }
 
     fn runs_twice(&self) -> bool {
-        self.has_twin && self.recipe.makes_rust_library()
+        self.wants_all_code && self.recipe.makes_rust_library()
     }
 
     /// `name` is what messages are to call the IR. The compiler's warnings are dropped.

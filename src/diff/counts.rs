@@ -109,7 +109,7 @@ impl VerdictCounts {
 impl Totals {
     pub fn add(&mut self, entry: &Entry) {
         match entry.outcome {
-            Outcome::OnlyIn(_) => self.one_sided += 1,
+            Outcome::OnlyIn(..) => self.one_sided += 1,
             Outcome::Trouble(_) => self.trouble += 1,
             _ if entry.is_same() => self.same += 1,
             _ => self.different += 1,

@@ -36,22 +36,38 @@ pub struct Pass {
     pub unit: String,
 }
 
+impl Pass {
+    /// The name of what stands for the ends of two pipelines.
+    pub const LAST: &str = "the last";
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Outcome {
     /// For a pass, a diff with no difference means that it changed only noise.
     Compared(Diff),
     /// It is not valid IR, so its lines were compared as text.
     ComparedAsText(Diff),
-    OnlyIn(Side),
+    OnlyIn(Side, Holder),
     /// Why it could not be compared.
     Trouble(String),
+}
+
+/// What each side's files are in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Holder {
+    #[default]
+    Directory,
+    Revision,
+    Build,
+    /// An archive, or another file with several modules.
+    Input,
 }
 
 impl Entry {
     pub fn diff(&self) -> Option<&Diff> {
         match &self.outcome {
             Outcome::Compared(diff) | Outcome::ComparedAsText(diff) => Some(diff),
-            Outcome::OnlyIn(_) | Outcome::Trouble(_) => None,
+            Outcome::OnlyIn(..) | Outcome::Trouble(_) => None,
         }
     }
 
@@ -62,7 +78,7 @@ impl Entry {
     pub fn diff_mut(&mut self) -> Option<&mut Diff> {
         match &mut self.outcome {
             Outcome::Compared(diff) | Outcome::ComparedAsText(diff) => Some(diff),
-            Outcome::OnlyIn(_) | Outcome::Trouble(_) => None,
+            Outcome::OnlyIn(..) | Outcome::Trouble(_) => None,
         }
     }
 

@@ -26,7 +26,7 @@ pub use counts::{Counts, Totals, VerdictCounts};
 pub use duplicates::{Duplicates, Member, Parameter};
 pub use edit::{Action, Edit, EditKey};
 pub use effect::{Check, Effect, Effects, Measure, Operation};
-pub use entry::{Entry, Outcome, Pass, Subject};
+pub use entry::{Entry, Holder, Outcome, Pass, Subject};
 pub use groups::{Group, Groups};
 pub use hidden::Hidden;
 pub use note::{LocalName, NodeChange, Note, Operand, OperandRole, Origin, SourceLocation};

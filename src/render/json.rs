@@ -185,7 +185,7 @@ struct Entry<'a> {
 impl<'a> Entry<'a> {
     fn new(entry: &'a diff::Entry, sections: Vec<Section<'a>>) -> Self {
         let (status, only_in, error) = match &entry.outcome {
-            Outcome::OnlyIn(side) => ("one_sided", Some(side.name()), None),
+            Outcome::OnlyIn(side, _) => ("one_sided", Some(side.name()), None),
             Outcome::Trouble(cause) => ("error", None, Some(cause.as_str())),
             _ => (if entry.is_same() { "same" } else { "different" }, None, None),
         };

@@ -69,7 +69,9 @@ impl Markdown {
     fn add_remarks(&mut self, entry: &Entry) {
         let name = code(&entry.name().unwrap_or_default());
         let remarks = match &entry.outcome {
-            Outcome::OnlyIn(side) => vec![format!("{name} exists only in the {} directory", side.name())],
+            Outcome::OnlyIn(side, holder) => {
+                vec![format!("{name} exists only in the {} {}", side.name(), holder.name())]
+            }
             Outcome::Trouble(cause) => {
                 vec![format!("{name} could not be compared: {}", code(cause.lines().next().unwrap_or_default()))]
             }

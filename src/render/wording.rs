@@ -3,7 +3,8 @@
 use crate::demangle::demangle;
 use crate::diff::excerpt::{WIDTH, around_difference};
 use crate::diff::{
-    Action, Block, Counts, Edit, Entry, Group, Hidden, Line, Outcome, Pass, Section, SectionKind, Subject, Totals,
+    Action, Block, Counts, Edit, Entry, Group, Hidden, Holder, Line, Outcome, Pass, Section, SectionKind, Subject,
+    Totals,
 };
 use crate::pair::{Pair, Side};
 
@@ -23,7 +24,7 @@ impl Entry {
                 _ => title,
             },
             Outcome::ComparedAsText(_) => format!("{title} (text diff: not valid IR by itself)"),
-            Outcome::OnlyIn(side) => format!("{title} exists only in {} directory", side.name()),
+            Outcome::OnlyIn(side, holder) => format!("{title} exists only in {} {}", side.name(), holder.name()),
             // A file's cause takes several lines, and goes to standard error.
             Outcome::Trouble(_) if is_file => format!("{title} could not be compared"),
             Outcome::Trouble(cause) => format!("{title} could not be compared ({cause})"),
@@ -36,6 +37,17 @@ impl Entry {
             (Subject::Inputs(names), Outcome::Trouble(_)) if names.agrees() => Some(names.left.clone()),
             (Subject::Inputs(names), Outcome::Trouble(_)) => Some(format!("{} and {}", names.left, names.right)),
             (subject, _) => subject.name(),
+        }
+    }
+}
+
+impl Holder {
+    pub fn name(self) -> &'static str {
+        match self {
+            Holder::Directory => "directory",
+            Holder::Revision => "revision",
+            Holder::Build => "build",
+            Holder::Input => "input",
         }
     }
 }

@@ -12,7 +12,7 @@ use super::listing::{Content, FilePair, Holds, PassedOver};
 use super::members::{self, Opened};
 use super::snapshots::holds_ir;
 use super::{directives, not_ir, order};
-use crate::diff::{Diff, EditKey, Entry, Outcome, Subject};
+use crate::diff::{Diff, EditKey, Entry, Holder, Outcome, Subject};
 use crate::engine::{DifferenceEngine, Hints, Selection};
 use crate::load::{self, CodeSizes, Source};
 use crate::pair::{Pair, Side};
@@ -96,6 +96,7 @@ impl FileSettings {
 }
 
 pub struct Review<'a> {
+    pub holder: Holder,
     pub workers: worker::Options,
     pub settings: Box<dyn Fn(&FilePair) -> FileSettings + Sync + 'a>,
     /// The symbols that all settings choose.
@@ -241,7 +242,7 @@ impl Examiner<'_, '_> {
                 self.other(&FilePair { paths: file.paths.clone(), contents, holds: Holds::Bytes, objects: None })
             }
             Opened::Members(_) if file.only_in().is_some() && self.review.selection.is_empty() => {
-                Ok(file.only_in().map(Outcome::OnlyIn))
+                Ok(file.only_in().map(|side| self.only_in(side)))
             }
             Opened::Members(members) => {
                 for member in members.into_files(self.worker) {
@@ -281,16 +282,20 @@ impl Examiner<'_, '_> {
     ) -> Result<Option<Outcome>> {
         let selection = &self.review.selection;
         if lone_side.is_some() && selection.is_empty() {
-            return Ok(lone_side.map(Outcome::OnlyIn));
+            return Ok(lone_side.map(|side| self.only_in(side)));
         }
         let diff = compare(&self.settings, self.worker)?;
         self.examined.matched.extend(selection.wanted().filter(|wanted| !diff.unmatched.contains(wanted)).cloned());
         Ok(match lone_side {
             // What is on one side counts only if it has a chosen symbol.
             Some(_) if diff.is_same() => None,
-            Some(side) => Some(Outcome::OnlyIn(side)),
+            Some(side) => Some(self.only_in(side)),
             None => Some(Outcome::Compared(diff)),
         })
+    }
+
+    fn only_in(&self, side: Side) -> Outcome {
+        Outcome::OnlyIn(side, self.review.holder)
     }
 
     fn identical(&mut self) -> Outcome {

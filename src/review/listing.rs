@@ -10,7 +10,7 @@ use super::blob::Blob;
 use super::files::{have_same_bytes, shown};
 use super::order::Contest;
 use super::snapshots::{Beginning, beginning};
-use crate::diff::Subject;
+use crate::diff::{Holder, Subject};
 use crate::load::{Source, is_stdin};
 use crate::pair::{Pair, Side};
 
@@ -18,6 +18,7 @@ use crate::pair::{Pair, Side};
 pub struct Listing {
     /// In the order of their paths.
     pub files: Vec<FilePair>,
+    pub holder: Holder,
     /// The files that differ, but are not compared.
     pub passed_over: Vec<(PassedOver, PathBuf)>,
     /// Whether git knows of IR that did not change. Then a listing without IR is no sign of a mistake.

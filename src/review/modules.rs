@@ -31,10 +31,13 @@ pub struct Loaded {
     pub passed_over: Vec<(PassedOver, PathBuf)>,
 }
 
-pub fn load_all(paths: &[PathBuf], workers: &worker::Options) -> Result<Loaded> {
+/// Reads a file that the user named.
+type Read = fn(&Path) -> Result<Source>;
+
+pub fn load_all(paths: &[PathBuf], read: Read, workers: &worker::Options) -> Result<Loaded> {
     let inputs = list(paths);
     let mut all = Loaded::default();
-    for loaded in pool::map(workers, &inputs, |worker, input| load_input(worker, input, inputs.len() == 1))? {
+    for loaded in pool::map(workers, &inputs, |worker, input| load_input(worker, input, read, inputs.len() == 1))? {
         match loaded {
             Ok(loaded) => {
                 all.modules.extend(loaded.modules);
@@ -47,9 +50,9 @@ pub fn load_all(paths: &[PathBuf], workers: &worker::Options) -> Result<Loaded> 
     Ok(all)
 }
 
-fn load_input(worker: &mut Worker, input: &Input, is_only_input: bool) -> Result<Loaded> {
+fn load_input(worker: &mut Worker, input: &Input, read: Read, is_only_input: bool) -> Result<Loaded> {
     let (source, must_hold_ir) = match input {
-        Input::Named(path) => (Source::read(path)?, true),
+        Input::Named(path) => (read(path)?, true),
         Input::Found { content, may_hold_no_ir } => (content.read()?, !may_hold_no_ir),
     };
     let name = source.name.clone();

@@ -70,7 +70,7 @@ fn find(review: &Review, files: &[FilePair], entries: &[Vec<Entry>]) -> Result<V
         match entries[index].as_slice() {
             _ if !matches!(file.holds, Holds::Ir) => None,
             [Entry { outcome: Outcome::Compared(diff), .. }] => Some(bodies_on_one_side(diff)),
-            [Entry { outcome: Outcome::OnlyIn(_), .. }] => {
+            [Entry { outcome: Outcome::OnlyIn(..), .. }] => {
                 let sources = file.read().ok()?;
                 let diff = (review.settings)(file).compare(worker, sources.as_ref().map(Option::as_ref)).ok()?;
                 Some(bodies_on_one_side(&diff))

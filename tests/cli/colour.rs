@@ -1,6 +1,6 @@
 use regex::Regex;
 
-use crate::{Expect, Folder, REPORT, assert_mentions};
+use crate::{BEFORE, Expect, Folder, REPORT, assert_mentions};
 
 const RED: &str = "\x1b[31m";
 const GREEN: &str = "\x1b[32m";
@@ -42,4 +42,15 @@ fn a_terminal_gets_colour_unless_told_otherwise() {
     assert!(is_coloured(r#"NO_COLOR= "$IRDIFF""#));
     assert!(!is_coloured(r#"NO_COLOR=1 "$IRDIFF""#));
     assert!(!is_coloured(r#""$IRDIFF" --color=never"#));
+}
+
+#[test]
+fn the_choice_may_be_a_word_of_its_own_unless_a_file_has_that_name() {
+    for arguments in ["--color never before.ll after.ll", "before.ll after.ll --color auto"] {
+        assert_eq!(Folder::new().irdiff(arguments).differs(), REPORT);
+    }
+    assert_mentions(&Folder::new().irdiff("--color always before.ll after.ll").differs(), &[RED]);
+    assert_mentions(&Folder::new().with("never", BEFORE).irdiff("--color never after.ll").differs(), &[RED]);
+    Folder::new().irdiff("--color never rules").assert().success();
+    Folder::new().irdiff("--launch echo --color never").assert().stdout("--color never\n");
 }

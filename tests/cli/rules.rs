@@ -45,6 +45,21 @@ fn an_unknown_rule_is_trouble() {
 }
 
 #[test]
+fn a_name_without_its_rule_gets_a_tip() {
+    let tips = [
+        ("--ignore nuw", "'flags=nuw'"),
+        ("--ignore flags=nuw,nsw", "'flags=nsw'"),
+        ("--no-ignore nonnull", "'attributes=nonnull'"),
+        ("--ignore nounwind", "'attributes=nounwind'"),
+        ("--ignore tbaa", "'metadata=tbaa'"),
+        ("--ignore !prof", "'metadata=prof'"),
+    ];
+    for (option, tip) in tips {
+        assert_mentions(&swapped_and_flagged().irdiff(&format!("{option} a.ll b.ll")).is_trouble(), &[tip]);
+    }
+}
+
+#[test]
 fn a_name_narrows_a_rule_or_is_excepted_from_it() {
     let folder = swapped_and_flagged();
     folder.irdiff("--ignore flags=nsw a.ll b.ll").is_same();

@@ -106,3 +106,27 @@ fn what_yields_no_ir_is_trouble() {
     compare("--with clang-22", "@g = global i8 «1|2»").expect(2).says("a.ll is LLVM IR already");
     shell(&Scratch::new(), "irdiff f.c --with clang-22").expect(2).says("--with twice");
 }
+
+#[test]
+fn a_quiet_run_does_not_say_what_it_runs() {
+    let run = compare_sources("c", "-q", "int f(int x) { return x + «1|2»; }").expect(1);
+    assert!(run.stdout.is_empty() && !run.stderr.contains("running"), "{}", run.stderr);
+}
+
+#[test]
+fn dups_compiles_the_sources_that_are_named() {
+    let scratch = Scratch::new();
+    scratch.write("a.c", "int f(int x) { return x * x + 1; }").write("b.c", "int g(int y) { return 1 + y * y; }");
+    scratch.write("a.rs", "pub fn f(x: u8) -> u8 { x ^ 5 }\npub fn g(y: u8) -> u8 { 5 ^ y }").write("none.c", "");
+    shell(&scratch, "irdiff dups a.c b.c").expect(0).says("running clang").prints("@f in a.c\n  @g in b.c\n");
+    shell(&scratch, "irdiff dups a.rs").expect(0).prints("2 functions of 2 instructions are the same");
+    shell(&scratch, "irdiff dups none.c").expect(2).says("nothing to search in none.c");
+    shell(&scratch, "irdiff dups .").expect(2).says("found no file of IR");
+}
+
+#[test]
+fn sources_in_directories_are_passed_over_with_a_hint() {
+    let scratch = Scratch::new();
+    scratch.write("a/f.c", "int one;").write("b/f.c", "int two;");
+    shell(&scratch, "irdiff a b").expect(2).says("1 changed file of source code: f.c;").says("`irdiff build`");
+}

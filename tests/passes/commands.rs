@@ -199,3 +199,11 @@ fn the_table_comes_between_a_diff_and_its_groups() {
     assert!(places[0].is_some() && places.is_sorted(), "{}", ran.stdout);
     assert!(!ran.prints("  in pass (1) sroa on sum (").stdout.contains(" functions"));
 }
+
+#[test]
+fn effects_come_in_the_order_of_the_pipeline() {
+    let ran = Scratch::with_sources().irdiff("passes --effects -- clang-22 -O2 -S -emit-llvm sum.c").expect(0);
+    let number = |pass: &&str| pass[1..].split(')').next().unwrap().parse::<u32>().unwrap();
+    assert!(ran.passes().iter().map(number).is_sorted(), "{}", ran.stdout);
+    ran.prints("loop-rotate on a loop in function sum: 14 ->").prints("inline on (sum): 13 instructions\n");
+}

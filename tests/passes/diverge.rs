@@ -217,3 +217,12 @@ fn a_pass_with_an_effect_is_ranked_although_both_sides_run_it() {
     let lines: Vec<&str> = ran.stdout.lines().collect();
     assert!(lines[1].contains("`small` is no longer inlined") && lines[3].ends_with("  inline"), "{}", ran.stdout);
 }
+
+#[test]
+fn two_compilers_that_agree_do_not_part_and_what_is_skipped_is_said_once() {
+    let scratch = Scratch::with_sources();
+    scratch.write("f.c", "void use(char *);\nvoid f(void) { char buffer[8]; use(buffer); }");
+    let ran = scratch.irdiff("diverge --loose 'clang-19 -O2 -c f.c' 'clang-22 -O2 -c f.c'");
+    assert!(!ran.stdout.contains("llvm.lifetime"), "{}", ran.stdout);
+    assert_eq!(ran.stderr.matches("skipped").count(), 1, "{}", ran.stderr);
+}

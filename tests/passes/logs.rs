@@ -70,13 +70,12 @@ fn banners_without_a_semicolon_are_read() {
 }
 
 #[test]
-fn ir_in_code_generation_is_compared_and_machine_code_is_counted() {
+fn ir_in_code_generation_is_compared_and_machine_code_is_skipped() {
     let scratch = Scratch::with_sources();
     for scope in ["", "-mllvm -print-module-scope"] {
         let ran = read_log_of(&scratch, &format!("clang-22 -O2 -c sum.c -mllvm -print-after-all {scope}"));
-        let machine_dumps = scratch.read("log").matches("\n# *** IR Dump After").count();
         let ran = ran.prints("pass CodeGen Prepare (codegenprepare) on sum").prints("(loop-reduce) on sum");
-        ran.says(&format!("skipped {machine_dumps} dumps of machine IR"));
+        ran.says("skipped the dumps of machine IR");
     }
 }
 

@@ -88,7 +88,7 @@ fn bitcode_with_several_modules_and_compressed_files() {
     scratch.sh("llvm-as-22 one.ll; for side in a b; do (cd $side
         llvm-as-22 two.ll; llvm-cat-22 -b ../one.bc two.bc -o both.bc; rm two.bc; gzip two.ll); done");
     assert_eq!(scratch.irdiff("a b").expect(1).lines_starting("file "), ["file both.bc(2)", "file two.ll.gz"]);
-    assert_eq!(scratch.irdiff("one.ll b/both.bc").expect(1).stdout.trim(), "file 2 exists only in right directory");
+    assert_eq!(scratch.irdiff("one.ll b/both.bc").expect(1).stdout.trim(), "file 2 exists only in right input");
 }
 
 #[test]

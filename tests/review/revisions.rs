@@ -181,3 +181,11 @@ fn a_changed_module_is_compared_whatever_its_name() {
     assert_eq!(repository.irdiff("git --name-only HEAD~ HEAD").expect(1).stdout, "a/x.out\n");
     assert_eq!(repository.irdiff("--name-only a b").expect(1).says("x.ll.orig, x.md").stdout, "x.out\n");
 }
+
+#[test]
+fn a_file_on_one_side_is_in_a_revision() {
+    let repository = forked();
+    repository.write("new.ll", function("g", "add")).commit();
+    repository.irdiff("git HEAD^!").expect(1).prints("file new.ll exists only in right revision\n");
+    repository.irdiff("git --format markdown HEAD HEAD^").expect(1).prints("only in the left revision\n");
+}

@@ -2,8 +2,10 @@
 
 pub mod pager;
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::io::{self, Write};
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result};
 use clap::{Args, ColorChoice};
@@ -75,7 +77,15 @@ pub fn complain(error: &anyhow::Error) {
 }
 
 pub fn warn(warning: &str) {
-    tell(&format!("warning: {warning}"));
+    tell_once(&format!("warning: {warning}"));
+}
+
+/// For what may hold of both sides, or of each pass.
+pub fn tell_once(message: &str) {
+    static TOLD: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    if TOLD.lock().unwrap_or_else(PoisonError::into_inner).insert(message.to_owned()) {
+        tell(message);
+    }
 }
 
 /// Messages quote the user's files, so all control characters but line breaks are escaped.

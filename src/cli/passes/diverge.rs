@@ -202,7 +202,7 @@ impl Report<'_> {
             if let (Outcome::Compared(diff), true) = (&mut ending, self.format.effects) {
                 diff.sections.retain(|section| section.size != Pair::default());
             }
-            let pass = Pass { number: None, name: "the last".to_owned(), unit: summary.function };
+            let pass = Pass { number: None, name: Pass::LAST.to_owned(), unit: summary.function };
             if self.print_across(pass, ending)? == Reader::Gone {
                 return Ok(Reader::Gone);
             }

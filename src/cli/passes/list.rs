@@ -164,7 +164,6 @@ struct Seen {
     /// The names of the passes that were filtered out, and would have had a diff.
     passed_over: BTreeSet<String>,
     has_source_lines: bool,
-    warnings: BTreeSet<String>,
 }
 
 impl Listing<'_> {
@@ -196,9 +195,7 @@ impl Listing<'_> {
         let entry = Entry { subject: Subject::Pass(run.pass.clone()), outcome };
         self.seen.chains.add(&entry);
         for warning in entry.diff().map_or(&[][..], Diff::warnings) {
-            if self.seen.warnings.insert(warning.clone()) {
-                progress.suspend(|| output::warn(warning));
-            }
+            progress.suspend(|| output::warn(warning));
         }
         if self.arguments.common.format.unproved && entry.diff().is_some_and(Diff::is_proved) {
             self.seen.proved += 1;

@@ -149,10 +149,12 @@ impl Read {
     pub fn conclude(&self) -> Result<()> {
         let Read { name, tally, .. } = self;
         if let Some(omission) = self.omitted_code_generation() {
-            output::tell(&omission);
+            output::tell_once(&omission);
         }
         if tally.lacks_link_time() || self.defers_to_link {
-            output::tell(&format!("not seen in {name}: the link-time passes, which run when its output is linked"));
+            output::tell_once(&format!(
+                "not seen in {name}: the link-time passes, which run when its output is linked"
+            ));
         }
         if tally.torn_dumps > 0 {
             output::warn(&format!("skipped {} cut off before its end", counted(tally.torn_dumps, "dump")));
@@ -175,10 +177,10 @@ impl Read {
     }
 
     fn omitted_code_generation(&self) -> Option<String> {
+        const SKIPPED: &str = "skipped the dumps of machine IR";
         const ON_IR: &str = "code generation's passes on IR, such as codegenprepare and loop-reduce";
         let Read { name, tally, .. } = self;
         let is_saved = self.ending.is_none();
-        let skipped = format!("skipped {} of machine IR", counted(tally.machine_dumps, "dump"));
         let lacks_ir = tally.lacks_code_generation();
         Some(match (self.follows_code_generation, tally.machine_dumps) {
             (true, _) if !tally.has_code_generation() => format!("not seen in {name}: any pass of code generation"),
@@ -188,10 +190,10 @@ impl Read {
             (false, 0) if lacks_ir => format!("not seen in {name}: {ON_IR}; --codegen shows them"),
             (true, _) | (false, 0) => return None,
             (false, _) if lacks_ir && is_saved => {
-                format!("{skipped}, which --codegen shows; {ON_IR}, are only in a log of -print-after-all")
+                format!("{SKIPPED}, which --codegen shows; {ON_IR}, are only in a log of -print-after-all")
             }
-            (false, _) if lacks_ir => format!("{skipped}, and {ON_IR}; --codegen shows them"),
-            (false, _) => format!("{skipped}; --codegen shows them"),
+            (false, _) if lacks_ir => format!("{SKIPPED}, and {ON_IR}; --codegen shows them"),
+            (false, _) => format!("{SKIPPED}; --codegen shows them"),
         })
     }
 }

@@ -11,6 +11,7 @@ use crate::cli::format::{FormatOptions, Printer};
 use crate::cli::output::{self, Output, Reader};
 use crate::cli::progress;
 use crate::cli::settings::{SettingOptions, Settings};
+use crate::compile::Language;
 use crate::diff::{Diff, Entry, Hidden, Outcome, Subject, Totals};
 use crate::load::{NoBitcode, Source};
 use crate::pair::Pair;
@@ -106,7 +107,7 @@ impl ReportOptions {
         let title = if inputs.agrees() { inputs.left.clone() } else { format!("{} and {}", inputs.left, inputs.right) };
         let _paging = output.page();
         let mut report = self.report(output, title);
-        let review = settings.review();
+        let review = Review { holder: listing.holder, ..settings.review() };
         let leftovers = if self.find_renames {
             renames::pair_files(&mut listing.files, &review.workers)?;
             compare_with_moves(&review, &listing.files, &mut report)?
@@ -229,6 +230,11 @@ pub fn tell_passed_over(mut files: Vec<(PassedOver, PathBuf)>) {
     files.sort();
     for group in files.chunk_by(|(one, _), (other, _)| one == other) {
         let (noun, why, hint) = match group[0].0 {
+            PassedOver::Extension if group.iter().all(|(_, path)| Language::of(path).is_some()) => (
+                "changed file",
+                "of source code",
+                "; `irdiff OLD NEW` compiles two files, and `irdiff build` a project",
+            ),
             PassedOver::Extension => ("changed file", "with another extension", "; --include GLOB adds files"),
             PassedOver::Excluded => ("changed file", "by exclude-files", ""),
             PassedOver::NoIr => ("changed snapshot", "with no IR", ""),

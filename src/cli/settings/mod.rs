@@ -12,7 +12,7 @@ use regex::Regex;
 
 use super::options::Comparison;
 use super::rule_options::RuleOptions;
-use crate::diff::{Detail, EditKey, Needs};
+use crate::diff::{Detail, EditKey, Holder, Needs};
 use crate::engine::{Callees, DifferenceEngine, Rename, Selection};
 use crate::load;
 use crate::pair::Pair;
@@ -118,6 +118,7 @@ impl Settings<'_> {
     pub fn review(&self) -> Review<'_> {
         let functions = self.options.comparison.functions.clone();
         Review {
+            holder: Holder::default(),
             workers: self.workers(),
             settings: Box::new(|file| self.for_file(file.paths.as_ref().map(PathBuf::as_path))),
             selection: Selection { names: self.names.to_vec(), functions, ..Selection::default() },

@@ -137,6 +137,6 @@ pub fn compare(engine: &DifferenceEngine, states: Pair<&State>) -> Outcome {
 pub fn distance(outcome: &Outcome) -> usize {
     match outcome {
         Outcome::Compared(diff) | Outcome::ComparedAsText(diff) => diff.counts().total(),
-        Outcome::OnlyIn(_) | Outcome::Trouble(_) => 0,
+        Outcome::OnlyIn(..) | Outcome::Trouble(_) => 0,
     }
 }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::words::{describe_sizes, distinct, shorten};
-use crate::diff::{Effect, Effects, Entry, Section, Subject};
+use crate::diff::{Effect, Effects, Entry, Pass, Section, Subject};
 use crate::pair::Pair;
 use crate::render::wording::{both_names, counted, grouped};
 
@@ -16,10 +16,14 @@ pub struct Ranking<D> {
     bytes: Option<Pair<usize>>,
     grown: usize,
     shrunk: usize,
+    /// Whether the entries are the passes of a pipeline, which are listed as they ran.
+    is_history: bool,
 }
 
 pub struct Function<D> {
     pub detail: D,
+    /// How many were added before it.
+    position: usize,
     /// Its file or pass.
     place: Option<String>,
     /// Empty if the place says it.
@@ -30,7 +34,8 @@ pub struct Function<D> {
 
 impl<D> Default for Ranking<D> {
     fn default() -> Self {
-        Ranking { notable: Vec::new(), functions: 0, instructions: Pair::default(), bytes: None, grown: 0, shrunk: 0 }
+        let (notable, functions, instructions, bytes, grown, shrunk, is_history) = Default::default();
+        Ranking { notable, functions, instructions, bytes, grown, shrunk, is_history }
     }
 }
 
@@ -41,6 +46,7 @@ impl<D> Ranking<D> {
             return;
         }
         let sum = |sum: Pair<usize>, more: Pair<usize>| Pair::from_fn(|side| sum[side] + more[side]);
+        self.is_history |= matches!(&entry.subject, Subject::Pass(pass) if pass.name != Pass::LAST);
         self.functions += 1;
         self.instructions = sum(self.instructions, *size);
         self.bytes = self.bytes.into_iter().chain(effects.bytes).reduce(sum);
@@ -49,13 +55,14 @@ impl<D> Ranking<D> {
         self.shrunk += usize::from(measured.right < measured.left);
         if !effects.list.is_empty() || measured.right > measured.left {
             let name = match (&entry.subject, section.name.clone().newest()) {
-                (Subject::Pass(pass), Some(name)) if pass.unit == name => String::new(),
                 (_, Some(name)) if section.demangled().is_some() => name,
+                (Subject::Pass(pass), Some(name)) if is_only_on(pass, &name) => String::new(),
                 _ => both_names(&section.name, ""),
             };
             self.notable.push(Function {
                 detail,
-                place: entry.subject.name(),
+                position: self.notable.len(),
+                place: entry.subject.name().map(|name| name.replace(" on loop %<unnamed loop> in ", " on a loop in ")),
                 name,
                 size: *size,
                 effects: effects.clone(),
@@ -73,6 +80,9 @@ impl<D> Ranking<D> {
             let grew_much = function.size.right >= function.size.left + (function.size.left / 10).max(10);
             !function.effects.list.is_empty() || grew_much || by_size <= LEAST_BY_SIZE
         });
+        if self.is_history {
+            self.notable.sort_by_key(|function| function.position);
+        }
         let (names, lists): (Vec<_>, Vec<_>) =
             self.notable.iter_mut().map(|it| (&mut it.name, &mut it.effects.list)).unzip();
         shorten(names.into_iter(), lists.into_iter().flatten());
@@ -114,6 +124,11 @@ impl<D> Ranking<D> {
             .filter(|&rest| rest > 0)
             .map(|rest| counted(rest, "function") + &grown)
     }
+}
+
+/// A pass runs on `f`, on the component `(f)`, or on a `loop in function f`.
+fn is_only_on(pass: &Pass, function: &str) -> bool {
+    pass.unit.rsplit_once(" in function ").map_or(pass.unit.trim_matches(['(', ')']), |(_, name)| name) == function
 }
 
 /// The most notable first.

@@ -44,7 +44,7 @@ impl<'a> Part<'a> {
     /// What sets it apart from an ordinary diff, and its class in the stylesheet.
     pub fn badge(&self) -> Option<(&'static str, String)> {
         Some(match &self.entry.outcome {
-            Outcome::OnlyIn(side) => (Change::only_in(*side).class(), format!("only in {}", side.name())),
+            Outcome::OnlyIn(side, _) => (Change::only_in(*side).class(), format!("only in {}", side.name())),
             Outcome::Trouble(_) => (Change::Removed.class(), "not compared".to_owned()),
             _ if self.entry.is_same() => (Change::Same.class(), "only noise".to_owned()),
             Outcome::ComparedAsText(_) => (Change::Same.class(), "text diff: not valid IR".to_owned()),

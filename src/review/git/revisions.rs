@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
 
+use crate::diff::Holder;
 use crate::pair::{Pair, Side};
 use crate::process::git::{as_path, fields, git, run};
 use crate::review::blob::Blob;
@@ -51,7 +52,7 @@ impl Query<'_> {
         files.par_iter_mut().for_each(|(file, reason)| {
             reason.take_if(|reason| *reason == PassedOver::Extension && file.is_ir_by_content());
         });
-        let mut listing = Listing::default();
+        let mut listing = Listing { holder: Holder::Revision, ..Listing::default() };
         for (file, reason) in files {
             match reason {
                 Some(reason) => listing.passed_over.push((reason, file.paths.right)),

@@ -64,7 +64,7 @@ fn two_revisions_with_cmake_from_a_subfolder() {
     scratch.write("sub/main.c", "not C");
     let cmake = "sh -c 'CC=clang-22 cmake -G Ninja -B out && ninja -C out'";
     let ran = scratch.shell(&format!("cd sub && $IRDIFF build HEAD~ HEAD -- {cmake}")).expect(1);
-    let added = "file sub/new.c.ll exists only in right directory";
+    let added = "file sub/new.c.ll exists only in right build";
     let expected = ["file sub/grows.c.ll", "in function grows:", added, "file sub/out/libhelpers.a"];
     assert_eq!(headings(&ran), expected);
 }
