@@ -33,6 +33,8 @@ pub enum Problem {
     UnmatchedLoop(Mismatch),
     /// The same, at an instruction whose meaning is not known.
     NotModelled,
+    /// Two slots that are alive together in the source are not in the target.
+    Lifetimes,
     /// The proof needs one of this function, which there is not.
     RestsOn(String),
     Effort,
@@ -64,7 +66,14 @@ impl Problem {
         use Problem::*;
         matches!(
             self,
-            Signature | Promise(_) | Setting(_) | Undefined(_) | Unmatched(_) | UnmatchedLoop(_) | NotModelled
+            Signature
+                | Promise(_)
+                | Setting(_)
+                | Undefined(_)
+                | Unmatched(_)
+                | UnmatchedLoop(_)
+                | NotModelled
+                | Lifetimes
         )
     }
 }
@@ -103,6 +112,9 @@ impl Failure {
                 };
                 let what = if matches!(self.problem, Problem::UnmatchedLoop(_)) { "loop at " } else { "" };
                 format!("no match for the {target}'s {what}{place}: {doubt}")
+            }
+            Problem::Lifetimes => {
+                format!("two allocas that are alive together on the {source} may share an address on the {target}")
             }
             Problem::RestsOn(function) => {
                 format!("it rests on the change to @{function}, which is not proved for all calls")

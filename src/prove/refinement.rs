@@ -7,12 +7,13 @@ use std::cell::Cell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::analysis::Graph;
 use super::candidate;
-use super::code::{Action, Code, Flags, Instruction, Operand, Operation, ScalarType, SymbolKind};
-use super::encode::{Function, Merging, Role, Standard, Storage, World};
+use super::code::{Action, Code, Flags, Operand, Operation, ScalarType, SymbolKind};
+use super::encode::{Function, Role, Standard, Storage, World, merged_callees};
 use super::failure::{Failure, Problem};
 use super::log::log;
-use super::loops::{Cutting, Guesses, Partners, Product, Rigour, align_cuts, run_bounded};
+use super::loops::{Cutting, Guesses, Partners, Product, Rigour, ShortLoops, align_cuts, run_bounded, short_loops};
 use super::matching::Checker;
 use super::meaning::objects::{Images, Objects};
 use super::meaning::undef::{Habits, Undefs};
@@ -20,16 +21,17 @@ use super::memory::Memories;
 use super::obligations::{Consultation, Obligations};
 use super::terms::Terms;
 use super::witness::Hints;
-use crate::lists::surplus;
 use crate::pair::Pair;
 
 /// The steps that a round may take at an effort of 1, and how many more for each instruction.
 const STEPS_A_ROUND: u64 = 600_000;
 const STEPS_AN_INSTRUCTION: u64 = 1_500;
 /// A step takes memory too, so the largest functions get no more than this.
-const MOST_STEPS_A_ROUND: u64 = 8_000_000;
+const MOST_STEPS_A_ROUND: u64 = 5_000_000;
 /// All rounds together may take as many steps as so many.
 const FULL_ROUNDS: u64 = 3;
+/// Looking for the short loops of one side may take this part of a round.
+const SURVEY_SHARE: u64 = 8;
 const MOST_ROUNDS: usize = 24;
 const MOST_PEELED_TURNS: usize = 8;
 
@@ -88,16 +90,17 @@ impl<'a> Refinement<'a> {
 
     /// The source is on the left. The failure is that of the first way of cutting the loops.
     pub fn prove(&self, codes: &Pair<Code>, images: Images) -> Result<(), Failure> {
-        let (mut first_failure, mut has_moved_cuts) = (None, false);
+        let (mut first_failure, mut has_reshaped) = (None, false);
+        let (all_short, none) = (self.short_loops(codes, images)?, Pair::from_fn(|_| FxHashSet::default()));
         for cutting in [Cutting::Alike, Cutting::Flattened, Cutting::AsWritten] {
-            let mut codes = codes.clone();
-            let moves_cuts = align_cuts(&mut codes, cutting);
-            has_moved_cuts |= moves_cuts && cutting == Cutting::Alike;
-            if (cutting == Cutting::Flattened && !moves_cuts) || (cutting == Cutting::AsWritten && !has_moved_cuts) {
+            let (mut codes, short) = (codes.clone(), if cutting == Cutting::AsWritten { &none } else { &all_short });
+            let moves_cuts = align_cuts(&mut codes, cutting, short);
+            has_reshaped |= cutting == Cutting::Alike && (moves_cuts || all_short != none);
+            if (cutting == Cutting::Flattened && !moves_cuts) || (cutting == Cutting::AsWritten && !has_reshaped) {
                 continue;
             }
-            log!("cutting {cutting:?}\nsource:\n{}target:\n{}", codes.left, codes.right);
-            let Err(failure) = self.prove_as_cut(&self.functions(codes)?, images) else { return Ok(()) };
+            log!("cutting {cutting:?}, the short loops are {short:?}\nsource:\n{}target:\n{}", codes.left, codes.right);
+            let Err(failure) = self.prove_as_cut(&self.functions(codes)?, short, images) else { return Ok(()) };
             let goes_on = failure.problem.is_open() && self.is_thorough;
             first_failure.get_or_insert(failure);
             if !goes_on {
@@ -105,6 +108,20 @@ impl<'a> Refinement<'a> {
             }
         }
         first_failure.map_or(Ok(()), Err)
+    }
+
+    fn short_loops(&self, codes: &Pair<Code>, images: Images) -> Result<ShortLoops, Failure> {
+        if Graph::new(&codes.left).loops.is_empty() || Graph::new(&codes.right).loops.is_empty() {
+            return Ok(Pair::from_fn(|_| FxHashSet::default()));
+        }
+        let [source, target] = self.functions(codes.clone())?;
+        let setup = Setup { source: &source, target: &target, storage: &Storage::new(&source, &target, false), images };
+        Ok(Pair::new(Role::Source, Role::Target).map(|role| {
+            self.with_world(&setup, &Habits::default(), PLAIN, |world| {
+                let steps = self.steps_a_round / SURVEY_SHARE;
+                world.terms.within_steps(steps, || short_loops(world, world.function(role))).unwrap_or_default()
+            })
+        }))
     }
 
     /// Inputs on which the two may differ within a few turns of their loops.
@@ -129,12 +146,18 @@ impl<'a> Refinement<'a> {
         ])
     }
 
-    fn prove_as_cut(&self, [source, target]: &[Function; 2], images: Images) -> Result<(), Failure> {
-        let partners = Partners::new(Pair::new(source, target).map(|function| (&function.code, &function.graph)));
+    fn prove_as_cut(
+        &self,
+        [source, target]: &[Function; 2],
+        short: &ShortLoops,
+        images: Images,
+    ) -> Result<(), Failure> {
+        let partners =
+            Partners::new(Pair::new(source, target).map(|function| (&function.code, &function.graph)), short);
         let mut storages = vec![Storage::new(source, target, false), Storage::new(source, target, true)];
         storages.dedup();
         let mut failure = Failure::from(Problem::Effort);
-        for tactic in tactics(source, target, &partners) {
+        for tactic in tactics(source, target, partners.are_one_to_one(Pair::new(&source.graph, &target.graph), short)) {
             for storage in &storages {
                 let Err(next) = self.prove_by(&Setup { source, target, storage, images }, &partners, tactic) else {
                     return Ok(());
@@ -154,8 +177,11 @@ impl<'a> Refinement<'a> {
     }
 
     fn prove_by(&self, setup: &Setup, partners: &Partners, tactic: Tactic) -> Result<(), Failure> {
-        let (mut guesses, mut habits) =
-            (Guesses { peeled: tactic.peeled, ..Guesses::new(tactic.rigour) }, Habits::default());
+        let boldest = || Guesses { peeled: tactic.peeled, ..Guesses::new(tactic.rigour) };
+        let mut guesses = boldest();
+        let seals_freezes =
+            self.standard == Standard::Refines && setup.source.from_outside.is_frozen_in(&setup.source.code);
+        let mut habits = Habits { seals_freezes, ..Habits::default() };
         for _ in 0..MOST_ROUNDS {
             guesses.is_revised = false;
             let (outcome, wanted) = self.with_world(setup, &habits, tactic, |world| {
@@ -168,10 +194,14 @@ impl<'a> Refinement<'a> {
             if let Some(fault) = self.consultation.fault() {
                 return Err(Problem::Solver(fault).into());
             }
+
             let has_to_be_redone = guesses.is_revised || wanted.tracks_all != habits.tracks_all;
             match outcome {
                 Ok(()) if !has_to_be_redone => return Ok(()),
                 Err(failure) if failure.problem == Problem::Effort => return Err(failure),
+                Err(_) if !has_to_be_redone && wanted == habits && habits.seals_freezes => {
+                    (habits, guesses) = (Habits { tracks_all: true, ..Habits::default() }, boldest());
+                }
                 Err(failure) if !has_to_be_redone && wanted == habits => {
                     return Err(if self.consultation.can_ask() {
                         failure
@@ -179,7 +209,8 @@ impl<'a> Refinement<'a> {
                         Failure { problem: Problem::Effort, ..failure }
                     });
                 }
-                Err(_) if !guesses.is_revised => habits = wanted,
+                // A guess may have been given up only for want of a habit.
+                Err(_) if !guesses.is_revised => (habits, guesses) = (wanted, boldest()),
                 _ => habits.tracks_all = wanted.tracks_all,
             }
             log!("another round");
@@ -228,7 +259,7 @@ impl<'a> Refinement<'a> {
 }
 
 /// The cheapest first.
-fn tactics(source: &Function, target: &Function, partners: &Partners) -> Vec<Tactic> {
+fn tactics(source: &Function, target: &Function, has_same_loops: bool) -> Vec<Tactic> {
     let tactic = |rigour| Tactic { rigour, asks_about_aliases: true, ..PLAIN };
     let mut all = vec![PLAIN];
     if source.graph.loops.is_empty() && target.graph.loops.is_empty() {
@@ -237,7 +268,7 @@ fn tactics(source: &Function, target: &Function, partners: &Partners) -> Vec<Tac
         all.extend(has_writes.then(|| tactic(Rigour::Careful)));
     } else {
         all.extend([tactic(Rigour::Careful), tactic(Rigour::Counting)]);
-        if !partners.are_one_to_one(source.graph.loops.len()) {
+        if !has_same_loops {
             all.rotate_right(1);
         }
         all.extend(
@@ -276,22 +307,4 @@ fn loose_flags(code: &Code) -> Flags {
         _ => Flags::empty(),
     };
     code.instructions().map(|instruction| flags(&instruction.action)).collect()
-}
-
-fn merged_callees(source: &Function, target: &Function) -> FxHashMap<u64, Merging> {
-    let surplus = surplus(Pair::new(source, target).map(|function| pure_callees(function).map(|(callee, _)| callee)));
-    let mut merged: FxHashMap<u64, Merging> =
-        surplus.into_iter().filter(|&(_, more)| more > 0).map(|(callee, _)| (callee, Merging::Always)).collect();
-    for (callee, _) in pure_callees(target).filter(|&(_, is_in_loop)| is_in_loop) {
-        merged.entry(callee).and_modify(|merging| *merging = Merging::WithinATurn);
-    }
-    merged
-}
-
-/// For each pure call, the class of its callee and whether it is in a loop.
-fn pure_callees(function: &Function) -> impl Iterator<Item = (u64, bool)> {
-    function.code.blocks.iter_enumerated().flat_map(move |(id, block)| {
-        let calls = block.instructions.iter().filter_map(Instruction::call).filter(|call| call.is_pure());
-        calls.filter_map(move |call| Some((call.symbol()?.class, function.graph.innermost[id].is_some())))
-    })
 }

@@ -96,11 +96,9 @@ impl<'a, 'm> Judge<'a, 'm> {
             Ok(_) => Proof::new(Verdict::Equivalent, None),
             Err(failure @ Failure { problem: Problem::Solver(_), .. }) => unknown(self.reason(&failure, Side::Left)),
             Err(failure) => {
-                match witness::broken_promise(
-                    self.subjects.as_ref(),
-                    &self.search(Side::Left, REASON_SHARE),
-                    self.effort,
-                ) {
+                let run = |hints: &Hints| witness::broken_promise(self.subjects.as_ref(), hints, self.effort);
+                // Most promises are broken by an input that is quicker to guess than to ask for.
+                match run(&Hints::default()).or_else(|| run(&self.search(Side::Left, REASON_SHARE))) {
                     Some(found) => with_witness(Verdict::Refines, found),
                     None => Proof::new(
                         Verdict::Refines,

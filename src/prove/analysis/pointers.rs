@@ -1,11 +1,12 @@
 //! What each pointer may be derived from, and where the pointers that are derived from each root go.
 
-use index_vec::{IndexVec, index_vec};
+use index_vec::IndexVec;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
 use crate::prove::code::{
-    Action, Call, Captures, Code, Comparison, Exit, Operand, Operation, Promises, SlotId, SymbolKind, Variable,
+    Action, Call, Captures, Code, Comparison, Exit, Operand, Operation, Promises, ScalarType, SlotId, SymbolKind,
+    Variable,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -34,12 +35,13 @@ pub struct Pointers {
 
 impl Pointers {
     pub fn new(code: &Code) -> Pointers {
-        let (roots, (captured, returned, mixed)) = (index_vec![Roots::new(); code.variables.len()], Default::default());
+        let of_type = |&ty: &ScalarType| Roots::from_iter((ty == ScalarType::Handle).then_some(Root::Unknown));
+        let (roots, (captured, returned, mixed)) = (code.variables.iter().map(of_type).collect(), Default::default());
         let mut pointers = Pointers { roots, null_is_valid: code.null_is_valid(), captured, returned, mixed };
         for (index, lanes) in code.parameters.iter().enumerate() {
             let is_pointer = code.attributes.parameters[index].ty == "ptr";
             lanes.iter().for_each(|&lane| {
-                pointers.roots[lane].push(if is_pointer { Root::Parameter(index) } else { Root::Unknown })
+                pointers.roots[lane] = smallvec![if is_pointer { Root::Parameter(index) } else { Root::Unknown }]
             });
         }
         while pointers.spread(code) {}
@@ -115,7 +117,9 @@ impl Pointers {
                     is_constant: matches!(symbol.kind, SymbolKind::Variable { is_constant: true, .. })
                 }]
             }
-            Operand::Constant(ty, _) if ty.is_pointer() && self.null_is_valid => smallvec![Root::Unknown],
+            Operand::Constant(ty, _) if *ty == ScalarType::Handle || (ty.is_pointer() && self.null_is_valid) => {
+                smallvec![Root::Unknown]
+            }
             _ => Roots::new(),
         }
     }

@@ -4,8 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Graph, Offsets, Pointers, Root, pointers};
 use crate::prove::code::{
-    Action, Argument, Attributes, BlockId, Call, Callee, Captures, Code, ENTRY, Exit, Flags, Operand, Operation,
-    Promises, ScalarType,
+    Action, Attributes, BlockId, Call, Callee, Captures, Code, ENTRY, Exit, Flags, Operand, Operation, Promises,
 };
 use crate::syntax::MemoryEffects;
 
@@ -50,14 +49,8 @@ fn may_stray(action: &Action, pointers: &Pointers, root: Root) -> bool {
 
 fn of_control(code: &Code) -> Promises {
     let mut promises = Promises::NOUNWIND | Promises::WILLRETURN | Promises::NOFREE | Promises::NOSYNC;
-    // An exception that no clause names passes a landing pad by.
-    let is_catch_all = |clause: &Argument| matches!(clause.lanes[..], [Operand::Constant(ScalarType::Pointer(_), 0)]);
-    let stops_all = |pad: &Call| {
-        !matches!(pad.callee, Callee::LandingPad { is_cleanup: false }) || pad.arguments.iter().any(is_catch_all)
-    };
-    let pads_stop_all = code.calls().all(stops_all);
     for call in code.calls() {
-        let is_caught = pads_stop_all && call.way_out.is_some() && matches!(call.callee, Callee::Pointer(_));
+        let is_caught = call.way_out.is_some() && matches!(call.callee, Callee::Pointer(_));
         promises &= call.known.all_promises() | if is_caught { Promises::NOUNWIND } else { Promises::empty() };
         if call.known.has("volatile") {
             promises -= Promises::NOSYNC;
@@ -92,12 +85,10 @@ impl Effects<'_> {
         self.all.memory.reads |= seen_from_here(call.known.memory.reads);
         self.all.memory.writes |= seen_from_here(call.known.memory.writes);
         for (lane, parameter) in call.passed() {
-            let is_handle =
-                parameter.ty.contains("ptr") && self.pointers.roots(lane).is_empty() && lane.variable().is_some();
             for is_write in [false, true] {
                 if if is_write { call.writes_through(parameter) } else { call.reads_through(parameter) } {
                     self.note_access(lane, is_write);
-                    if is_handle || parameter.ty.is_empty() {
+                    if parameter.ty.is_empty() {
                         self.note_location(locations(Root::Unknown), is_write);
                     }
                 }
@@ -157,7 +148,7 @@ fn initializes(code: &Code, pointers: &Pointers, root: Root, (mut start, end): (
             Action::Fill { length, to, .. } | Action::Transfer { length, to, .. } => {
                 Vec::from_iter(range(&to.pointer, length.constant()))
             }
-            Action::Call(call) if call.way_out.is_none() => {
+            Action::Call(call) => {
                 let ranges = call
                     .passed()
                     .filter(|(_, parameter)| parameter.by_value.is_none())
@@ -209,7 +200,10 @@ fn initializes(code: &Code, pointers: &Pointers, root: Root, (mut start, end): (
         let (mut seen, mut pending): (FxHashSet<BlockId>, _) = (FxHashSet::default(), vec![ENTRY]);
         while let Some(id) = pending.pop() {
             let block = &code.blocks[id];
-            let writes = |action: &Action| written(action).iter().any(|&(from, to)| (from..to).contains(&start));
+            let writes = |action: &Action| {
+                let may_unwind = matches!(action, Action::Call(call) if call.way_out.is_some());
+                !may_unwind && written(action).iter().any(|&(from, to)| (from..to).contains(&start))
+            };
             let mut actions = block.instructions.iter().map(|each| &each.action);
             match actions.find(|action| may_read(action, start) || writes(action)) {
                 Some(first) if may_read(first, start) => return false,

@@ -311,9 +311,13 @@ impl Parameter {
         self.dereferenceable.extend(new_sizes);
     }
 
+    pub fn demands_noundef(&self) -> bool {
+        self.is_noundef || !self.dereferenceable.is_empty()
+    }
+
     /// Whether it says anything of the value itself.
     pub fn is_constrained(&self) -> bool {
-        self.is_noundef || !self.limits.is_empty() || !self.dereferenceable.is_empty()
+        self.demands_noundef() || !self.limits.is_empty()
     }
 }
 

@@ -75,7 +75,7 @@ impl Emitter<'_> {
         let mut sizes: Vec<(u64, bool)> = attributes.iter().flat_map(|each| each.dereferenceable.clone()).collect();
         sizes.dedup();
         let is_plain = matches!(value, Operand::Constant(..) | Operand::Symbol(_) | Operand::Slot(_));
-        if !is_plain && (attributes.iter().any(|each| each.is_noundef) || !sizes.is_empty()) {
+        if !is_plain && attributes.iter().any(|each| each.demands_noundef()) {
             value = self.apply(Operation::NoUndef, &[value]);
         }
         for (bytes, or_null) in sizes {

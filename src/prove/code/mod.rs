@@ -76,8 +76,6 @@ pub struct Block {
     pub exit: Exit,
     /// That of the exit.
     pub place: Place,
-    /// Whether a loop that this block branches back to is undefined if it spins for ever.
-    pub must_progress: bool,
 }
 
 #[derive(Clone)]
@@ -135,6 +133,8 @@ pub enum Action {
     },
     /// Starts a new instance of an alias scope, which the variable then stands for.
     DeclareScope(Variable),
+    /// A run that never ends and does nothing is undefined, unless it comes by such a place again and again.
+    MaySpin,
     Call(Box<Call>),
 }
 
@@ -284,7 +284,7 @@ impl Code {
 
 impl Block {
     pub fn new(exit: Exit, place: Place) -> Block {
-        Block { instructions: Vec::new(), exit, place, must_progress: false }
+        Block { instructions: Vec::new(), exit, place }
     }
 }
 
@@ -354,9 +354,11 @@ impl Action {
                 [*result].into_iter().collect()
             }
             Action::Call(call) => call.results.iter().copied().chain(call.way_out).collect(),
-            Action::Store { .. } | Action::Fill { .. } | Action::Transfer { .. } | Action::Lifetime { .. } => {
-                SmallVec::new()
-            }
+            Action::Store { .. }
+            | Action::Fill { .. }
+            | Action::Transfer { .. }
+            | Action::Lifetime { .. }
+            | Action::MaySpin => SmallVec::new(),
         }
     }
 
@@ -376,7 +378,9 @@ impl Action {
             Action::Store { value, .. } | Action::Transfer { length: value, .. } => [value].into_iter().collect(),
             Action::Fill { byte, length, .. } => [byte, length].into_iter().collect(),
             Action::Call(call) => call.operands().collect(),
-            Action::Load { .. } | Action::Lifetime { .. } | Action::DeclareScope(_) => SmallVec::new(),
+            Action::Load { .. } | Action::Lifetime { .. } | Action::DeclareScope(_) | Action::MaySpin => {
+                SmallVec::new()
+            }
         };
         for (access, _) in self.accesses() {
             all.extend([&access.pointer].into_iter().chain(&access.guard));
@@ -405,7 +409,7 @@ impl Action {
             Action::Store { value, to } => (vec![value], vec![], vec![to]),
             Action::Fill { byte, length, to } => (vec![byte, length], vec![], vec![to]),
             Action::Transfer { from, length, to, .. } => (vec![length], vec![], vec![from, to]),
-            Action::Lifetime { .. } => (vec![], vec![], vec![]),
+            Action::Lifetime { .. } | Action::MaySpin => (vec![], vec![], vec![]),
             Action::DeclareScope(instance) => (vec![], vec![instance], vec![]),
             Action::Call(call) => {
                 let Call { callee, arguments, results, way_out, claims, .. } = &mut **call;

@@ -36,6 +36,7 @@ impl fmt::Display for Action {
                 write!(f, "{} slot{}", if *starts { "Start" } else { "End" }, slot.index())
             }
             Action::DeclareScope(_) => f.write_str("DeclareScope"),
+            Action::MaySpin => f.write_str("MaySpin"),
             Action::Call(call) if matches!(call.callee, Callee::Pointer(_)) => f.write_str("Call"),
             Action::Call(call) => write!(f, "Call {}", call.key),
         }?;

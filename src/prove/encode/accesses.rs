@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::encoder::Encoder;
 use super::observer::{Access, Observer};
 use super::state::State;
+use super::storage::Role;
 use super::world::World;
 use crate::prove::analysis::{Root, promises};
 use crate::prove::code::{self, Claims, Operand, Promises, ScalarType};
@@ -32,12 +33,16 @@ pub fn load<'t>(
             world.terms.constant(ty.size().into(), world.objects.pointer_bits),
             false,
         )?;
-        let (location, memory) = (access.location(), state.memory[access.region]);
-        let read = world.memories.read(past_idle_writes(world, state, memory, &location, ty), &location, ty);
+        let read = read(world, state, state.memory[access.region], &access.location(), ty);
         value = observer.loaded(state, &access, ty, read);
         Ok(())
     })?;
     Ok(value.poison_if(world.terms, world.terms.not(guard)))
+}
+
+/// What a load from some memory gives on the paths of a state.
+pub fn read(world: &World, state: &State, memory: Memory, location: &Location, ty: ScalarType) -> Value {
+    world.memories.read(past_idle_writes(world, state, memory, location, ty), location, ty)
 }
 
 /// Goes back past the writes that only the solver can tell to be elsewhere, as a run-time check makes them, and past
@@ -127,7 +132,10 @@ pub fn transfer<'t>(
     let (original, memory) = (from.location(), state.memory[from.region]);
     observer.accessed(state, &from, memory);
     let bare = |access: &Access| Location::new(access.pointer, access.size, Labels::default()).footprint();
-    if !may_overlap && from.region == to.region && world.memories.may_alias(memory, &bare(&from), &bare(&to)) {
+    // What the source lets escape later on counts against the target, so the source says this even where it is plain.
+    let is_in_doubt =
+        || encoder.function.role == Role::Source || world.memories.may_alias(memory, &bare(&from), &bare(&to));
+    if !may_overlap && from.region == to.region && is_in_doubt() {
         let is_before = |one: &Access, other: &Access| {
             terms.at_most(Sign::Unsigned, to.size, terms.subtract(other.pointer.bits, one.pointer.bits))
         };
@@ -208,8 +216,16 @@ fn check<'t>(
     let (world, terms) = (encoder.world, encoder.world.terms);
     let (pointer, region) =
         (encoder.operand(state, &written.pointer), world.storage.region_of(encoder.function, &written.pointer));
-    let (labels, is_free) =
-        (labels(encoder, &written.claims), is_free(encoder, &written.pointer, region != SHARED, is_write));
+    let (labels, is_free) = (
+        labels(encoder, &written.claims),
+        is_free(
+            encoder,
+            &written.pointer,
+            &Location::new(pointer, size, Labels::default()),
+            region != SHARED,
+            is_write,
+        ),
+    );
     let mut access = Access {
         pointer,
         size,
@@ -252,17 +268,27 @@ fn check<'t>(
 }
 
 /// Another thread may be reading what is written, unless the object is the function's alone.
-fn is_free(encoder: &Encoder, pointer: &Operand, is_private: bool, is_write: bool) -> bool {
-    let attributes = &encoder.function.code.attributes;
+fn is_free(encoder: &Encoder, pointer: &Operand, place: &Location, is_private: bool, is_write: bool) -> bool {
+    let (world, attributes) = (encoder.world, &encoder.function.code.attributes);
+    let is_writable = |index: usize| {
+        let (parameter, start) =
+            (&attributes.parameters[index], world.argument(index, 0, ScalarType::Pointer(world.objects.pointer_bits)));
+        let holds_it = |&(bytes, or_null): &(u64, bool)| {
+            let size = world.terms.constant(bytes.into(), world.objects.pointer_bits);
+            !or_null && Location::new(start, size, Labels::default()).holds(world.terms, place).is_some()
+        };
+        parameter.promises.contains(Promises::WRITABLE) && parameter.dereferenceable.iter().any(holds_it)
+    };
     let allowed = if is_write { attributes.memory.writes } else { attributes.memory.reads };
     let is_free = |root: Root| {
         let parameter = if let Root::Parameter(index) = root { Some(&attributes.parameters[index]) } else { None };
         let has = |promise| parameter.is_some_and(|parameter| parameter.promises.contains(promise));
-        let is_own = matches!(root, Root::Slot(_))
-            || has(Promises::WRITABLE)
-            || parameter.is_some_and(|parameter| parameter.by_value.is_some());
+        let is_own = || match root {
+            Root::Parameter(index) => attributes.parameters[index].by_value.is_some() || is_writable(index),
+            _ => matches!(root, Root::Slot(_)),
+        };
         let is_forbidden = match is_write {
-            true => !(is_private && is_own) || has(Promises::READONLY),
+            true => !(is_private && is_own()) || has(Promises::READONLY),
             false => has(Promises::WRITEONLY) || parameter.is_some_and(|parameter| !parameter.initializes.is_empty()),
         };
         !is_forbidden && promises::locations(root) & !allowed == 0

@@ -2,9 +2,10 @@
 
 use super::accesses::labels;
 use super::encoder::Encoder;
+use super::merging::Merging;
 use super::observer::Observer;
 use super::state::State;
-use super::world::{Merging, World};
+use super::world::World;
 use crate::prove::code::{Call, Callee, Captures, Parameter, Promises, ScalarType};
 use crate::prove::failure::Outcome;
 use crate::prove::meaning::Value;

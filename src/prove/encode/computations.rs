@@ -12,6 +12,7 @@ use super::world::{Standard, World};
 use crate::prove::code::{Flags, FloatOperation, Operation, ScalarType};
 use crate::prove::failure::Outcome;
 use crate::prove::meaning::objects::Escape;
+use crate::prove::meaning::undef::Use;
 use crate::prove::meaning::{self, Value};
 use crate::prove::obligations::Depth;
 use crate::prove::terms::{FALSE, FloatOperator};
@@ -30,15 +31,16 @@ pub fn compute<'t>(
     match *operation {
         Operation::Copy => return Ok(operands[0]),
         Operation::Freeze => return Ok(freeze(encoder, observer, state, operands[0], ty)),
-        Operation::NoUndef => observer.claimed_noundef(state, operands[0]),
         Operation::Dereferenceable { or_null } => {
             require_dereferenceable(encoder, observer, state, &operands, or_null)?
         }
         Operation::Address { exposes: true } | Operation::Opaque { .. } => {
-            operands.iter().for_each(|&operand| {
-                world.objects.let_escape(operand, Escape { to_pointers: 0, to_events: world.time.get() + 1 })
-            });
+            for &pointer in operands.iter().filter(|operand| operand.is_pointer()) {
+                world.objects.let_escape(pointer, Escape { to_pointers: 0, to_events: world.time.get() + 1 });
+                observer.took_address(state, pointer.provenance, true);
+            }
         }
+        Operation::Address { exposes: false } => observer.took_address(state, operands[0].provenance, false),
         _ => {}
     }
     let is_choice = matches!(operation, Operation::Select | Operation::Element);
@@ -49,6 +51,9 @@ pub fn compute<'t>(
     };
     if operands.iter().any(|operand| operand.origins != 0) {
         separate(world, role, &mut operands, looked_at);
+        if *world.undefs.wanted.borrow() != world.undefs.habits {
+            world.obligations.expect_another_round();
+        }
     }
     if let Some((condition, cause)) = meaning::requirement(terms, operation, &operands) {
         let condition = if matches!(operation, Operation::Defined | Operation::NoUndef) {
@@ -105,10 +110,18 @@ fn separate(world: &World, role: Role, operands: &mut [Value], looked_at: usize)
     order.sort_by_key(|&index| operands[index].bits);
     let mut taken = 0;
     for index in order {
-        operands[index] = world.undefs.apart_from(world.undefs.looked_at(operands[index], is_target), taken, is_target);
+        operands[index] = world.undefs.apart_from(
+            world.undefs.looked_at(operands[index], is_target),
+            taken,
+            Use::LookedAt,
+            is_target,
+        );
         taken |= operands[index].origins;
     }
-    operands[looked_at..].iter_mut().for_each(|operand| *operand = world.undefs.apart_from(*operand, taken, is_target));
+    for operand in &mut operands[looked_at..] {
+        let purpose = if world.terms.width(operand.bits) == 1 { Use::LookedAt } else { Use::PassedOn };
+        *operand = world.undefs.apart_from(*operand, taken, purpose, is_target);
+    }
 }
 
 /// A result can vary only if an operand does.
@@ -158,7 +171,7 @@ fn freeze<'t>(
     operand: Value,
     ty: ScalarType,
 ) -> Value {
-    let (world, terms) = (encoder.world, encoder.world.terms);
+    let (world, terms, role) = (encoder.world, encoder.world.terms, encoder.function.role);
     let mut draw = |key| {
         let earlier = encoder.freezes.entry((key, state.turn)).or_default();
         let number = earlier.iter().position(|&paths| !terms.overlaps(paths, state.path)).unwrap_or(earlier.len());
@@ -171,6 +184,13 @@ fn freeze<'t>(
         Value::unknown(terms, state.turn.max(operand.birth(terms)), purpose, (operand.bits, number), &[], ty)
             .as_defined()
     };
+    if world.undefs.habits.seals_freezes && role == Role::Source {
+        world.undefs.sealed.borrow_mut().insert(operand);
+    }
+    if world.undefs.sealed.borrow().contains(&operand) {
+        let key = (operand, number);
+        return Value::unknown(terms, state.turn.max(operand.birth(terms)), "sealed freeze", key, &[], ty).as_defined();
+    }
     let (choice, is_undef) = (any("freeze"), world.undefs.is_constant(operand));
     // It is an instance of what it is computed from, so it makes no difference whether that is frozen instead.
     let exact = (operand.origins.count_ones() == 1 && is_undef == FALSE).then(|| {

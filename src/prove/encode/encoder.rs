@@ -9,7 +9,7 @@ use super::storage::Function;
 use super::storage::Role;
 use super::world::{Standard, World};
 use super::{accesses, calls, computations};
-use crate::prove::code::{Action, BlockId, ENTRY, Exit, Operand, ScalarType, SlotId, Variable};
+use crate::prove::code::{Action, BlockId, ENTRY, Exit, Operand, Operation, ScalarType, SlotId, Variable};
 use crate::prove::failure::{Failure, Outcome, Problem};
 use crate::prove::meaning::Value;
 use crate::prove::memory::{Content, History, Labels, Location};
@@ -57,6 +57,7 @@ impl<'t> Encoder<'t> {
             barrier: start,
             epoch: start,
             turn: 0,
+            spun: start,
             memory,
             variables: self.needed_by(ENTRY),
         };
@@ -100,6 +101,10 @@ impl<'t> Encoder<'t> {
     fn step(&mut self, observer: &mut dyn Observer<'t>, state: &mut State, action: &'t Action) -> Outcome<()> {
         match action {
             Action::Compute { result, operation, operands } => {
+                if *operation == Operation::NoUndef {
+                    let outside = self.function.from_outside.of(&operands[0]);
+                    observer.claimed_noundef(state, self.operand(state, &operands[0]), outside);
+                }
                 let operands = operands.iter().map(|operand| self.operand(state, operand)).collect();
                 self.values[*result] = computations::compute(
                     self,
@@ -135,6 +140,7 @@ impl<'t> Encoder<'t> {
                     width,
                 ));
             }
+            Action::MaySpin => state.spun = self.world.obligations.event(state.turn),
             Action::Call(call) => {
                 let returned = calls::call(self, observer, state, call)?;
                 call.results.iter().zip(returned.results).for_each(|(&result, value)| self.values[result] = value);

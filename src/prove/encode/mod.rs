@@ -7,14 +7,17 @@ mod accesses;
 mod calls;
 mod computations;
 mod encoder;
+mod merging;
 mod observer;
 mod state;
 mod storage;
 mod world;
 
+pub use accesses::read;
 pub use calls::{Invocation, Returned, perform};
 pub use encoder::{Edges, Encoder};
+pub use merging::merged_callees;
 pub use observer::{Access, Counterpart, Frozen, Observer};
 pub use state::{Junction, State};
 pub use storage::{Function, Role, Storage};
-pub use world::{Merging, Standard, World};
+pub use world::{Standard, World};

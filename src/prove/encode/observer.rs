@@ -2,6 +2,7 @@
 
 use super::calls::{Invocation, Returned};
 use super::state::State;
+use crate::prove::analysis::Outside;
 use crate::prove::code::{BlockId, Claims, ScalarType};
 use crate::prove::failure::Outcome;
 use crate::prove::meaning::Value;
@@ -21,7 +22,10 @@ pub trait Observer<'t> {
     fn computed(&mut self, state: &State, value: Value, other_bits: Option<Term>) -> Value;
 
     /// A value is said to be `noundef`.
-    fn claimed_noundef(&mut self, state: &State, value: Value);
+    fn claimed_noundef(&mut self, state: &State, value: Value, outside: Outside);
+
+    /// If that `exposes` the object with some provenance, `inttoptr` may reach it from now on.
+    fn took_address(&mut self, state: &State, provenance: Term, exposes: bool);
 
     fn froze(&mut self, state: &State, frozen: Frozen);
 

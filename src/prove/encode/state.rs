@@ -18,6 +18,8 @@ pub struct State {
     pub epoch: Term,
     /// The event of the innermost loop that this is a turn of.
     pub turn: Time,
+    /// That of the last turn which came by a place where it may spin. It chooses among numbers too.
+    pub spun: Term,
     /// By region.
     pub memory: SmallVec<[Memory; 4]>,
     /// Between blocks, the values of the variables that the next one needs.
@@ -51,6 +53,7 @@ impl State {
             barrier: term(|state| state.barrier),
             epoch: term(|state| state.epoch),
             turn: first.turn,
+            spun: term(|state| state.spun),
             memory: (0..first.memory.len())
                 .map(|region| junction.memory(world, states.iter().map(|state| state.memory[region])))
                 .collect(),

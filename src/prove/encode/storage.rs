@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::lists::common_subsequence;
 use crate::pair::Pair;
-use crate::prove::analysis::{Graph, Liveness, Pointers, Root};
+use crate::prove::analysis::{FromOutside, Graph, Liveness, Pointers, Root};
 use crate::prove::code::{Action, Captures, Code, ENTRY, Operand, Promises, SlotId};
 use crate::prove::failure::{Outcome, Problem};
 use crate::prove::memory::{Region, SHARED};
@@ -25,6 +25,7 @@ pub struct Function {
     pub graph: Graph,
     pub live: Liveness,
     pub pointers: Pointers,
+    pub from_outside: FromOutside,
 }
 
 impl Function {
@@ -36,7 +37,7 @@ impl Function {
         {
             return Err(Problem::Invalid);
         }
-        Ok(Function { role, pointers: Pointers::new(&code), code, graph, live })
+        Ok(Function { role, pointers: Pointers::new(&code), from_outside: FromOutside::new(&code), code, graph, live })
     }
 
     /// The slots that are in memory, in the order of their first use, each with whether others get to see it.

@@ -4,6 +4,7 @@ use std::cell::Cell;
 
 use rustc_hash::FxHashMap;
 
+use super::merging::Merging;
 use super::storage::{Function, Role, Storage};
 use crate::prove::code::{Flags, Promises, ScalarType, SlotId};
 use crate::prove::meaning::objects::{Kind, Object, Objects};
@@ -19,14 +20,6 @@ pub enum Standard {
     Refines,
     /// The two do the same on every input on which neither has undefined behaviour.
     AgreesWhereDefined,
-}
-
-/// Which pure calls with the same arguments the source lets give the same.
-#[derive(Clone, Copy)]
-pub enum Merging {
-    Always,
-    /// The target makes such a call in a loop, and may get another result in each turn.
-    WithinATurn,
 }
 
 pub struct World<'t> {
@@ -87,9 +80,8 @@ impl World<'_> {
                 || has(Promises::NOALIAS | Promises::NOFREE));
             self.objects.add(value.provenance, Object { can_be_freed, is_dead_at_return, ..Object::new(kind) });
         }
-        let is_noundef = parameter.is_noundef || !parameter.dereferenceable.is_empty();
         match ty {
-            _ if is_noundef => value.as_defined(),
+            _ if parameter.demands_noundef() => value.as_defined(),
             ScalarType::Handle => value,
             _ => self.undefs.perhaps(value, Some(index)),
         }

@@ -2,11 +2,12 @@
 //! fills has a closed form: its last turn.
 
 use super::counting::{counts, exact_count};
-use super::memory::Effects;
+use super::memory::{Effects, actions};
 use super::stretch::{self, Turn};
 use super::sweeps;
 use super::trial::{TURN_BITS, Trial, forget, skim};
 use crate::prove::analysis::LoopId;
+use crate::prove::code::Action;
 use crate::prove::encode::{Edges, Encoder, Function, Observer, State};
 use crate::prove::failure::{Failure, Mismatch, Problem};
 use crate::prove::meaning::Value;
@@ -116,8 +117,8 @@ fn turns_at_most<'t>(encoder: &mut Encoder<'t>, cycle: LoopId, state: &State) ->
     Ok(constant.map(|count| count as usize + 1).or_else(|| counts.iter().any(is_small).then_some(MOST_TURNS + 1)))
 }
 
-pub fn must_progress(function: &Function, cycle: LoopId) -> bool {
-    function.graph.loops[cycle].latches.iter().all(|&latch| function.code.blocks[latch].must_progress)
+fn may_spin(function: &Function, cycle: LoopId) -> bool {
+    actions(function, cycle).any(|action| matches!(action, Action::MaySpin))
 }
 
 pub fn inner_loops(function: &Function, cycle: LoopId) -> impl Iterator<Item = LoopId> {
@@ -134,8 +135,8 @@ fn last_turn<'t>(
     let (world, terms, function) = (encoder.world, encoder.world.terms, encoder.function);
     let mut trial = Trial::new(encoder, cycle, &state, None)?;
     let count = exact_count(world, &trial);
-    if !(count.is_some() || must_progress(function, cycle))
-        || !inner_loops(function, cycle).all(|inner| must_progress(function, inner))
+    if (count.is_none() && may_spin(function, cycle))
+        || inner_loops(function, cycle).any(|inner| may_spin(function, inner))
     {
         return Ok(None);
     }

@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 
 use super::guesses::{AboutLoop, Guesses, Holder, Rigour};
 use super::head::{Carried, Head, Parts};
-use super::invariants::{Invariants, bounds, turn_limits};
+use super::invariants::{Invariants, bounds, pointers_in_bounds, sentinels, turn_limits};
 use super::memory::{Effects, covers, summary};
 use super::reductions;
 use super::trial::{Motion, Trial, carried, extension, recomputed};
 use crate::prove::analysis::LoopId;
 use crate::prove::code::{Action, ScalarType};
-use crate::prove::encode::{Encoder, Role, Standard, State, World};
-use crate::prove::failure::{Failure, Mismatch, Problem};
+use crate::prove::encode::{Encoder, Role, Standard, State, World, read};
+use crate::prove::failure::{Failure, Outcome, Problem};
 use crate::prove::log::log;
 use crate::prove::matching::{Checker, Made, Moment, cover, same_clock, same_memory};
 use crate::prove::meaning::Value;
@@ -150,8 +150,8 @@ impl Cut {
                 if let Some(trial) = trials[SOURCE].as_ref().filter(|_| role == Role::Source && about.coarse.is_empty())
                 {
                     for cell in cut.loaded_places(world, trial, region) {
-                        let [on_entry, value] =
-                            [before, memory].map(|memory| world.memories.read(memory, &cell.place, cell.ty));
+                        let [on_entry, value] = [before, memory]
+                            .map(|memory| read(world, &entries[SOURCE].state, memory, &cell.place, cell.ty));
                         let key = (Role::Source, Holder::Loaded(loaded.len()));
                         loaded.extend(
                             (value != on_entry)
@@ -177,19 +177,18 @@ impl Cut {
         let mut head = Head::new(&checker.refiner, rigour, time, carried, reductions);
         cut.seats = seats;
         head.guess(attempt, about);
+        let sentinels = sentinels(world.source, entries[SOURCE].cycle);
         cut.invariants = match (&trials, rigour) {
             ([Some(source), Some(target)], Rigour::Counting) => {
                 let mut candidates = turn_limits(world, &head, [(source, stride), (target, 1)]);
-                candidates.extend(bounds(world, &head, source, !candidates.is_empty()));
+                candidates.extend(bounds(world, &head, source, &sentinels, !candidates.is_empty()));
                 Invariants::guess(world, &head, candidates, attempt, about)
             }
-            ([Some(source), _], _) => Invariants::guess(
-                world,
-                &head,
-                bounds(world, &head, source, false),
-                attempt.at_most(Depth::Logic),
-                about,
-            ),
+            ([Some(source), _], _) => {
+                let mut candidates = bounds(world, &head, source, &sentinels, false);
+                candidates.extend(pointers_in_bounds(world, &head));
+                Invariants::guess(world, &head, candidates, attempt.at_most(Depth::Logic), about)
+            }
             _ => Invariants::none(),
         };
         cut.take_seats(world, &head, &mut states, effects.iter().any(|each| each.frees));
@@ -244,7 +243,10 @@ impl Cut {
                 continue;
             };
             let overlaps = |cell: &Cell| cell.place.overlap(terms, to) == Some(TRUE);
-            if to.birth(terms) < trial.time && !self.cells[first..].iter().any(overlaps) {
+            if to.birth(terms) < trial.time
+                && !self.cells[first..].iter().any(overlaps)
+                && trial.holds_whole_value(world, region, to, value.ty(terms))
+            {
                 self.cells.extend(trial.in_every_turn(world, region, to).map(|place| Cell {
                     region,
                     place,
@@ -307,13 +309,13 @@ impl Cut {
         guesses: &mut Guesses,
         theirs: Option<&State>,
         own: &mut State,
-    ) -> Result<(), Mismatch> {
+    ) -> Outcome<()> {
         let (world, terms) = (checker.refiner.world, checker.refiner.world.terms);
         let about = guesses.loops.entry(self.cycle).or_default();
         let before = about.clone();
         let candidate =
             theirs.map(|theirs| (terms.and(theirs.path, same_clock(terms, theirs.clock, own.clock)), theirs));
-        let matched = cover(world, own, candidate, Depth::Full, |_, _| Ok(()))?;
+        let matched = cover(world, own, candidate, Depth::Full, |_, _| Ok(())).map_err(Problem::UnmatchedLoop)?;
         own.path = matched.junction.path;
         let (Some(&theirs), Some(parts)) = (matched.steps().next(), self.head.take()) else { return Ok(()) };
 
@@ -321,11 +323,13 @@ impl Cut {
             ([theirs, &*own], own.attempt(Depth::Full), Head::resume(&checker.refiner, parts));
         let next = |(role, seat): &(Role, Seat)| {
             let state = states[*role as usize];
-            let read = |Cell { region, place, ty }: &Cell| world.memories.read(state.memory[*region], place, *ty);
             match seat {
                 Seat::Variable(index) => state.variables[*index],
-                Seat::Cell(index) => read(&self.cells[*index]),
-                Seat::Loaded(cell) => read(cell),
+                Seat::Cell(index) => {
+                    let Cell { region, place, ty } = &self.cells[*index];
+                    world.memories.read(state.memory[*region], place, *ty)
+                }
+                Seat::Loaded(Cell { region, place, ty }) => read(world, state, state.memory[*region], place, *ty),
             }
         };
         let next: Vec<Value> = self.seats.iter().map(|seat| next(seat).on_path(terms, own.path)).collect();
@@ -339,10 +343,19 @@ impl Cut {
             guesses.is_revised = true;
             return Ok(());
         }
+        // The loops inside have later events, so this takes in what they do.
+        let [source_may_spin, target_may_spin] =
+            states.map(|state| terms.at_most(Sign::Unsigned, world.obligations.event(self.time), state.spun));
+        if world.standard == Standard::Refines
+            && !world.obligations.holds(attempt, terms.implies(source_may_spin, target_may_spin))
+        {
+            return Err(Problem::Promise("mustprogress".to_owned()));
+        }
         self.forgotten.iter().filter(|each| each.is_common).try_for_each(|&Forgotten { region, .. }| {
-            let cells: Vec<Location> =
-                self.cells.iter().filter(|cell| cell.region == region).map(|cell| cell.place.clone()).collect();
+            let cells = self.cells.iter().filter(|cell| cell.region == region);
+            let cells: Vec<(Location, ScalarType)> = cells.map(|cell| (cell.place.clone(), cell.ty)).collect();
             same_memory(&checker.refiner, attempt, states.map(|state| state.memory[region]), Moment::Turn(&cells))
+                .map_err(Problem::UnmatchedLoop)
         })
     }
 

@@ -72,10 +72,18 @@ pub enum Claim {
     Affine,
     /// It is what a place in the source's memory holds.
     Mirrors(Key),
-    /// It is one of the source's, extended with this sign if it is wider.
-    Follows(Key, Sign),
+    /// It is made from one of the source's.
+    Follows(Key, Conversion),
     /// It is what the lanes of a reduction come to. The number says which reduction.
     Reduces(usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Conversion {
+    /// It is extended with this sign if it is wider.
+    Resized(Sign),
+    /// A pointer is so many bytes further on, as when `instcombine` has moved a `getelementptr` past a phi.
+    Moved(i128),
 }
 
 impl Guesses {

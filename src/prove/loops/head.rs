@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::guesses::{AboutLoop, Claim, Flaws, Holder, Key, Rigour};
+use super::guesses::{AboutLoop, Claim, Conversion, Flaws, Holder, Key, Rigour};
 use super::reductions::Reduction;
 use super::trial::{Motion, TURN_BITS};
 use crate::prove::code::ScalarType;
@@ -36,7 +36,7 @@ enum Relation {
     /// A variable of the source's that is the same as such a one.
     Mirrors(usize),
     /// It is all of these, which share one value.
-    Follows(Vec<usize>, Sign),
+    Follows(Vec<usize>, Conversion),
     /// The number of a reduction, the variables of its lanes, and its start.
     Reduces(usize, Vec<usize>, Term),
 }
@@ -76,6 +76,11 @@ impl Carried {
 
     pub fn follows(&self) -> bool {
         matches!(self.relation, Relation::Follows(..))
+    }
+
+    /// If it keeps a distance from a pointer of the source's, how far on it is.
+    pub fn distance(&self) -> Option<i128> {
+        if let Relation::Follows(_, Conversion::Moved(distance)) = self.relation { Some(distance) } else { None }
     }
 }
 
@@ -121,13 +126,13 @@ impl<'a, 't> Head<'a, 't> {
                 (Relation::Unchanged, on_entry)
             } else if let Some(place) = self.mirrored(attempt, about, index) {
                 (Relation::Mirrors(place), self.carried[place].value)
-            } else if let Some((followed, sign)) =
+            } else if let Some((followed, conversion)) =
                 (key.0 == Role::Target && !is_lane).then(|| self.followed(attempt, about, index)).flatten()
             {
-                let theirs = self.resized(self.carried[followed[0]].value, sign, on_entry);
+                let theirs = self.converted(self.carried[followed[0]].value, conversion, on_entry);
                 let is_adopted = self.refiner.world.standard == Standard::Refines;
                 (
-                    Relation::Follows(followed, sign),
+                    Relation::Follows(followed, conversion),
                     if is_adopted {
                         theirs
                     } else {
@@ -199,10 +204,15 @@ impl<'a, 't> Head<'a, 't> {
         if may_be_undef && *ty != ScalarType::Handle { world.undefs.perhaps(value, None) } else { value }
     }
 
-    /// A value of the source's in the width of the target's, which `indvars` may have changed.
-    fn resized(&self, value: Value, sign: Sign, like: Value) -> Value {
+    /// A value of the source's, as one like the target's.
+    fn converted(&self, value: Value, conversion: Conversion, like: Value) -> Value {
         let terms = self.refiner.world.terms;
-        Value { bits: terms.resize(sign, value.bits, terms.width(like.bits)), ..value }
+        match conversion {
+            Conversion::Resized(sign) => {
+                Value { bits: terms.resize(sign, value.bits, terms.width(like.bits)), ..value }
+            }
+            Conversion::Moved(distance) => value.plus(terms, distance),
+        }
     }
 
     /// Where the target keeps its own poison, it must have the source's bits even where those are poison.
@@ -212,30 +222,42 @@ impl<'a, 't> Head<'a, 't> {
     }
 
     /// The source's variables that one of the target's is guessed to follow.
-    fn followed(&self, attempt: Attempt, about: &AboutLoop, index: usize) -> Option<(Vec<usize>, Sign)> {
+    fn followed(&self, attempt: Attempt, about: &AboutLoop, index: usize) -> Option<(Vec<usize>, Conversion)> {
         let (terms, own) = (self.refiner.world.terms, &self.carried[index]);
-        let is_possible = |&(other, sign): &(usize, Sign)| {
-            let other = &self.carried[other];
+        let conversions = |other: &Carried| {
             let can_be_resized = matches!((own.ty, other.ty), (ScalarType::Bits(2..), ScalarType::Bits(2..)))
-                && other.value.origins == 0;
-            other.key.0 == Role::Source
-                && (other.ty == own.ty || (can_be_resized && !other.is_loaded()))
-                && (sign == Sign::Signed || other.ty.width() < own.ty.width())
-                && !matches!(other.relation, Relation::Unchanged)
-                && !about.refuted.contains(&(own.key, Claim::Follows(other.key, sign)))
+                && other.value.origins == 0
+                && !other.is_loaded();
+            let can_be_moved = self.rigour == Rigour::Careful && own.ty.is_pointer() && other.ty == own.ty;
+            let distance = can_be_moved.then(|| terms.distance(other.on_entry.bits, own.on_entry.bits)).flatten();
+            [
+                (other.ty == own.ty || can_be_resized).then_some(Conversion::Resized(Sign::Signed)),
+                (can_be_resized && other.ty.width() < own.ty.width()).then_some(Conversion::Resized(Sign::Unsigned)),
+                distance.filter(|&distance| distance != 0).map(Conversion::Moved),
+            ]
         };
-        let mut possible: Vec<(usize, Sign)> =
-            (0..index).flat_map(|other| [(other, Sign::Signed), (other, Sign::Unsigned)]).filter(is_possible).collect();
+        let mut possible: Vec<(usize, Conversion)> = Vec::new();
+        for (position, other) in self.carried[..index].iter().enumerate() {
+            if other.key.0 == Role::Source && !matches!(other.relation, Relation::Unchanged) {
+                let is_open = |&conversion: &Conversion| {
+                    !about.refuted.contains(&(own.key, Claim::Follows(other.key, conversion)))
+                };
+                possible.extend(
+                    conversions(other).into_iter().flatten().filter(is_open).map(|conversion| (position, conversion)),
+                );
+            }
+        }
         terms.spend(index);
-        let on_entry = |(other, sign): (usize, Sign)| {
-            self.resized(self.carried[other].on_entry, sign, own.on_entry).on_path(terms, attempt.case)
+        let on_entry = |(other, conversion): (usize, Conversion)| {
+            self.converted(self.carried[other].on_entry, conversion, own.on_entry).on_path(terms, attempt.case)
         };
         // Anything may replace a variable that is not initialized, so those come last.
         let is_unset = |value: Value| value.undef == TRUE || value.poison == TRUE;
-        let rank = |candidate: (usize, Sign)| {
+        let rank = |candidate: (usize, Conversion)| {
             let (theirs, other) = (on_entry(candidate), &self.carried[candidate.0]);
             let closeness = match () {
                 _ if is_unset(other.on_entry) != is_unset(own.on_entry) => 3,
+                _ if matches!(candidate.1, Conversion::Moved(_)) => 1,
                 _ if theirs.bits == own.on_entry.bits => 0,
                 _ if terms.samples(theirs.bits) == terms.samples(own.on_entry.bits) || theirs.origins != 0 => 1,
                 _ => 2,
@@ -248,14 +270,14 @@ impl<'a, 't> Head<'a, 't> {
                 (
                     is_counter(other) != is_counter(own),
                     other.ty != own.ty,
-                    candidate.1 != other.sign,
+                    candidate.1 != Conversion::Resized(other.sign),
                     other.is_loaded(),
                 ),
             )
         };
         possible.sort_by_cached_key(|&candidate| rank(candidate));
         let mut long_shots = if self.rigour == Rigour::Counting { 4 } else { 1 };
-        let (first, sign) = possible.iter().copied().find(|&candidate| {
+        let (first, conversion) = possible.iter().copied().find(|&candidate| {
             let (moves_otherwise, closeness, _) = rank(candidate);
             let is_long_shot = closeness == 2 && long_shots > 0;
             long_shots -= usize::from(is_long_shot);
@@ -268,15 +290,15 @@ impl<'a, 't> Head<'a, 't> {
             };
             !moves_otherwise && self.can_follow(attempt.at_most(depth), on_entry(candidate), own.on_entry)
         })?;
-        let shares = |&(other, its_sign): &(usize, Sign)| {
-            its_sign == sign && self.carried[other].value == self.carried[first].value
+        let shares = |&(other, its_conversion): &(usize, Conversion)| {
+            its_conversion == conversion && self.carried[other].value == self.carried[first].value
         };
         Some((
             [first]
                 .into_iter()
                 .chain(possible.into_iter().filter(shares).map(|(other, _)| other).filter(|&other| other != first))
                 .collect(),
-            sign,
+            conversion,
         ))
     }
 
@@ -349,8 +371,8 @@ impl<'a, 't> Head<'a, 't> {
                     let total = self.reductions[*number].total(world, *start, lanes.iter().map(|&lane| next[lane]));
                     self.refiner.refine(attempt, next[index], total).is_err().then_some(Claim::Reduces(*number))
                 }
-                Relation::Follows(followed, sign) => {
-                    self.revise_followed(attempt, about, index, followed, *sign, next);
+                Relation::Follows(followed, conversion) => {
+                    self.revise_followed(attempt, about, index, followed, *conversion, next);
                     None
                 }
                 Relation::Own => {
@@ -394,11 +416,11 @@ impl<'a, 't> Head<'a, 't> {
         about: &mut AboutLoop,
         index: usize,
         followed: &[usize],
-        sign: Sign,
+        conversion: Conversion,
         next: &[Value],
     ) {
         let mut theirs: Vec<(usize, Value)> =
-            followed.iter().map(|&other| (other, self.resized(next[other], sign, next[index]))).collect();
+            followed.iter().map(|&other| (other, self.converted(next[other], conversion, next[index]))).collect();
         theirs.sort_by_key(|(_, value)| value.bits != next[index].bits);
         let refined = |depth| {
             theirs
@@ -408,9 +430,9 @@ impl<'a, 't> Head<'a, 't> {
         };
         let kept = refined(Depth::Logic).or_else(|| refined(Depth::Full));
         let lost = theirs.iter().filter(|&&(_, value)| Some(value) != kept);
-        about
-            .refuted
-            .extend(lost.map(|&(other, _)| (self.carried[index].key, Claim::Follows(self.carried[other].key, sign))));
+        about.refuted.extend(
+            lost.map(|&(other, _)| (self.carried[index].key, Claim::Follows(self.carried[other].key, conversion))),
+        );
     }
 
     /// A term about the start of any turn, for the turn that has some number and starts with some values.
@@ -418,7 +440,15 @@ impl<'a, 't> Head<'a, 't> {
         let (terms, mut known) = (self.refiner.world.terms, FxHashMap::from_iter([(self.turns, turns)]));
         for (own, value) in self.carried.iter().zip(values) {
             match own.relation {
-                Relation::Own => known.extend([(own.value.bits, value.bits), (own.value.poison, value.poison)]),
+                Relation::Own => {
+                    let parts = |value: Value| [value.bits, value.poison, value.provenance];
+                    known.extend(
+                        parts(own.value)
+                            .into_iter()
+                            .zip(parts(value))
+                            .filter(|&(part, _)| terms.birth(part) == self.time),
+                    );
+                }
                 Relation::Affine => _ = known.insert(own.value.poison, value.poison),
                 _ => {}
             }

@@ -3,9 +3,11 @@
 use super::counting::counts;
 use super::guesses::AboutLoop;
 use super::head::Head;
+use super::memory::actions;
 use super::trial::{TURN_BITS, Trial};
-use crate::prove::code::ScalarType;
-use crate::prove::encode::{Role, Standard, World};
+use crate::prove::analysis::LoopId;
+use crate::prove::code::{Action, Comparison, Operand, Operation, ScalarType};
+use crate::prove::encode::{Function, Role, Standard, World};
 use crate::prove::meaning::Value;
 use crate::prove::obligations::{Attempt, Depth};
 use crate::prove::terms::{FALSE, Operator, Sign, Term};
@@ -71,7 +73,7 @@ pub fn turn_limits(world: &World, head: &Head, trials: [(&Trial, usize); 2]) -> 
 }
 
 /// The signs and the limits of the variables. `is_counted` says whether a limit on the turns tells those of counters.
-pub fn bounds(world: &World, head: &Head, source: &Trial, is_counted: bool) -> Vec<Term> {
+pub fn bounds(world: &World, head: &Head, source: &Trial, sentinels: &[(u32, u128)], is_counted: bool) -> Vec<Term> {
     let (terms, limits, mut all) = (world.terms, limits(world, source), Vec::new());
     for (index, own) in head.carried.iter().enumerate().filter(|(_, own)| matches!(own.ty, ScalarType::Bits(2..))) {
         let (value, first) = (own.value.bits, own.on_entry.bits);
@@ -89,6 +91,9 @@ pub fn bounds(world: &World, head: &Head, source: &Trial, is_counted: bool) -> V
         add(has_sign, &|| terms.not(terms.is_negative(value)));
         add(has_sign, &|| terms.at_most(Sign::Signed, first, value));
         add(has_limits, &|| terms.at_most(Sign::Signed, value, first));
+        for &(_, sentinel) in sentinels.iter().filter(|&&(width, _)| width == terms.width(first)) {
+            add(has_limits, &|| terms.not(terms.between(value, sentinel, sentinel)));
+        }
         for &(sign, limit) in limits.iter().filter(|&&(_, limit)| terms.width(limit) == terms.width(first)) {
             add(has_limits, &|| terms.less(sign, value, limit));
             add(has_limits, &|| terms.at_most(sign, value, limit));
@@ -97,6 +102,37 @@ pub fn bounds(world: &World, head: &Head, source: &Trial, is_counted: bool) -> V
         }
     }
     all
+}
+
+/// That a pointer which keeps a distance from one of the source's is in bounds, and that one too.
+pub fn pointers_in_bounds(world: &World, head: &Head) -> impl Iterator<Item = Term> {
+    let (terms, objects) = (world.terms, world.objects);
+    head.carried.iter().map(move |own| {
+        own.distance().map_or(FALSE, |distance| {
+            let both = [own.value, own.value.plus(terms, -distance)];
+            terms.or(own.value.poison, terms.all(both.map(|pointer| objects.is_in_bounds(pointer))))
+        })
+    })
+}
+
+/// The constants that a loop tests for, such as the -1 at the end of a list, each with its width.
+pub fn sentinels(function: &Function, cycle: LoopId) -> Vec<(u32, u128)> {
+    const MOST_SENTINELS: usize = 2;
+    let mut all = Vec::new();
+    for action in actions(function, cycle) {
+        if let Action::Compute {
+            operation: Operation::Compare(Comparison::Equal | Comparison::Unequal, _),
+            operands,
+            ..
+        } = action
+            && let Operand::Constant(ScalarType::Bits(width), value) = operands[1]
+            && !all.contains(&(width, value))
+        {
+            all.push((width, value));
+        }
+    }
+    // The tests that end a turn come last.
+    all.split_off(all.len().saturating_sub(MOST_SENTINELS))
 }
 
 /// The values that a loop compares with to decide whether it goes round, as far as they are known at its entry.

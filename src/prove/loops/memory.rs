@@ -98,8 +98,9 @@ pub fn summary(
             History::Write(_, write) => {
                 let footprint = write.to.footprint();
                 all.writes_undef |= world.memories.writes_undef(&write.content);
-                all.marks_lifetimes |= matches!(write.content, Content::Lifetime { .. });
-                through.extend((!skips(&footprint)).then_some(footprint));
+                let marks_lifetime = matches!(write.content, Content::Lifetime { .. });
+                all.marks_lifetimes |= marks_lifetime;
+                through.extend((marks_lifetime || !skips(&footprint)).then_some(footprint));
             }
             History::Event(_, clobber) => {
                 through.extend(clobber.through.iter().cloned().chain(clobber.makes.map(|_| Footprint::default())));

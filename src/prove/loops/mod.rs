@@ -18,10 +18,12 @@ mod open;
 mod pairing;
 mod product;
 mod reductions;
+mod short;
 mod stretch;
 mod sweeps;
 mod trial;
 
 pub use guesses::{Guesses, Rigour};
-pub use pairing::{Cutting, Partners, align_cuts};
+pub use pairing::{Cutting, Partners, ShortLoops, align_cuts};
 pub use product::{Product, run_bounded};
+pub use short::short_loops;

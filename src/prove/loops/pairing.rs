@@ -4,6 +4,7 @@
 use std::mem::discriminant;
 
 use index_vec::{IndexVec, index_vec};
+use rustc_hash::FxHashSet;
 
 use crate::hash::hash;
 use crate::lists::{Features, common_subsequence};
@@ -19,6 +20,9 @@ pub struct Partners(pub IndexVec<LoopId, Option<LoopId>>);
 /// The source is on the left.
 type Sides<'a> = Pair<(&'a Code, &'a Graph)>;
 
+/// By their headers, the loops that are better unrolled. One gets a partner only if that would be left without.
+pub type ShortLoops = Pair<FxHashSet<BlockId>>;
+
 const EXIT: u64 = 0;
 
 /// What an instruction looks like. Those that passes add and drop freely have no looks.
@@ -29,6 +33,7 @@ fn token(action: &Action) -> Option<u64> {
         {
             return None;
         }
+        Action::MaySpin => return None,
         Action::Compute { operation, .. } => hash(discriminant(operation)),
         Action::Call(call) => hash((call.symbol().map(|symbol| symbol.class), call.arguments.len())),
         other => hash((discriminant(other), 1)),
@@ -45,14 +50,14 @@ fn tokens(code: &Code, graph: &Graph, cycle: LoopId, blocks: impl Iterator<Item 
 }
 
 impl Partners {
-    pub fn new(sides: Sides) -> Partners {
+    pub fn new(sides: Sides, short: &ShortLoops) -> Partners {
         let looks = sides.map(|(code, graph)| {
             let of_loop =
                 |cycle| Features::from_iter(tokens(code, graph, cycle, graph.loops[cycle].blocks.iter().copied()));
             graph.loops.indices().map(of_loop).collect::<IndexVec<LoopId, _>>()
         });
         let mut partners = Partners(index_vec![None; looks.right.len()]);
-        partners.pair_children(sides.map(|(_, graph)| graph), looks.as_ref(), Pair::new(None, None));
+        partners.pair_children(sides.map(|(_, graph)| graph), looks.as_ref(), short, Pair::new(None, None));
         partners
     }
 
@@ -60,6 +65,7 @@ impl Partners {
         &mut self,
         graphs: Pair<&Graph>,
         looks: Pair<&IndexVec<LoopId, Features>>,
+        short: &ShortLoops,
         parents: Pair<Option<LoopId>>,
     ) {
         /// Loops keep their order, more or less, so only those this near in it are compared.
@@ -82,8 +88,12 @@ impl Partners {
         let near = |target: usize| target.saturating_sub(REACH)..(target + REACH).min(children.left.len());
         let mut all: Vec<(usize, usize)> =
             (0..children.right.len()).flat_map(|target| near(target).map(move |source| (source, target))).collect();
+        let is_short =
+            |side: Side, index: usize| short[side].contains(&graphs[side].loops[children[side][index]].header);
+        all.retain(|&(source, target)| !(is_short(Side::Left, source) && is_short(Side::Right, target)));
         all.sort_by_cached_key(|&(source, target)| {
-            (std::cmp::Reverse(likeness(source, target)), source.abs_diff(target))
+            let is_either_short = is_short(Side::Left, source) || is_short(Side::Right, target);
+            (is_either_short, std::cmp::Reverse(likeness(source, target)), source.abs_diff(target))
         });
         let (mut sources, mut is_taken) = (vec![None; children.right.len()], vec![false; children.left.len()]);
         for &(source, target) in &all {
@@ -93,7 +103,7 @@ impl Partners {
         }
         // One that is left over goes with its neighbour's, as a vector loop does with the scalar one after it.
         let first = sources.clone();
-        for target in (0..sources.len()).filter(|&target| first[target].is_none()) {
+        for target in (0..sources.len()).filter(|&target| first[target].is_none() && !is_short(Side::Right, target)) {
             let paired = first.iter().enumerate().filter_map(|(other, source)| Some((other, (*source)?)));
             let neighbours =
                 [paired.clone().rfind(|&(other, _)| other < target), paired.clone().find(|&(other, _)| other > target)];
@@ -105,7 +115,7 @@ impl Partners {
         for (&target, source) in children.right.iter().zip(sources) {
             self.0[target] = source.map(|source| children.left[source]);
             if self.0[target].is_some() {
-                self.pair_children(graphs, looks, Pair::new(self.0[target], Some(target)));
+                self.pair_children(graphs, looks, short, Pair::new(self.0[target], Some(target)));
             }
         }
     }
@@ -118,10 +128,17 @@ impl Partners {
             .collect()
     }
 
-    /// Whether each loop has just one on the other side.
-    pub fn are_one_to_one(&self, sources: usize) -> bool {
-        let partners: rustc_hash::FxHashSet<LoopId> = self.0.iter().flatten().copied().collect();
-        partners.len() == sources && self.0.len() == sources
+    /// Whether each loop has just one on the other side, or else is short.
+    pub fn are_one_to_one(&self, graphs: Pair<&Graph>, short: &ShortLoops) -> bool {
+        let paired = self.0.iter_enumerated().filter_map(|(target, source)| Some(Pair::new((*source)?, target)));
+        Side::BOTH.into_iter().all(|side| {
+            graphs[side].loops.iter_enumerated().all(|(id, cycle)| {
+                match paired.clone().filter(|loops| loops[side] == id).count() {
+                    0 => short[side].contains(&cycle.header),
+                    partners => partners == 1,
+                }
+            })
+        })
     }
 }
 
@@ -135,10 +152,10 @@ pub enum Cutting {
 }
 
 /// Moves the headers of loops. It says whether it moved any. The source is on the left.
-pub fn align_cuts(codes: &mut Pair<Code>, cutting: Cutting) -> bool {
+pub fn align_cuts(codes: &mut Pair<Code>, cutting: Cutting, short: &ShortLoops) -> bool {
     const MOST_MERGES: usize = 8;
     let has_flattened =
-        cutting == Cutting::Flattened && (0..MOST_MERGES).take_while(|_| flatten_one(codes)).count() > 0;
+        cutting == Cutting::Flattened && (0..MOST_MERGES).take_while(|_| flatten_one(codes, short)).count() > 0;
     if cutting == Cutting::AsWritten || (cutting == Cutting::Flattened && !has_flattened) {
         return false;
     }
@@ -146,7 +163,7 @@ pub fn align_cuts(codes: &mut Pair<Code>, cutting: Cutting) -> bool {
     let graphs = codes.as_ref().map(Graph::new);
     let sides = Pair::from_fn(|side| (&codes[side], &graphs[side]));
     let mut cuts: Vec<(Side, BlockId, BlockId)> = Vec::new();
-    for (target, source) in Partners::new(sides).0.into_iter_enumerated().rev() {
+    for (target, source) in Partners::new(sides, short).0.into_iter_enumerated().rev() {
         let Some(loops) = source.map(|source| Pair::new(source, target)) else { continue };
         if let Some((side, cut)) = best_cut(sides, loops) {
             let header = graphs[side].loops[loops[side]].header;
@@ -204,9 +221,9 @@ fn best_cut(sides: Sides, loops: Pair<LoopId>) -> Option<(Side, BlockId)> {
 }
 
 /// Does away with one level of nesting that only one side has.
-fn flatten_one(codes: &mut Pair<Code>) -> bool {
+fn flatten_one(codes: &mut Pair<Code>, short: &ShortLoops) -> bool {
     let graphs = codes.as_ref().map(Graph::new);
-    let partners = Partners::new(Pair::from_fn(|side| (&codes[side], &graphs[side])));
+    let partners = Partners::new(Pair::from_fn(|side| (&codes[side], &graphs[side])), short);
     let Some(side) = Side::BOTH.into_iter().find(|&side| graphs[side].loops.len() > graphs[side.other()].loops.len())
     else {
         return false;

@@ -1,8 +1,10 @@
 //! The run of both functions. The target leads, and the source is kept ahead of it as far as its open loops allow.
 
-use index_vec::IndexVec;
+use std::cell::OnceCell;
 
-use super::alone::{self, MOST_TURNS, inner_loops, must_progress, unroll};
+use index_vec::{IndexVec, index_vec};
+
+use super::alone::{self, MOST_TURNS, inner_loops, unroll};
 use super::counting::exact_count;
 use super::cut::{Cut, Entry};
 use super::guesses::{Guesses, Rigour};
@@ -14,9 +16,9 @@ use super::sweeps;
 use super::trial::{Trial, carried};
 use crate::prove::analysis::LoopId;
 use crate::prove::code::BlockId;
-use crate::prove::encode::{Edges, Encoder, Observer, Role, Standard, State, World};
+use crate::prove::encode::{Edges, Encoder, Observer, Role, State, World};
 use crate::prove::failure::{Failure, Mismatch, Problem};
-use crate::prove::matching::{Checker, Moment, cover, same_clock, same_memory};
+use crate::prove::matching::{Checker, Moment, Recorder, Trace, cover, same_clock, same_memory};
 use crate::prove::memory::SHARED;
 use crate::prove::obligations::Depth;
 use crate::prove::terms::{FALSE, Operator, Term, Terms, Time};
@@ -29,7 +31,7 @@ pub struct Product<'a, 't> {
     guesses: &'a mut Guesses,
     partners: Partners,
     /// For each loop of the target's, the blocks that lead to it.
-    upstream: IndexVec<LoopId, IndexVec<BlockId, bool>>,
+    upstream: IndexVec<LoopId, OnceCell<IndexVec<BlockId, bool>>>,
 }
 
 /// A stretch of the source's, which may have to wait for the target's loops.
@@ -48,8 +50,6 @@ impl<'a, 't> Product<'a, 't> {
         guesses: &'a mut Guesses,
         partners: &Partners,
     ) -> Self {
-        let graph = &world.target.graph;
-        world.terms.spend(graph.loops.len() * graph.order.len() / 8);
         Product {
             world,
             source: Encoder::new(world, world.source),
@@ -57,7 +57,7 @@ impl<'a, 't> Product<'a, 't> {
             checker,
             guesses,
             partners: partners.clone(),
-            upstream: graph.loops.iter().map(|cycle| graph.upstream(cycle.header)).collect(),
+            upstream: index_vec![OnceCell::new(); world.target.graph.loops.len()],
         }
     }
 
@@ -98,8 +98,15 @@ impl<'a, 't> Product<'a, 't> {
     }
 
     fn leads_to_open_loop(&self, ahead: &Ahead, block: BlockId) -> bool {
-        self.world.terms.spend(ahead.open.len());
-        ahead.open.iter().flat_map(|open| &open.partners).any(|&partner| self.upstream[partner][block])
+        let (terms, graph) = (self.world.terms, &self.world.target.graph);
+        let leads_to = |&cycle: &LoopId| {
+            self.upstream[cycle].get_or_init(|| {
+                terms.spend(graph.order.len() / 8);
+                graph.upstream(graph.loops[cycle].header)
+            })[block]
+        };
+        terms.spend(ahead.open.len());
+        ahead.open.iter().flat_map(|open| &open.partners).any(leads_to)
     }
 
     /// Runs all of the source that does not wait for an open loop.
@@ -191,12 +198,6 @@ impl<'a, 't> Product<'a, 't> {
         let mut exits = Vec::new();
         if let Some((index, theirs)) = taken {
             let source = ahead.open[index].cycle;
-            let may_spin = !must_progress(world.source, source) && world.standard == Standard::Refines;
-            if may_spin
-                && target.graph.loops[cycle].latches.iter().any(|&latch| target.code.blocks[latch].must_progress)
-            {
-                return Err(at_header(Problem::Promise("mustprogress".to_owned())));
-            }
             ahead.open[index].chains.iter_mut().for_each(|chain| chain.give_up(world, state.path));
             let (chain, own_exits) = self
                 .keep_step(Entry { cycle: source, state: theirs }, Entry { cycle, state })
@@ -292,6 +293,14 @@ impl<'a, 't> Product<'a, 't> {
         if world.obligations.holds(state.attempt(Depth::Quick), FALSE) { Ok(None) } else { Err(mismatch) }
     }
 
+    /// Learns what the source requires at the start of its next turn. The target may branch on a value that the source
+    /// only passes on to there.
+    fn look_ahead(&mut self, cycle: LoopId, states: Vec<State>) -> Result<(), Failure> {
+        let (world, header) = (self.world, self.world.source.graph.loops[cycle].header);
+        let recorder = &mut Recorder { world, trace: &mut Trace::default(), is_trial: false };
+        State::merged(world, states).map_or(Ok(()), |state| self.source.run(recorder, header, state).map(drop))
+    }
+
     /// Runs any turn of two loops. It gives the source's chain from the cut point on, and the target's exits.
     fn keep_step(&mut self, source: Entry, target: Entry) -> Result<(Chain, Edges), Failure> {
         let (world, terms, cycles) = (self.world, self.world.terms, [source.cycle, target.cycle]);
@@ -315,12 +324,14 @@ impl<'a, 't> Product<'a, 't> {
             turn: own.turn,
         };
         self.advance(&mut ahead)?;
+        if self.guesses.rigour > Rigour::Plain {
+            self.look_ahead(cycles[0], ahead.stretch.going_round())?;
+        }
         let Turn { again, exits } = self.lead(Stretch::new(&world.target.graph, Some(cycles[1]), own), &mut ahead)?;
         chain.add(ahead.stretch.end(world));
         if let Some(mut again) = again {
             self.checker.check_scopes()?;
-            cut.go_round(self.checker, self.guesses, chain.stops.get(cut.stride), &mut again)
-                .map_err(Problem::UnmatchedLoop)?;
+            cut.go_round(self.checker, self.guesses, chain.stops.get(cut.stride), &mut again)?;
             chain.give_up(world, again.path);
         }
         Ok((chain, exits))

@@ -60,6 +60,11 @@ impl<'t> Stretch<'t> {
         self.graph.loop_headed_by(block).filter(|&inner| Some(inner) != self.cycle)
     }
 
+    /// The states so far that are at the header again.
+    pub fn going_round(&self) -> Vec<State> {
+        self.again.clone()
+    }
+
     pub fn end(self, world: &World) -> Turn {
         Turn { again: State::merged(world, self.again), exits: self.exits }
     }

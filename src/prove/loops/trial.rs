@@ -13,9 +13,9 @@ use crate::prove::failure::Failure;
 use crate::prove::matching::{Made, Recorder, Step, Trace};
 use crate::prove::meaning::Value;
 use crate::prove::meaning::objects::Kind;
-use crate::prove::memory::{Clobber, Footprint, History, Labels, Location, Region, SHARED};
+use crate::prove::memory::{Clobber, Content, Footprint, History, Labels, Location, Region, SHARED, Write};
 use crate::prove::obligations::Depth;
-use crate::prove::terms::{FALSE, Sign, Term, Time};
+use crate::prove::terms::{FALSE, Sign, TRUE, Term, Time};
 
 /// The width of the number of a turn.
 pub const TURN_BITS: u32 = 64;
@@ -116,8 +116,18 @@ pub fn skim<'t>(
     cycle: LoopId,
     state: State,
 ) -> Result<Edges, Failure> {
+    skim_with(encoder, observer, cycle, state, &skim)
+}
+
+pub fn skim_with<'t>(
+    encoder: &mut Encoder<'t>,
+    observer: &mut dyn Observer<'t>,
+    cycle: LoopId,
+    state: State,
+    inner_loops: stretch::InnerLoops<'_, 't>,
+) -> Result<Edges, Failure> {
     let head = forget(encoder.world, encoder.function, cycle, &state, |_| false, Effects::coarsely);
-    let Turn { exits, .. } = stretch::run(encoder, observer, Some(cycle), head, &skim)?;
+    let Turn { exits, .. } = stretch::run(encoder, observer, Some(cycle), head, inner_loops)?;
     Ok(exits.into_iter().map(|(block, exit)| (block, State { turn: state.turn, ..exit })).collect())
 }
 
@@ -193,6 +203,26 @@ impl<'t> Trial<'t> {
                 && world.obligations.holds(self.entry.attempt(Depth::Logic), has_room)
         };
         (region != SHARED || is_in_its_object()).then(|| Location { labels: Labels::default(), ..place.clone() })
+    }
+
+    /// Whether one value says all about a place wherever anything may look at it. One that is loaded from other bytes
+    /// does not: a poison byte spreads to all of it, and an integer has no provenance.
+    pub fn holds_whole_value(&self, world: &World, region: Region, place: &Location, ty: ScalarType) -> bool {
+        let (terms, memories, head) = (world.terms, world.memories, &self.head);
+        let is_stored_first = |step: &Rc<Step<Made>>| {
+            let in_first_turn = || self.in_turn(world, step.path, terms.constant(0, TURN_BITS));
+            step.clock == head.clock
+                && step.what.access.is_write
+                && step.what.access.location() == *place
+                && world.obligations.holds(self.entry.attempt(Depth::Quick), in_first_turn())
+        };
+        let before = memories.last_to_touch(self.entry.memory[region], Some(&[place.footprint()]));
+        let was_stored = matches!(&*memories.history(before), History::Write(_, Write { to, content: Content::Value(value) })
+            if to.address == place.address && value.ty(terms) == ty);
+        let on_entry = memories.read(before, place, ty);
+        let is_plain = on_entry.poison == FALSE
+            && (terms.value(on_entry.bits).is_some() || world.undefs.is_constant(on_entry) == TRUE);
+        was_stored || is_plain || self.trace.accesses.all.iter().any(is_stored_first)
     }
 
     /// Where a turn goes round.

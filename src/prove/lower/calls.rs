@@ -9,7 +9,8 @@ use super::metadata::{self, Attached};
 use super::{attributes, constants, intrinsics};
 use crate::ir::{ItemKind, LocalId, Ref};
 use crate::prove::code::{
-    Action, Argument, Attributes, Call, Callee, Captures, Claims, Operand, Parameter, Promises, ScalarType, Variable,
+    Action, Argument, Attributes, Call, Callee, Captures, Claims, Limit, Operand, Operation, Parameter, Promises,
+    ScalarType, Variable,
 };
 use crate::prove::failure::{Outcome, Problem};
 use crate::syntax::{self, Details, Instruction, MemoryEffects, Type, ValueKind};
@@ -31,7 +32,7 @@ pub fn call<'m>(
     let values = constants::operands(builder, &call.arguments)?;
 
     let mut key = format!("{:?}", (flags(instruction), &claimed.settings, &claimed.fixed, &claimed.result.fixed));
-    let (mut known, mut spells_all_attributes) = (claimed.clone(), false);
+    let (mut known, mut spells_alignments) = (claimed.clone(), false);
     let callee = match (&call.callee.kind, call.intrinsic()) {
         (ValueKind::Assembly(_), _) => {
             // Assembly may have effects whatever the call promises.
@@ -56,7 +57,7 @@ pub fn call<'m>(
                 known.fixed.push("volatile".to_owned());
             }
             // To some, such as `llvm.vp.load`, a missing `align` means more than a small one.
-            spells_all_attributes = true;
+            spells_alignments = true;
             key += name;
             Callee::Spelled
         }
@@ -77,7 +78,10 @@ pub fn call<'m>(
     for ((lanes, written), parameter) in values.into_iter().zip(&call.arguments).zip(&claimed.parameters) {
         let key = match written.ty {
             Type::Metadata => builder.spelling(written.span)?,
-            _ if spells_all_attributes => format!("{} {:?} {:?}", parameter.ty, parameter.fixed, parameter.limits),
+            _ if spells_alignments => {
+                let alignment = parameter.limits.iter().find(|limit| matches!(limit, Limit::Aligned(_)));
+                format!("{} {:?} {alignment:?}", parameter.ty, parameter.fixed)
+            }
             _ => format!("{} {:?}", parameter.ty, parameter.fixed),
         };
         arguments.push(Argument { lanes, key: key.into() });
@@ -137,14 +141,18 @@ pub fn instruction_key<'m>(builder: &Builder<'_, 'm>, instruction: &Instruction<
     Ok(format!("{key} {details}"))
 }
 
-/// `result` is the type with which the result is used, if it is.
+/// `result` is the type with which the result is used, if it is. `starts_dead` is for an alloca.
 pub fn unmodelled<'m>(
     builder: &mut Builder<'_, 'm>,
     instruction: &Instruction<'m>,
     result: Option<&Type<'m>>,
+    starts_dead: bool,
 ) -> Outcome<Made> {
     let Attached { result: constraints, claims } = metadata::of(builder, instruction)?;
     let (mut key, mut known) = (instruction_key(builder, instruction)?, effects(instruction)?);
+    if starts_dead {
+        key += " dead";
+    }
     let mut arguments = Vec::new();
     for operand in &instruction.operands {
         if operand.ty != Type::Label {
@@ -153,11 +161,28 @@ pub fn unmodelled<'m>(
             _ = write!(key, " {:?}", address_class(builder, builder.local(&operand.value)?));
         }
     }
+    let accessed = match instruction.keyword.text {
+        "load" | "atomicrmw" | "cmpxchg" => arguments.first(),
+        "store" => arguments.get(1),
+        _ => None,
+    };
+    if let Some([pointer]) = accessed
+        .map(|argument| &argument.lanes[..])
+        .filter(|lanes| lanes.iter().all(|lane| builder.code.type_of(lane).is_pointer()))
+    {
+        builder.emit().apply(Operation::Defined, std::slice::from_ref(pointer));
+    }
     let callee = match &instruction.details {
         Details::LandingPad { ty, clauses } => {
             key = builder.type_spelling(ty)?;
             arguments.iter_mut().zip(clauses).for_each(|(argument, &clause)| argument.key = clause.into());
-            Callee::LandingPad { is_cleanup: instruction.has_flag("cleanup") }
+            let is_cleanup = instruction.has_flag("cleanup");
+            let catches_all = |clause: &Argument| {
+                &*clause.key == "catch" && matches!(clause.lanes[..], [Operand::Constant(ScalarType::Pointer(_), 0)])
+            };
+            // An exception that no clause names passes it by.
+            known.promises.set(Promises::NOUNWIND, is_cleanup || arguments.iter().any(catches_all));
+            Callee::LandingPad { is_cleanup }
         }
         _ if instruction.keyword.text == "resume" => Callee::Resume,
         _ => Callee::Spelled,

@@ -69,7 +69,7 @@ pub fn lower<'m>(
         Some(lanes) => Ok(lanes),
         // It may be undefined, so the target may not add it.
         None if matches!(keyword, "udiv" | "sdiv" | "urem" | "srem") => {
-            Ok(calls::unmodelled(builder, instruction, result)?.0)
+            Ok(calls::unmodelled(builder, instruction, result, false)?.0)
         }
         None => {
             let key = calls::instruction_key(builder, instruction)? + &attached.claims.others.concat();

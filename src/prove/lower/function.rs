@@ -2,14 +2,12 @@
 
 use std::sync::Arc;
 
-use std::collections::BTreeSet;
-
 use index_vec::IndexVec;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::builder::{Builder, Lanes, only};
 use super::unit::Unit;
-use super::{accesses, calls, computations, constants, floats, metadata};
+use super::{accesses, calls, computations, constants, floats, metadata, progress};
 use crate::ir::{LocalId, Ref};
 use crate::prove::code::{
     Action, Block, BlockId, Code, ENTRY, Exit, Instruction as Lowered, Operand, Parameter, Place, Promises, ScalarType,
@@ -35,6 +33,10 @@ struct Lowering<'u, 'v, 'm> {
     entries: FxHashMap<(LocalId, LocalId), Vec<(usize, usize)>>,
     /// Whether an alloca here is made just once, and lasts until the function returns.
     makes_slots: bool,
+    /// The allocas that are dead until a `lifetime.start` is reached. One counts even if it never is.
+    started: FxHashSet<LocalId>,
+    /// The blocks whose branches have `llvm.loop.mustprogress`.
+    marked: FxHashSet<BlockId>,
 }
 
 pub fn lower<'m>(unit: &Unit<'m>, subject: Subject<'m>) -> Result<Code, Failure> {
@@ -55,7 +57,6 @@ pub fn lower<'m>(unit: &Unit<'m>, subject: Subject<'m>) -> Result<Code, Failure>
         }
         lowering.makes_slots = false;
     }
-    lowering.mark_unstarted_slots();
     Ok(lowering.finish())
 }
 
@@ -78,6 +79,16 @@ fn reachable_blocks(subject: &Subject, views: &Views) -> Vec<LocalId> {
     order
 }
 
+fn started_allocas(subject: &Subject, views: &Views) -> FxHashSet<LocalId> {
+    let started = |(local, instruction): &(LocalId, Instruction)| {
+        let call = instruction
+            .call()
+            .filter(|call| call.intrinsic().is_some_and(|name| name.starts_with("lifetime.start")))?;
+        subject.module.target(subject.body.locals[*local].line, call.arguments.last()?.value.span)?.local()
+    };
+    views.values().flatten().filter_map(started).collect()
+}
+
 impl<'u, 'v, 'm> Lowering<'u, 'v, 'm> {
     fn new(unit: &'u Unit<'m>, subject: Subject<'m>, views: &'v Views<'m>, order: &[LocalId]) -> Outcome<Self> {
         let code = Code {
@@ -93,7 +104,9 @@ impl<'u, 'v, 'm> Lowering<'u, 'v, 'm> {
         let (place, line) = (code.header_place(), subject.module.items[subject.function].line);
         let (values, scopes, domains, blocks, types, inboxes, entries) = Default::default();
         let builder = Builder { unit, subject, code, block: ENTRY, place, line, values, scopes, domains };
-        let mut lowering = Lowering { builder, views, blocks, types, inboxes, entries, makes_slots: true };
+        let (started, marked) = (started_allocas(&subject, views), FxHashSet::default());
+        let mut lowering =
+            Lowering { builder, views, blocks, types, inboxes, entries, makes_slots: true, started, marked };
         // The entry holds what the header says, and no branch leads back to it.
         lowering.builder.code.blocks.push(Block::new(Exit::Jump(ENTRY + 1), place));
         for &label in order {
@@ -127,25 +140,6 @@ impl<'u, 'v, 'm> Lowering<'u, 'v, 'm> {
         }
     }
 
-    /// A `lifetime.start` counts even where it is not reached: its slot is dead until one is.
-    fn mark_unstarted_slots(&mut self) {
-        let (subject, mut unstarted) = (self.builder.subject, BTreeSet::new());
-        let unreached = self.views.iter().filter(|(label, _)| !self.blocks.contains_key(label));
-        for (local, instruction) in unreached.flat_map(|(_, instructions)| instructions) {
-            let start = instruction
-                .call()
-                .filter(|call| call.intrinsic().is_some_and(|name| name.starts_with("lifetime.start")));
-            if let Some(pointer) = start.and_then(|call| call.arguments.last())
-                && let Some(Ref::Local(alloca)) =
-                    subject.module.target(subject.body.locals[*local].line, pointer.value.span)
-                && let Some(&[Operand::Slot(slot)]) = self.builder.values.get(&alloca).map(Vec::as_slice)
-            {
-                unstarted.insert(slot);
-            }
-        }
-        self.builder.code.mark_dead_unless_started(&unstarted);
-    }
-
     fn take_parameters(&mut self) -> Outcome<()> {
         let builder = &mut self.builder;
         let header = builder.subject.header(builder.subject.function).ok_or(Problem::Syntax)?;
@@ -160,9 +154,12 @@ impl<'u, 'v, 'm> Lowering<'u, 'v, 'm> {
         Ok(())
     }
 
-    /// A scope that nothing declares has one instance for the whole call.
     fn finish(self) -> Code {
-        let Builder { mut code, scopes, .. } = self.builder;
+        let Builder { mut code, scopes, values, .. } = self.builder;
+        let slot = |alloca| if let [Operand::Slot(slot)] = values.get(alloca)?[..] { Some(slot) } else { None };
+        code.mark_dead_unless_started(&self.started.iter().filter_map(slot).collect());
+        progress::mark(&mut code, &self.marked);
+        // A scope that nothing declares has one instance for the whole call.
         let mut instances: Vec<Variable> = scopes.values().map(|scope| scope.instance).collect();
         instances.sort_unstable();
         let place = code.header_place();
@@ -200,7 +197,7 @@ impl<'u, 'v, 'm> Lowering<'u, 'v, 'm> {
             (keyword, _) if computations::is_computation(keyword) => {
                 (computations::lower(builder, instruction, used_as)?, None)
             }
-            _ => calls::unmodelled(builder, instruction, used_as)?,
+            _ => calls::unmodelled(builder, instruction, used_as, self.started.contains(&local))?,
         };
         self.builder.values.insert(local, result);
         if self.builder.subject.body.ends_block(local) { self.terminate(local, instruction, way_out) } else { Ok(()) }
@@ -209,8 +206,7 @@ impl<'u, 'v, 'm> Lowering<'u, 'v, 'm> {
     fn terminate(&mut self, local: LocalId, instruction: &Instruction<'m>, way_out: Option<Variable>) -> Outcome<()> {
         let subject = self.builder.subject;
         let (from, labels) = (subject.body.locals[local].block, labels(&subject, local, instruction));
-        let must_progress = metadata::must_progress(&subject, self.builder.line, instruction)?
-            || self.builder.code.attributes.all_promises().contains(Promises::MUSTPROGRESS);
+        let must_progress = metadata::must_progress(&subject, self.builder.line, instruction)?;
         let mut targets: Vec<BlockId> = labels
             .iter()
             .map(|label| self.blocks.get(label).copied())
@@ -221,8 +217,8 @@ impl<'u, 'v, 'm> Lowering<'u, 'v, 'm> {
         if let Some(way_out) = way_out {
             // What is promised of a result holds only on the first edge, so each edge has a block of its own.
             for (target, &label) in targets.iter_mut().zip(&labels) {
-                *target =
-                    self.builder.code.blocks.push(Block { must_progress, ..Block::new(Exit::Jump(*target), place) });
+                *target = self.builder.code.blocks.push(Block::new(Exit::Jump(*target), place));
+                self.marked.extend(must_progress.then_some(*target));
                 self.builder.block = *target;
                 self.feed_phis(from, label)?;
             }
@@ -233,7 +229,8 @@ impl<'u, 'v, 'm> Lowering<'u, 'v, 'm> {
             labels.into_iter().filter(|&label| seen.insert(label)).try_for_each(|label| self.feed_phis(from, label))?;
         }
         let block = &mut self.builder.code.blocks[own];
-        (block.exit, block.place, block.must_progress) = (exit, place, must_progress);
+        (block.exit, block.place) = (exit, place);
+        self.marked.extend(must_progress.then_some(own));
         Ok(())
     }
 

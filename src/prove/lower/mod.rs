@@ -15,6 +15,7 @@ mod function;
 mod intrinsics;
 mod metadata;
 mod module;
+mod progress;
 mod types;
 mod unit;
 mod x86;

@@ -7,7 +7,7 @@ use super::memory::{Moment, may_be_one_address, same_memory};
 use super::refine::Refiner;
 use super::trace::{Made, Step, Trace};
 use crate::prove::code::{Promises, ScalarType};
-use crate::prove::encode::{Access, Standard, State, World};
+use crate::prove::encode::{Access, Role, Standard, State, World};
 use crate::prove::failure::Mismatch;
 use crate::prove::meaning::Value;
 use crate::prove::meaning::objects::Kind;
@@ -82,9 +82,7 @@ impl<'t> Search<'_, 't> {
         // One on just these paths is the likeliest, and spares the rest.
         let first = steps.iter().filter(|step| (step.path, step.clock) == (self.state.path, self.state.clock));
         let candidates = first.chain(steps).filter_map(|step| self.as_candidate(access, step));
-        cover(self.world(), self.state, candidates, depth, |attempt, step| {
-            self.matches(attempt, access, &step.what.access)
-        })
+        cover(self.world(), self.state, candidates, depth, |attempt, step| self.matches(attempt, access, &step.what))
     }
 
     fn of_pieces(&self, access: &Access<'t>, steps: &[Rc<Step<Made<'t>>>]) -> Option<Vec<Counterparts<'t>>> {
@@ -137,7 +135,7 @@ impl<'t> Search<'_, 't> {
         const MOST_TRIED_IN_VAIN: usize = 6;
         candidates.truncate(if is_needed { candidates.len() } else { MOST_TRIED_IN_VAIN });
         let depth = if is_needed { Depth::Full } else { Depth::Quick };
-        cover(world, self.state, candidates, depth, |attempt, step| self.matches(attempt, access, &step.what.access))
+        cover(world, self.state, candidates, depth, |attempt, step| self.matches(attempt, access, &step.what))
     }
 
     /// A step with the paths on which it happens at a time that will do.
@@ -199,8 +197,8 @@ impl<'t> Search<'_, 't> {
         terms.map_alternatives(step.clock, |then| terms.at_most(Sign::Unsigned, self.state.clock, then))
     }
 
-    fn matches(&self, attempt: Attempt, access: &Access, theirs: &Access) -> Result<(), Mismatch> {
-        let terms = self.world().terms;
+    fn matches(&self, attempt: Attempt, access: &Access, made: &Made) -> Result<(), Mismatch> {
+        let (terms, theirs) = (self.world().terms, &made.access);
         let offset = theirs.location().holds(terms, &access.location());
         let is_as_large = || match terms.value(theirs.size).zip(terms.value(access.size)) {
             Some((size, own)) => size >= own,
@@ -211,7 +209,25 @@ impl<'t> Search<'_, 't> {
         }
         // An access to no bytes says nothing of its pointer.
         let unless_empty = attempt.within(terms, terms.not(terms.is_zero(access.size)));
-        self.refiner.refine(unless_empty, theirs.pointer.plus(terms, offset.unwrap_or(0)), access.pointer)
+        self.refiner.refine(unless_empty, theirs.pointer.plus(terms, offset.unwrap_or(0)), access.pointer)?;
+        if self.keeps_slots_alive(attempt, access, made.memory) { Ok(()) } else { Err(Mismatch::Memory) }
+    }
+
+    /// A write through an unknown pointer must not go to a slot that only the target has let die.
+    fn keeps_slots_alive(&self, attempt: Attempt, access: &Access, theirs: Memory) -> bool {
+        let (world, own) = (self.world(), self.state.memory[SHARED]);
+        let may_be_to_slot = access.is_write
+            && access.region == SHARED
+            && own != theirs
+            && !world.objects.all(access.pointer.provenance, |_| true);
+        !may_be_to_slot
+            || world.storage.partners.keys().all(|&slot| {
+                let slot = world.slot(Role::Target, slot).provenance;
+                let is_as_alive =
+                    world.terms.implies(world.memories.is_live(theirs, slot), world.memories.is_live(own, slot));
+                world.objects.are_apart(slot, access.pointer.provenance)
+                    || world.obligations.holds(attempt.at_most(Depth::Quick), is_as_alive)
+            })
     }
 
     /// What the source loads from the same place of the same memory.

@@ -4,10 +4,9 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
-
 use super::cover::{Matched, cover};
 use super::memory::{Moment, same_memory};
+use super::paths::Paths;
 use super::refine::Refiner;
 use super::trace::{Performed, Step, Trace};
 use crate::hash::hash;
@@ -16,13 +15,13 @@ use crate::prove::encode::{Invocation, Returned, Standard, State};
 use crate::prove::failure::{Mismatch, Outcome, Problem};
 use crate::prove::meaning::Value;
 use crate::prove::obligations::{Attempt, Depth};
-use crate::prove::terms::{FALSE, Term, Time};
+use crate::prove::terms::{Term, Time};
 
 pub type Counterparts<'t> = Matched<Rc<Step<Performed<'t>>>>;
 
 /// By the first lane of a pure call's result, the paths on which the target has taken it. It may do so only once, since
 /// its own calls need not agree with each other.
-pub type Taken = FxHashMap<Term, Term>;
+pub type Taken = Paths<Term>;
 
 /// What pure calls are filed under.
 pub fn callee_key(call: &Call) -> u64 {
@@ -96,8 +95,7 @@ fn where_free(refiner: &Refiner, taken: &Taken, state: &State, step: &Step<Perfo
         return Some(happens);
     };
     // Taken in a loop, it must be another in each turn.
-    (terms.birth(result.bits) >= state.turn)
-        .then(|| terms.and_not(happens, taken.get(&result.bits).copied().unwrap_or(FALSE)))
+    (terms.birth(result.bits) >= state.turn).then(|| terms.and_not(happens, taken.of(&result.bits)))
 }
 
 fn same_inputs(
@@ -154,9 +152,7 @@ pub fn adopt(
     let (world, terms, junction) = (refiner.world, refiner.world.terms, &matched.junction);
     for (case, step) in &matched.parts {
         match (step.what.invocation.call.is_pure(), step.what.returned.results.first()) {
-            (true, Some(result)) => {
-                _ = taken.entry(result.bits).and_modify(|paths| *paths = terms.or(*paths, *case)).or_insert(*case)
-            }
+            (true, Some(result)) => taken.add(terms, result.bits, *case),
             (true, None) => {}
             (false, _) => {
                 world.obligations.pass(terms.value(step.what.after.clock).unwrap_or(0) as Time, *case, step.path)

@@ -1,19 +1,22 @@
 //! The target's observer. It must show all that the target requires.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::accesses::{self, Search};
 use super::calls::{self, Taken};
 use super::cover::cover;
 use super::memory::{Moment, same_memory};
+use super::noundef::NewMarks;
+use super::paths::Paths;
 use super::recorder::Recorder;
 use super::refine::Refiner;
 use super::scopes::{Group, Promised};
 use super::trace::{Made, Step, Trace};
 use super::values::as_the_source_computes;
-use crate::prove::code::{Promises, ScalarType};
+use crate::prove::analysis::Outside;
+use crate::prove::code::{Captures, Promises, ScalarType};
 use crate::prove::encode::{
-    Access, Counterpart, Frozen, Invocation, Observer, Returned, Role, Standard, State, World, perform,
+    Access, Counterpart, Frozen, Invocation, Observer, Returned, Standard, State, World, perform,
 };
 use crate::prove::failure::{Mismatch, Outcome, Problem};
 use crate::prove::meaning::Value;
@@ -30,17 +33,31 @@ pub struct Checker<'t> {
     taken: Taken,
     /// How many of the source's freezes the refiner knows of.
     freezes_seen: usize,
-    /// What the target freezes, and the choices and floats that are its own.
-    frozen: FxHashSet<Term>,
+    /// The choices and the floats that are the target's own.
     own_choices: FxHashSet<Term>,
-    overlaps: FxHashMap<[Term; 2], Term>,
+    overlaps: Paths<[Term; 2]>,
+    exposed: Paths<(Term, Term)>,
+    /// The provenances of the pointers that it gives to `ptrtoaddr`.
+    unexposed: FxHashSet<Term>,
+    new_noundef: NewMarks,
     /// Whether the access at hand has no counterpart.
     is_speculated: bool,
 }
 
 impl<'t> Checker<'t> {
     pub fn new(world: &'t World<'t>) -> Self {
-        let (trace, promised, taken, freezes_seen, frozen, own_choices, overlaps, is_speculated) = Default::default();
+        let (
+            trace,
+            promised,
+            taken,
+            freezes_seen,
+            own_choices,
+            overlaps,
+            exposed,
+            unexposed,
+            new_noundef,
+            is_speculated,
+        ) = Default::default();
         Checker {
             world,
             trace,
@@ -48,9 +65,11 @@ impl<'t> Checker<'t> {
             promised,
             taken,
             freezes_seen,
-            frozen,
             own_choices,
             overlaps,
+            exposed,
+            unexposed,
+            new_noundef,
             is_speculated,
         }
     }
@@ -88,55 +107,28 @@ impl<'t> Checker<'t> {
         if world.standard != Standard::Refines {
             return Ok(());
         }
-        let drops_freeze = self.trace.freezes.iter().any(|(frozen, ..)| {
-            !self.frozen.contains(&frozen.operand.bits) && terms.value(frozen.operand.bits).is_none()
-        });
         let anywhere = Attempt { path: TRUE, case: TRUE, barrier: world.obligations.event(0), depth: Depth::Quick };
-        let can_happen = |&paths: &Term| !world.obligations.holds(anywhere, terms.not(paths));
-        if !world.undefs.habits.tracks_all
-            && (drops_freeze || self.refiner.new_noundef.borrow().values().any(can_happen))
-        {
+        let can_happen = |paths: Term| !world.obligations.holds(anywhere, terms.not(paths));
+        if self.new_noundef.paths().any(can_happen) {
             world.undefs.wanted.borrow_mut().tracks_all = true;
+        }
+        // LLVM drops a `ptrtoint` that is not used, but one that is may not become a `ptrtoaddr`.
+        let is_lost = |(&(provenance, clock), paths): (&(Term, Term), Term)| {
+            terms.alternatives(provenance).iter().any(|each| self.unexposed.contains(each))
+                && can_happen(terms.and_not(paths, self.exposed.of(&(provenance, clock))))
+        };
+        if self.trace.exposed.iter().any(is_lost) {
+            return Err(Problem::Promise("ptrtoaddr".to_owned()));
         }
         // Two slots that the source keeps apart must not be free to share an address.
         let is_paired = |slot: &Term| world.objects.all(*slot, |object| object.kind == Kind::Slot { is_paired: true });
-        let mut never_together =
-            self.overlaps.iter().filter(|&(slots, &paths)| paths == FALSE && slots.iter().all(is_paired));
-        if never_together.any(|(slots, _)| self.trace.overlaps.get(slots) != Some(&FALSE)) {
-            return Err(Problem::Promise("llvm.lifetime.end".to_owned()));
+        let is_parted = |(slots, paths): (&[Term; 2], Term)| {
+            paths == FALSE && slots.iter().all(is_paired) && !self.trace.overlaps.is_never(slots)
+        };
+        if self.overlaps.iter().any(is_parted) {
+            return Err(Problem::Lifetimes);
         }
         self.check_scopes()
-    }
-
-    /// A write through an unknown pointer must not go to a slot that only the target has let die.
-    fn keeps_slots_alive(&self, state: &State, access: &Access, step: &Step<Made>) -> bool {
-        let (world, own, theirs) = (self.world, state.memory[SHARED], step.what.memory);
-        let may_be_to_slot = access.is_write
-            && access.region == SHARED
-            && own != theirs
-            && !world.objects.all(access.pointer.provenance, |_| true);
-        !may_be_to_slot
-            || world.storage.partners.keys().all(|&slot| {
-                let slot = world.slot(Role::Target, slot).provenance;
-                let is_as_alive =
-                    world.terms.implies(world.memories.is_live(theirs, slot), world.memories.is_live(own, slot));
-                world.objects.are_apart(slot, access.pointer.provenance)
-                    || world.obligations.holds(state.attempt(Depth::Quick).within(world.terms, step.path), is_as_alive)
-            })
-    }
-
-    /// What else can make a value poison, such as the condition of a `select`, can make it `undef` too.
-    fn has_only_poison_of_arguments(&self, value: Value) -> bool {
-        let (world, code) = (self.world, &self.world.source.code);
-        let mut of_arguments = Vec::new();
-        for (index, lanes) in code.parameters.iter().enumerate() {
-            let poison = |(lane, &variable)| world.argument(index, lane, code.variables[variable]).poison;
-            of_arguments.extend(lanes.iter().enumerate().map(poison));
-        }
-        world.terms.unknowns(value.poison).into_iter().all(|unknown| {
-            !world.terms.purpose(unknown).is_some_and(|purpose| purpose.starts_with("poison"))
-                || of_arguments.contains(&world.terms.holding(unknown))
-        })
     }
 
     fn promise_of_access(&mut self, state: &State, access: &Access, theirs: Vec<Labels>) {
@@ -227,32 +219,21 @@ impl<'t> Observer<'t> for Checker<'t> {
         as_the_source_computes(&self.refiner, &mut self.trace.results, state, value, other_bits)
     }
 
-    fn claimed_noundef(&mut self, state: &State, value: Value) {
-        let (terms, marks) = (self.world.terms, &self.trace.noundef);
-        let marked = |bits| marks.get(&bits).copied().unwrap_or(FALSE);
-        if terms.entails(state.path, marked(value.bits)) || self.world.undefs.habits.tracks_all {
-            return;
+    fn claimed_noundef(&mut self, state: &State, value: Value, outside: Outside) {
+        if !self.world.undefs.habits.tracks_all {
+            self.new_noundef.add(self.world, &self.trace.noundef, state, value, outside);
         }
-        // Whether an argument is `undef` is always followed, and the address of an object never is.
-        let is_plain = |bits| match terms.value(bits) {
-            Some(_) => bits != value.bits,
-            None => {
-                terms.purpose(bits) == Some("argument")
-                    || terms.unknowns(bits).iter().all(|&each| terms.purpose(each) == Some("place"))
-            }
-        };
-        let by_cases = match self.has_only_poison_of_arguments(value) {
-            true => terms.map_alternatives(value.bits, |each| if is_plain(each) { TRUE } else { marked(each) }),
-            false => FALSE,
-        };
-        let mut new_noundef = self.refiner.new_noundef.borrow_mut();
-        let paths = new_noundef.entry(value.bits).or_insert(FALSE);
-        *paths = terms.or(*paths, terms.and_not(state.path, terms.or(marked(value.bits), by_cases)));
-        self.refiner.noundef.borrow_mut().extend(marks);
+    }
+
+    fn took_address(&mut self, state: &State, provenance: Term, exposes: bool) {
+        if exposes {
+            self.exposed.add(self.world.terms, (provenance, state.clock), state.path);
+        } else {
+            self.unexposed.extend(self.world.terms.alternatives(provenance));
+        }
     }
 
     fn froze(&mut self, _: &State, frozen: Frozen) {
-        self.frozen.insert(frozen.operand.bits);
         self.own_choices.insert(frozen.choice.bits);
         self.refiner.open_freezes.borrow_mut().retain(|_, (open, _)| open.choice.bits != frozen.choice.bits);
     }
@@ -264,9 +245,6 @@ impl<'t> Observer<'t> for Checker<'t> {
             outcome => outcome.unwrap_or_default(),
         };
         let steps: Vec<_> = pieces.iter().flat_map(|piece| piece.steps()).cloned().collect();
-        if !steps.iter().all(|step| self.keeps_slots_alive(state, access, step)) {
-            return Err(Problem::Undefined("it may be to an alloca that is dead"));
-        }
         let own = access.clone();
         access.labels = match &steps[..] {
             [only] if terms.entails(state.path, search.is_recent(access, only)) => only.what.access.labels.clone(),
@@ -335,8 +313,7 @@ impl<'t> Observer<'t> for Checker<'t> {
 
     fn lifetimes_overlap(&mut self, mut slots: [Term; 2], paths: Term) {
         slots.sort_unstable();
-        let all = self.overlaps.entry(slots).or_insert(FALSE);
-        *all = self.world.terms.or(*all, paths);
+        self.overlaps.add(self.world.terms, slots, paths);
     }
 
     fn call(&mut self, state: &mut State, invocation: Invocation<'t>) -> Outcome<Returned> {
@@ -348,6 +325,12 @@ impl<'t> Observer<'t> for Checker<'t> {
                     && call.claims.others.is_empty()
                     && call.known.memory.reads == 0
                     && invocation.callee.is_none()
+                    && call
+                        .claimed
+                        .parameters
+                        .iter()
+                        .chain([&call.claimed.result])
+                        .all(|each| each.promises.is_empty() && each.captures == Captures::all())
                     && call.claimed.promises.difference(Promises::NOUNWIND | Promises::WILLRETURN).is_empty()));
         let depth = if can_be_added { Depth::Quick } else { Depth::Full };
         let mut matched = match calls::counterparts(&self.refiner, &self.trace, &self.taken, state, &invocation, depth)
@@ -362,6 +345,11 @@ impl<'t> Observer<'t> for Checker<'t> {
             state.path = FALSE;
             return Ok(Returned { results: Vec::new(), way_out: world.obligations.event(0) });
         }
+        let operands = matched.parts.iter().flat_map(|(case, step)| {
+            let both = invocation.passed.iter().zip(&step.what.invocation.passed);
+            both.filter(|(_, theirs)| theirs.parameter.demands_noundef()).map(|(own, _)| (own.value, *case))
+        });
+        self.new_noundef.settle(world.terms, operands);
         self.promise_of_call(
             state,
             &invocation,
@@ -384,6 +372,9 @@ impl<'t> Observer<'t> for Checker<'t> {
                     same_memory(refiner, attempt, [its_state.memory[region], state.memory[region]], Moment::Return)
                 })
             });
-        matched.map(drop).map_err(Problem::Unmatched)
+        matched.map_err(Problem::Unmatched)?;
+        let marked = result.into_iter().filter(|_| world.source.code.attributes.result.demands_noundef());
+        self.new_noundef.settle(world.terms, marked.map(|lane| (lane, state.path)));
+        Ok(())
     }
 }

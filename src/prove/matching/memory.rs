@@ -21,8 +21,8 @@ use crate::prove::terms::{FALSE, Operator, TRUE, Term};
 pub enum Moment<'a> {
     /// The target goes on with the source's memory.
     Event,
-    /// The same, but for some places.
-    Turn(&'a [Location]),
+    /// The same, but for the values of some types that some places hold.
+    Turn(&'a [(Location, ScalarType)]),
     /// The slots are about to go.
     Return,
     Load(&'a Location),
@@ -71,7 +71,7 @@ pub fn may_be_one_address(world: &World, one: Value, other: Value) -> bool {
 }
 
 impl Comparison<'_, '_> {
-    /// Fails if an event happens on one side only.
+    /// Fails if an event happens on one side only, or a cell is written in part.
     fn unwind(&mut self, attempt: Attempt) -> bool {
         let (terms, memories) = (self.world.terms, self.world.memories);
         let mut frontier =
@@ -92,6 +92,16 @@ impl Comparison<'_, '_> {
                     (History::Choose(condition, then, otherwise), _) => {
                         go_on(*then, terms.and(alone, *condition));
                         go_on(*otherwise, terms.and_not(alone, *condition));
+                    }
+                    (History::Write(before, write), Moment::Turn(cells))
+                        if let Some((place, ty)) = self.cell_of(cells, write) =>
+                    {
+                        // A part of a cell would be lost in its value, if another part is poison.
+                        let is_of_its_type = matches!(write.content, Content::Value(value) | Content::Cell(value) if value.ty(terms) == *ty);
+                        if !is_of_its_type || write.to.address != place.address {
+                            return false;
+                        }
+                        go_on(*before, alone);
                     }
                     (History::Write(before, write), _) => {
                         if self.counts(side, memory, *before, write) {
@@ -115,6 +125,12 @@ impl Comparison<'_, '_> {
         !terms.is_exhausted()
     }
 
+    /// The cell that a write plainly goes to. The start or the end of a lifetime is more than a value, and goes to none.
+    fn cell_of<'c>(&self, cells: &'c [(Location, ScalarType)], write: &Write) -> Option<&'c (Location, ScalarType)> {
+        let cell = cells.iter().find(|(place, _)| place.overlap(self.world.terms, &write.to) == Some(TRUE));
+        cell.filter(|_| !matches!(write.content, Content::Lifetime { .. }))
+    }
+
     fn counts(&self, side: usize, memory: Memory, before: Memory, write: &Write) -> bool {
         let (world, terms) = (self.world, self.world.terms);
         let is_all = |test: fn(Kind) -> bool| world.objects.all(write.to.provenance, |object| test(object.kind));
@@ -123,8 +139,7 @@ impl Comparison<'_, '_> {
             Moment::Return => !world.objects.all(write.to.provenance, |object| object.is_dead_at_return),
             // Nobody has the address of a slot that the target lacks, or the two would differ in that.
             _ if side == SOURCE && is_all(|kind| kind == Kind::Slot { is_paired: false }) => false,
-            Moment::Turn(cells) => !cells.iter().any(|cell| cell.holds(terms, &write.to).is_some()),
-            Moment::Event => true,
+            Moment::Event | Moment::Turn(_) => true,
         };
         // The source's write of what was there can only lose provenance or spread poison.
         let writes_what_was_there = || match write.content {

@@ -12,6 +12,8 @@ mod checker;
 mod cover;
 mod joins;
 mod memory;
+mod noundef;
+mod paths;
 mod recorder;
 mod refine;
 mod scopes;

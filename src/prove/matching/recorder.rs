@@ -2,13 +2,14 @@
 
 use super::calls::callee_key;
 use super::trace::{Made, Performed, Trace};
+use crate::prove::analysis::Outside;
 use crate::prove::code::ScalarType;
 use crate::prove::encode::{Access, Counterpart, Frozen, Invocation, Observer, Returned, State, World, perform};
 use crate::prove::failure::Outcome;
 use crate::prove::meaning::Value;
 use crate::prove::memory::Memory;
 use crate::prove::obligations::Depth;
-use crate::prove::terms::{FALSE, Term};
+use crate::prove::terms::Term;
 
 pub struct Recorder<'r, 't> {
     pub world: &'t World<'t>,
@@ -42,9 +43,14 @@ impl<'t> Observer<'t> for Recorder<'_, 't> {
         value
     }
 
-    fn claimed_noundef(&mut self, state: &State, value: Value) {
-        let paths = self.trace.noundef.entry(value.bits).or_insert(FALSE);
-        *paths = self.world.terms.or(*paths, state.path);
+    fn claimed_noundef(&mut self, state: &State, value: Value, outside: Outside) {
+        self.trace.noundef.add(state, value, outside);
+    }
+
+    fn took_address(&mut self, state: &State, provenance: Term, exposes: bool) {
+        if exposes {
+            self.trace.exposed.add(self.world.terms, (provenance, state.clock), state.path);
+        }
     }
 
     fn froze(&mut self, state: &State, frozen: Frozen) {
@@ -71,8 +77,7 @@ impl<'t> Observer<'t> for Recorder<'_, 't> {
 
     fn lifetimes_overlap(&mut self, mut slots: [Term; 2], paths: Term) {
         slots.sort_unstable();
-        let all = self.trace.overlaps.entry(slots).or_insert(FALSE);
-        *all = self.world.terms.or(*all, paths);
+        self.trace.overlaps.add(self.world.terms, slots, paths);
     }
 
     fn call(&mut self, state: &mut State, invocation: Invocation<'t>) -> Outcome<Returned> {

@@ -19,16 +19,11 @@ pub struct Refiner<'t> {
     pub open_freezes: RefCell<FxHashMap<Term, (Frozen, Time)>>,
     /// The choices that were made for the target, and must not be its own too.
     pub bound: RefCell<FxHashMap<Term, Term>>,
-    /// By their bits, the paths on which the target says of values that they are `noundef`, and the source may not.
-    pub new_noundef: RefCell<FxHashMap<Term, Term>>,
-    /// Likewise, where the source says so.
-    pub noundef: RefCell<FxHashMap<Term, Term>>,
 }
 
 impl<'t> Refiner<'t> {
     pub fn new(world: &'t World<'t>) -> Self {
-        let (open_freezes, bound, new_noundef, noundef) = Default::default();
-        Refiner { world, open_freezes, bound, new_noundef, noundef }
+        Refiner { world, open_freezes: RefCell::default(), bound: RefCell::default() }
     }
 
     /// For a value that is seen, and not used again.
@@ -67,12 +62,6 @@ impl<'t> Refiner<'t> {
         }
         if !obligations.holds(unless_poison, terms.not(target.poison)) {
             return Err(Mismatch::Poison);
-        }
-        if let Some(&marked) = self.noundef.borrow().get(&source.bits) {
-            self.new_noundef
-                .borrow_mut()
-                .entry(target.bits)
-                .and_modify(|paths| *paths = terms.and_not(*paths, terms.and(attempt.case, marked)));
         }
         Ok(())
     }
@@ -126,9 +115,11 @@ impl<'t> Refiner<'t> {
 
     fn are_equal_bits(&self, attempt: Attempt, source: Term, target: Term) -> bool {
         let (terms, obligations) = (self.world.terms, self.world.obligations);
+        let targets_own = terms.alternatives(target);
         let open: Vec<(Term, Term)> = terms
             .alternatives(source)
             .into_iter()
+            .filter(|each| !targets_own.contains(each))
             .filter_map(|each| Some((each, self.latitude(each, target)?)))
             .collect();
         if open.is_empty() {
@@ -142,8 +133,11 @@ impl<'t> Refiner<'t> {
         });
         let are_equal = obligations.holds(attempt, terms.or(latitude, terms.equal(source, target)));
         if are_equal {
-            let chosen = open.into_iter().filter(|(each, _)| !terms.alternatives(target).contains(each));
-            self.bound.borrow_mut().extend(chosen.map(|(each, _)| self.without_negation(each, target)));
+            for (source, target) in open.into_iter().map(|(each, _)| self.without_negation(each, target)) {
+                self.bound
+                    .borrow_mut()
+                    .extend(self.choices_in(source, target).into_iter().map(|choice| (choice, target)));
+            }
         }
         are_equal
     }
@@ -151,12 +145,20 @@ impl<'t> Refiner<'t> {
     /// Where a float that the source computes may just as well be another.
     fn latitude(&self, source: Term, target: Term) -> Option<Term> {
         let (terms, (source, target)) = (self.world.terms, self.without_negation(source, target));
-        let is_chosen = self.bound.borrow().get(&source).is_some_and(|&earlier| earlier != target);
+        let is_chosen = |choice: &Term| self.bound.borrow().get(choice).is_some_and(|&earlier| earlier != target);
         // The choice is made once, so it cannot follow what changes from turn to turn.
-        if is_chosen || terms.birth(target) > terms.birth(source) {
+        if terms.birth(target) > terms.birth(source) {
             return None;
         }
-        float::is_other_nan(terms, source, target).or_else(|| float::is_other_zero(terms, source, target))
+        let latitude =
+            float::is_other_nan(terms, source, target).or_else(|| float::is_other_zero(terms, source, target));
+        latitude.filter(|_| !self.choices_in(source, target).iter().any(is_chosen))
+    }
+
+    /// A float of the source's, and those on the way to it that the target does not have on the way to its own.
+    fn choices_in(&self, source: Term, target: Term) -> Vec<Term> {
+        let [theirs, _] = float::Payloads::of_both(self.world.terms, [source, target]);
+        [theirs.operations, vec![source]].concat()
     }
 
     /// To choose a negated float is to choose that float.

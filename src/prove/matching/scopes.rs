@@ -70,8 +70,12 @@ impl Promised {
                 || one.tag.as_ref().zip(other.tag.as_ref()).is_some_and(|(one, other)| !one.may_alias(other))
         };
         let have_counterparts = !one.theirs.is_empty() && !other.theirs.is_empty();
-        let are_objects_apart =
-            |((region, one), (its_region, other))| region != its_region || world.objects.are_apart(one, other);
+        // A pointer that is older than an object of this turn may be into that of the last.
+        let are_objects_apart = |((region, one), (its_region, other)): ((Region, Term), (Region, Term))| {
+            let holds_across_turns = terms.birth(one).min(terms.birth(other)) <= since
+                || [one, other].into_iter().all(|provenance| world.objects.all(provenance, |_| true));
+            region != its_region || (holds_across_turns && world.objects.are_apart(one, other))
+        };
         // A call cannot touch a region that it is not handed.
         let is_out_of_reach = |one: &Group, other: &Group| {
             one.object.is_none() && other.object.is_some_and(|(region, _)| region != crate::prove::memory::SHARED)

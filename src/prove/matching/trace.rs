@@ -7,6 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cover::{Candidate, same_clock};
 use super::joins::Joins;
+use super::noundef::Marks;
+use super::paths::Paths;
 use crate::prove::code::ScalarType;
 use crate::prove::encode::{Access, Frozen, Invocation, Returned, State, World};
 use crate::prove::meaning::Value;
@@ -26,10 +28,11 @@ pub struct Trace<'t> {
     pub writes: FxHashMap<(Memory, Location), Vec<Memory>>,
     /// Each with the number of the last event before it.
     pub freezes: Vec<(Frozen, Term, Time)>,
-    /// By their bits, the paths on which values are said to be `noundef`.
-    pub noundef: FxHashMap<Term, Term>,
+    pub noundef: Marks,
+    /// By their provenance and the clock.
+    pub exposed: Paths<(Term, Term)>,
     /// By two slots in order, the paths on which they are alive together.
-    pub overlaps: FxHashMap<[Term; 2], Term>,
+    pub overlaps: Paths<[Term; 2]>,
 }
 
 pub struct Made<'t> {

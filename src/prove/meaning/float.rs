@@ -201,35 +201,58 @@ pub fn is_other_nan(terms: &Terms, result: Term, other: Term) -> Option<Term> {
             ),
         )
     };
-    let (inputs, its_inputs) = (inputs(terms, result), inputs(terms, other));
-    let is_alike =
-        matches!(terms.operator(other), Operator::Float(..)) && its_inputs.iter().all(|input| inputs.contains(input));
-    let of_its_width = inputs.into_iter().filter(|&input| terms.width(input) == format.width);
+    let [inputs, its_inputs] = Payloads::of_both(terms, [result, other]).map(|payloads| payloads.inputs);
+    let is_alike = matches!(terms.operator(other), Operator::Float(..))
+        && its_inputs.iter().all(|&(input, read_as)| inputs.contains(&(input, read_as.or(Some(format)))));
+    let of_its_format = inputs.into_iter().filter(|&(_, its)| its == Some(format)).map(|(input, _)| input);
     let has_payload = if is_alike {
         terms.boolean(true)
     } else {
-        terms.or(terms.equal(own, quiet), terms.any(of_its_width.map(is_from)))
+        terms.or(terms.equal(own, quiet), terms.any(of_its_format.map(is_from)))
     };
     Some(terms.all([is_nan(result), is_nan(other), has_payload]))
 }
 
-/// The floats whose payloads can reach the result of some arithmetic, without their signs.
-fn inputs(terms: &Terms, result: Term) -> Vec<Term> {
-    let mut inputs = Vec::new();
-    let mut pending = vec![result];
-    while let Some(term) = pending.pop().filter(|_| terms.spend(1)) {
-        let node = terms.node(term);
-        match (node.operator, &node.operands[..]) {
-            (Operator::Float(FloatOperator::FromInteger, _), _) => {}
-            (Operator::Float(FloatOperator::ToInteger(..), _), _) => inputs.push(term),
-            (Operator::Float(_, format), operands) => {
-                pending.extend(
-                    operands.iter().filter(|&&operand| terms.value(operand).is_none_or(|bits| format.is_nan(bits))),
-                );
-            }
-            (Operator::Xor, &[value, sign]) if terms.value(sign) == Some(sign_bit(node.width)) => pending.push(value),
-            _ => inputs.push(term),
-        }
+/// The ways by which the payload of a NaN can reach the result of some arithmetic.
+#[derive(Default)]
+pub struct Payloads {
+    /// Without their signs, and each with the format in which it is read.
+    inputs: Vec<(Term, Option<Format>)>,
+    /// The operations on those ways, each of which would have to pass it on.
+    pub operations: Vec<Term>,
+}
+
+impl Payloads {
+    /// An operation that both results come from gives both the same, and so is an input of each.
+    pub fn of_both(terms: &Terms, results: [Term; 2]) -> [Payloads; 2] {
+        let [mut common, others] = results.map(|result| Payloads::of(terms, result, &[]).operations);
+        common.retain(|operation| others.contains(operation));
+        results.map(|result| Payloads::of(terms, result, &common))
     }
-    inputs
+
+    fn of(terms: &Terms, result: Term, given: &[Term]) -> Payloads {
+        let (mut all, mut pending) = (Payloads::default(), vec![(result, None)]);
+        while let Some((term, read_as)) = pending.pop().filter(|_| terms.spend(1)) {
+            let node = terms.node(term);
+            match (node.operator, &node.operands[..]) {
+                _ if given.contains(&term) => all.inputs.push((term, read_as)),
+                (Operator::Float(FloatOperator::FromInteger, _), _) => {}
+                (Operator::Float(FloatOperator::ToInteger(..), _), _) => all.inputs.push((term, read_as)),
+                // It cuts a payload short.
+                (Operator::Float(FloatOperator::Resize(to), from), _) if to.width < from.width && term != result => {
+                    all.inputs.push((term, read_as))
+                }
+                (Operator::Float(_, format), operands) => {
+                    let may_be_nan = |operand: &&Term| terms.value(**operand).is_none_or(|bits| format.is_nan(bits));
+                    pending.extend(operands.iter().filter(may_be_nan).map(|&operand| (operand, Some(format))));
+                    all.operations.push(term);
+                }
+                (Operator::Xor, &[value, sign]) if terms.value(sign) == Some(sign_bit(node.width)) => {
+                    pending.push((value, read_as))
+                }
+                _ => all.inputs.push((term, read_as)),
+            }
+        }
+        all
+    }
 }

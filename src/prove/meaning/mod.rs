@@ -33,6 +33,12 @@ pub fn apply(terms: &Terms, objects: &Objects, operation: &Operation, operands: 
         Operation::Bitwise(bitwise, flags) => strict(integer::bitwise(terms, bitwise, flags, bits[0], bits[1])),
         Operation::ShiftLeft(flags) => strict(integer::shift_left(terms, flags, bits[0], bits[1])),
         Operation::ShiftRight(sign, flags) => strict(integer::shift_right(terms, sign, flags, bits[0], bits[1])),
+        Operation::Compare(comparison @ (Comparison::Equal | Comparison::Unequal), flags)
+            if flags.is_empty() && operands[0].is_pointer() && terms.value(bits[1]) == Some(0) =>
+        {
+            let is_null = objects.is_null_unless_poison(operands[0]);
+            strict((if comparison == Comparison::Equal { is_null } else { terms.not(is_null) }, FALSE))
+        }
         Operation::Compare(comparison, flags) => {
             if operands[0].is_pointer() {
                 objects.note_comparison(operands[0], operands[1]);

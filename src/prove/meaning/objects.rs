@@ -90,6 +90,8 @@ pub struct Objects<'t> {
     /// object with if both are in bounds.
     tested: RefCell<FxHashSet<Term>>,
     neighbours: RefCell<FxHashMap<Term, Vec<[Value; 2]>>>,
+    /// By address, where it is known not to be null.
+    not_null: RefCell<FxHashMap<Term, Term>>,
 }
 
 impl<'t> Objects<'t> {
@@ -100,7 +102,7 @@ impl<'t> Objects<'t> {
         null_is_valid: bool,
         images: Images<'t>,
     ) -> Self {
-        let (known, alignments, symbols, tested, neighbours) = Default::default();
+        let (known, alignments, symbols, tested, neighbours, not_null) = Default::default();
         Objects {
             terms,
             obligations,
@@ -112,6 +114,7 @@ impl<'t> Objects<'t> {
             symbols,
             tested,
             neighbours,
+            not_null,
         }
     }
 
@@ -141,6 +144,7 @@ impl<'t> Objects<'t> {
             terms.multiply(terms.unknown("place", provenance, &[], width), terms.constant(alignment.into(), width));
         if !self.null_is_valid {
             self.obligations.axiom(terms.not(terms.is_zero(address)));
+            self.not_null.borrow_mut().insert(address, TRUE);
         }
         Value { provenance, ..Value::defined(address) }
     }
@@ -349,6 +353,30 @@ impl<'t> Objects<'t> {
         let premise =
             terms.all([self.is_in_bounds(one), self.is_in_bounds(other), terms.not(terms.equal(one.bits, other.bits))]);
         self.obligations.axiom(terms.implies(premise, terms.not(terms.is_zero(address))));
+        self.not_null
+            .borrow_mut()
+            .entry(address)
+            .and_modify(|known| *known = terms.or(*known, premise))
+            .or_insert(premise);
+    }
+
+    /// Where a pointer is null, unless it is poison. That leaves out an address that is moved within its object, as
+    /// LLVM does when it threads a jump, so that the paths stay the same on both sides.
+    pub fn is_null_unless_poison(&self, pointer: Value) -> Term {
+        let (terms, is_null) = (self.terms, self.is_null(pointer));
+        let (alternatives, not_poison) = (terms.alternatives(pointer.bits), terms.not(terms.opened(pointer.poison)));
+        let is_ruled_out = |&address: &Term| {
+            let case = || terms.map_alternatives(pointer.bits, |each| terms.boolean(each == address));
+            self.not_null
+                .borrow()
+                .get(&address)
+                .is_some_and(|&known| terms.entails(terms.and(case(), not_poison), known))
+        };
+        let ruled_out: Vec<Term> = alternatives.into_iter().filter(is_ruled_out).collect();
+        if ruled_out.is_empty() {
+            return is_null;
+        }
+        terms.map_alternatives(pointer.bits, |each| if ruled_out.contains(&each) { FALSE } else { terms.is_zero(each) })
     }
 
     pub fn is_null(&self, pointer: Value) -> Term {

@@ -20,12 +20,22 @@ const FIRST_INSTANCES: u64 = 0x5555_5555_5555_5555;
 /// What the source has to do to keep up with the target.
 #[derive(Clone, Default, PartialEq)]
 pub struct Habits {
-    /// The arguments of which it takes second instances. `None` stands for all other origins.
-    pub doubled: FxHashSet<Option<usize>>,
+    /// The arguments of which it takes second instances, and for what. `None` stands for all other origins.
+    pub doubled: FxHashSet<(Option<usize>, Use)>,
     /// Whether it computes with the constant as the target does. Otherwise it picks what makes a phi go away.
     pub keeps_constant: bool,
     /// Whether memory at entry and the results of callees are origins too, as a new `noundef` needs.
     pub tracks_all: bool,
+    /// Whether nothing is known of what its freezes give, so that the target must keep each for all its uses. That
+    /// spares `tracks_all`, which a dropped `freeze` needs.
+    pub seals_freezes: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Use {
+    LookedAt,
+    /// As an arm of a `select` is. One of Booleans does not count, since that is often made an `and` or an `or`.
+    PassedOn,
 }
 
 #[derive(Clone, Copy)]
@@ -40,6 +50,8 @@ pub struct Undefs<'t> {
     pub habits: Habits,
     /// Those that this round shows to be needed.
     pub wanted: RefCell<Habits>,
+    /// The operands of the freezes that are sealed.
+    pub sealed: RefCell<FxHashSet<Value>>,
     origins: RefCell<Vec<Origin>>,
     numbers: RefCell<FxHashMap<Term, usize>>,
     /// By its unknown, each other instance: its origin, and what stands for that.
@@ -52,6 +64,7 @@ impl<'t> Undefs<'t> {
             terms,
             habits: habits.clone(),
             wanted: RefCell::new(habits.clone()),
+            sealed: RefCell::default(),
             origins: RefCell::default(),
             numbers: RefCell::default(),
             instances: RefCell::default(),
@@ -145,15 +158,15 @@ impl<'t> Undefs<'t> {
     }
 
     /// An operand whose instances have nothing to do with those in `others`.
-    pub fn apart_from(&self, value: Value, others: u64, is_target: bool) -> Value {
+    pub fn apart_from(&self, value: Value, others: u64, purpose: Use, is_target: bool) -> Value {
         let mut shared = value.origins & others;
         if shared == 0 {
             return value;
         }
         for (bits, origin) in self.origins_in(shared) {
             if is_target {
-                self.wanted.borrow_mut().doubled.insert(origin.argument);
-            } else if !self.habits.doubled.contains(&origin.argument) {
+                self.wanted.borrow_mut().doubled.insert((origin.argument, purpose));
+            } else if !self.habits.doubled.contains(&(origin.argument, purpose)) {
                 shared &= !bits;
             }
         }
@@ -171,10 +184,10 @@ impl<'t> Undefs<'t> {
         all.filter(|(bits, _)| set & bits != 0).collect()
     }
 
-    /// A value with other instances of some origins, which a time and a number name. `None` if there are too many.
+    /// A value with other instances of some origins, which a time and a number name. `None` if they are second instances already.
     pub fn instance(&self, value: Value, origins: u64, time: Time, number: u32) -> Option<Value> {
         let terms = self.terms;
-        if self.origins.borrow().len() > MOST_ORIGINS || origins & FIRST_INSTANCES != origins {
+        if origins & FIRST_INSTANCES != origins {
             return None;
         }
         let other = |Origin { bits, is_undef, .. }| {
@@ -196,7 +209,7 @@ impl<'t> Undefs<'t> {
     /// A value of the source's, with the instances that one of the target's has frozen. `None` if it has none.
     pub fn as_frozen_in(&self, source: Value, target: Value) -> Option<Value> {
         let (terms, instances) = (self.terms, self.instances.borrow());
-        if source.origins == 0 || instances.is_empty() || self.origins.borrow().len() > MOST_ORIGINS {
+        if source.origins == 0 || instances.is_empty() {
             return None;
         }
         let origins: FxHashSet<Term> =

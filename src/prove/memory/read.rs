@@ -9,24 +9,52 @@ use crate::prove::terms::{FALSE, Sign, TRUE, Term};
 impl Memories<'_> {
     /// The scalar at a location. The load must not be undefined.
     ///
-    /// A load from one of two addresses is one of two loads, as it is once GVN has moved it into the predecessors.
+    /// A load after two paths have met, or from one of two addresses, is one of two loads, as it is once GVN has moved
+    /// it into the predecessors.
     pub fn read(&self, memory: Memory, location: &Location, ty: ScalarType) -> Value {
         const MOST_CHOICES: u32 = 3;
         self.read_by_cases(memory, location, ty, MOST_CHOICES)
     }
 
     fn read_by_cases(&self, memory: Memory, location: &Location, ty: ScalarType, choices_left: u32) -> Value {
+        self.remembered(memory, location, ty, || {
+            let is_constant =
+                self.objects.all(location.provenance, |object| object.kind == Kind::Global { is_constant: true });
+            let last = if is_constant {
+                self.make(History::Start(SHARED))
+            } else {
+                self.last_to_touch(memory, Some(&[location.footprint()]))
+            };
+            if last != memory {
+                return self.read_by_cases(last, location, ty, choices_left);
+            }
+            match self.in_two_cases(memory, location, ty, choices_left) {
+                Some(value) => value,
+                None if is_constant => {
+                    let unknown = self.unknown(memory, location, ty, FALSE);
+                    let object = self.objects.get(location.provenance);
+                    object.and_then(|object| self.constant(&object, location, ty, unknown)).unwrap_or(unknown)
+                }
+                None => self.look_at(memory, location, ty, choices_left),
+            }
+        })
+    }
+
+    /// `None` unless the address is a choice, and it is left to that what the last step did there.
+    fn in_two_cases(&self, memory: Memory, location: &Location, ty: ScalarType, choices_left: u32) -> Option<Value> {
         let terms = self.terms;
-        let Some(condition) = terms
+        let condition = terms
             .first_choice(location.address)
-            .filter(|_| choices_left > 0 && !terms.has_folded_summand(location.address))
-        else {
-            return self.remembered(memory, location, ty, || self.look_back(memory, location, ty));
-        };
+            .filter(|_| choices_left > 0 && !terms.has_folded_summand(location.address))?;
+        match &*self.history(memory) {
+            History::Choose(..) => return None,
+            History::Write(_, write) if location.distance_to(terms, &write.to).is_some() => return None,
+            _ => {}
+        }
         let [then, otherwise] = [condition, terms.not(condition)].map(|case| {
             self.read_by_cases(memory, &location.in_case(terms, case), ty, choices_left - 1).on_path(terms, case)
         });
-        Value::choose(terms, condition, then, otherwise)
+        Some(Value::choose(terms, condition, then, otherwise))
     }
 
     fn remembered(
@@ -45,24 +73,8 @@ impl Memories<'_> {
         value
     }
 
-    fn look_back(&self, memory: Memory, location: &Location, ty: ScalarType) -> Value {
-        let objects = self.objects;
-        if objects.all(location.provenance, |object| object.kind == Kind::Global { is_constant: true }) {
-            let unknown = self.unknown(self.make(History::Start(SHARED)), location, ty, FALSE);
-            return objects
-                .get(location.provenance)
-                .and_then(|object| self.constant(&object, location, ty, unknown))
-                .unwrap_or(unknown);
-        }
-        let last = self.last_to_touch(memory, Some(&[location.footprint()]));
-        if last != memory {
-            return self.remembered(last, location, ty, || self.look_at(last, location, ty));
-        }
-        self.look_at(memory, location, ty)
-    }
-
     /// What is there just after a step that may touch it.
-    fn look_at(&self, memory: Memory, location: &Location, ty: ScalarType) -> Value {
+    fn look_at(&self, memory: Memory, location: &Location, ty: ScalarType, choices_left: u32) -> Value {
         let (terms, objects) = (self.terms, self.objects);
         let may_be_undef = |before: Memory, writes_undef: bool| {
             let had_undef = || self.with_node(before, |node| node.has_undef) || self.may_start_undef(before, location);
@@ -72,8 +84,8 @@ impl Memories<'_> {
         match &*self.history(memory) {
             &History::Choose(condition, then, otherwise) => {
                 let cases = [(condition, then), (terms.not(condition), otherwise)];
-                let [then, otherwise] =
-                    cases.map(|(case, memory)| self.read_by_cases(memory, &location.in_case(terms, case), ty, 0));
+                let [then, otherwise] = cases
+                    .map(|(case, memory)| self.read_by_cases(memory, &location.in_case(terms, case), ty, choices_left));
                 Value::choose(terms, condition, then, otherwise)
             }
             History::Write(before, write) => self

@@ -13,9 +13,12 @@ use crate::prove::terms::smt::{Script, Theory};
 const UNITS_A_QUESTION: u64 = 2_000_000;
 /// One that would only be a help gets this part of them.
 const QUICK_SHARE: u64 = 8;
+/// So does a longer one than this, which is hardly ever settled by more work, and would leave none for the next tactic.
+const MOST_BYTES_OF_A_HARD_QUESTION: u64 = 32_000;
 /// What all questions together may take. One that gets the proof further counts for this part of its work.
 const BUDGET: u64 = 3_000_000;
 const SHARE_OF_PROGRESS: u64 = 8;
+/// What is added to the budget for each instruction that unrolling or vectorizing has made.
 const UNITS_AN_INSTRUCTION: u64 = 40_000;
 /// What the solver does not count: starting on a question, and reading it.
 const UNITS_TO_START: u64 = 4_000;
@@ -63,12 +66,10 @@ impl<'s> Consultation<'s> {
     }
 
     pub(super) fn ask(&self, script: Script, manner: Manner, depth: Depth) -> Answer {
-        let limit = UNITS_A_QUESTION * self.effort
-            / if depth == Depth::Full && manner != Manner::Quick || script.theory == Theory::Floats {
-                1
-            } else {
-                QUICK_SHARE
-            };
+        let is_hard = (depth == Depth::Full && manner != Manner::Quick) || script.theory == Theory::Floats;
+        let is_promising =
+            script.text.len() as u64 <= MOST_BYTES_OF_A_HARD_QUESTION * self.effort || script.theory == Theory::Floats;
+        let limit = UNITS_A_QUESTION * self.effort / if is_hard && is_promising { 1 } else { QUICK_SHARE };
         let limit = limit.min(self.budget.get());
         let known = self.answers.borrow().get(&script.text).copied();
         if let Some((answer, _)) =

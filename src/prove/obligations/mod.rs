@@ -69,6 +69,7 @@ pub struct Obligations<'t> {
     failed: RefCell<FxHashMap<(Term, Term), Depth>>,
     /// The last thing that could not be ruled out at full depth.
     doubt: Cell<Option<(Attempt, Term)>>,
+    has_another_round: Cell<bool>,
 }
 
 impl<'t> Obligations<'t> {
@@ -81,7 +82,13 @@ impl<'t> Obligations<'t> {
             unknowns: RefCell::default(),
             failed: RefCell::default(),
             doubt: Cell::new(None),
+            has_another_round: Cell::new(false),
         }
+    }
+
+    /// Notes that a failure will only lead to another round, so that a hard question is not worth its while.
+    pub fn expect_another_round(&self) {
+        self.has_another_round.set(true);
     }
 
     /// Notes that a condition holds in a case.
@@ -181,6 +188,7 @@ impl<'t> Obligations<'t> {
         rules_out(&subjects, NEAR)
             || (open.iter().any(is_about_bounds) && rules_out(&open, NEAR_WITH_BOUNDS))
             || (attempt.depth == Depth::Full
+                && !self.has_another_round.get()
                 && (rules_out(&subjects, FAR) || (has_floats() && rules_out(&subjects, NEAR_WITH_FLOATS))))
     }
 

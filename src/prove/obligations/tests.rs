@@ -26,7 +26,7 @@ fn clauses_see_into_what_is_folded() {
             terms.any((0..3).map(literal))
         };
         let mut condition = |clauses: usize| terms.all((0..clauses).map(&mut clause));
-        let choice = (0..9).fold(number, |rest, at| terms.choose(condition(4), terms.constant(at, BITS), rest));
+        let choice = (1..10).fold(number, |rest, at| terms.choose(condition(4), terms.add_constant(number, at), rest));
         has_folded |= terms.is_folded(choice);
         let is_below = |term, bound| terms.less(Sign::Unsigned, term, terms.constant(bound, BITS));
         let known = [is_below(choice, 2), terms.or(is_below(number, 1), condition(6)), condition(3)];

@@ -8,7 +8,7 @@ use super::callees::remaining_parameters;
 use super::uses::Site;
 use super::{Context, Preparation};
 use crate::pair::{Pair, Side};
-use crate::prove::code::{Code, ENTRY, Emitter, Exit, Operand, Parameter, Promises};
+use crate::prove::code::{Code, ENTRY, Emitter, Exit, Limit, Operand, Parameter, Promises, SymbolKind};
 use crate::prove::failure::{Outcome, Problem};
 use crate::prove::reshape;
 
@@ -67,8 +67,8 @@ impl Preparation<'_, '_> {
 /// The constants that all calls pass for a parameter.
 fn common_argument(sites: &[Site], index: usize) -> Option<&[Operand]> {
     let is_plain = |site: &Site| {
-        site.call.claimed.parameters[index].limits.is_empty()
-            || matches!(site.call.arguments[index].lanes[..], [Operand::Symbol(_)])
+        let is_never_null = matches!(&site.call.arguments[index].lanes[..], [Operand::Symbol(symbol)] if symbol.kind != SymbolKind::Unknown);
+        site.call.claimed.parameters[index].limits.iter().all(|limit| *limit == Limit::NonNull && is_never_null)
     };
     let first = &sites.first()?.call.arguments[index].lanes;
     let is_constant = first.iter().all(|lane| matches!(lane, Operand::Constant(..) | Operand::Symbol(_)));

@@ -68,7 +68,9 @@ impl Program<'_> {
         let is_borne_out = |word: &str| match word {
             "local_unnamed_addr" => uses.hides_address,
             "unnamed_addr" => uses.hides_address && symbols.right.is_internal,
-            "constant" | "global" => uses.is_only_read && symbols.right.is_internal && symbols.right.is_exact,
+            "constant" | "global" => {
+                uses.is_only_read && symbols.right.is_internal && symbols.right.is_exact && !symbols.right.has_section
+            }
             _ => false,
         };
         let rest = |side: Side| self.units[side].variable_without(variables[side], is_borne_out);

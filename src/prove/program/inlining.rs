@@ -73,8 +73,7 @@ impl Preparation<'_, '_> {
     pub(super) fn inline(&self, codes: &mut Pair<Code>, inherited: Promises) {
         let most_instructions = 4 * (codes.left.size() + codes.right.size()) + 4000;
         let personalities = Pair::from_fn(|side| self.program.units[side].personality(self.functions[side]));
-        let (personality, progresses) =
-            (personalities.left.or(personalities.right), codes.left.attributes.all_promises() & Promises::MUSTPROGRESS);
+        let personality = personalities.left.or(personalities.right);
         for _ in (0..MOST_LEVELS).take_while(|_| self.reach.inlining != Inlining::None) {
             let (chosen, mut has_inlined) = (self.choose(codes.as_ref()), false);
             for side in Side::BOTH {
@@ -85,11 +84,8 @@ impl Preparation<'_, '_> {
                     let Some(call) = code.blocks[site.block].instructions[site.index].call() else { continue };
                     let inherited = if call.way_out.is_some() { inherited - Promises::NOUNWIND } else { inherited };
                     let Some(body) = self.body_for(call, code, personality.as_deref(), inherited) else { continue };
-                    let loses_nothing = || {
-                        side == Side::Left
-                            || self.standard != Standard::Refines
-                            || self.keeps_promises(call, &body, progresses)
-                    };
+                    let loses_nothing =
+                        || side == Side::Left || self.standard != Standard::Refines || self.keeps_promises(call, &body);
                     if body.size() <= room && loses_nothing() {
                         room -= body.size();
                         has_inlined |= reshape::inline(code, site.block, site.index, body).is_some();
@@ -175,13 +171,14 @@ impl Preparation<'_, '_> {
     }
 
     /// Whether the target gains no defined behaviour by losing the promises of a call and its callee.
-    fn keeps_promises(&self, call: &Call, body: &Code, known: Promises) -> bool {
+    fn keeps_promises(&self, call: &Call, body: &Code) -> bool {
         let mut simple = body.clone();
         reshape::tidy(&mut simple);
         reshape::promote_slots(&mut simple);
         reshape::drop_harmless_tails(&mut simple);
         let (mut shown, pointers) = (promises::infer(&simple), Pointers::new(&simple));
-        shown.promises = (shown.promises - Promises::NORETURN) | known;
+        // Its loops keep its `mustprogress`, since they have no place to spin.
+        shown.promises = (shown.promises - Promises::NORETURN) | (body.attributes.promises & Promises::MUSTPROGRESS);
         shown.promises.set(Promises::NORECURSE, self.program.cannot_recurse(&simple));
         for (index, parameter) in shown.parameters.iter_mut().enumerate() {
             parameter.promises -= Promises::RETURNED;

@@ -188,6 +188,7 @@ impl Preparation<'_, '_> {
             self.annotate(code, inherited)?;
         }
         self.inline(&mut codes, inherited);
+        // Before library calls are respelled, which a `tail` would forbid, and again once slots are promoted.
         reshape::drop_harmless_tails(&mut codes.right);
         let surplus = surplus(codes.as_ref().map(|code| code.calls().filter_map(|call| Some(call.symbol()?.class))));
         self.simplify(&mut codes.left, false, |callee| surplus[&callee.class] > 0)?;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use crate::prove::code::{Action, Call, Code, Operand, Operation, Symbol, Variable};
+use crate::prove::code::{Action, Call, Code, Operand, Operation, Promises, Symbol, Variable};
 use crate::prove::lower::Unit;
 
 #[derive(Default)]
@@ -44,7 +44,7 @@ impl Uses {
     /// Fails if the address gets out. `mentions` is how often the function's text names the symbol.
     fn add(&mut self, code: &Code, symbol: &Symbol, mentions: usize) -> bool {
         let is_symbol = |operand: &Operand| matches!(operand, Operand::Symbol(its) if its.item == symbol.item);
-        let derived = derived_from(code, is_symbol);
+        let derived = derived_variables(code, is_symbol);
         let is_derived = |operand: &Operand| {
             is_symbol(operand) || operand.variable().is_some_and(|variable| derived.contains(&variable))
         };
@@ -54,8 +54,8 @@ impl Uses {
             match action {
                 _ if open == 0 => continue,
                 Action::Call(call) if call.symbol().is_some_and(|callee| callee.item == symbol.item) => {
-                    let uses_result = call.claimed.result.is_noundef
-                        || !call.claimed.result.dereferenceable.is_empty()
+                    let uses_result = call.claimed.result.demands_noundef()
+                        || call.claimed.parameters.iter().any(|each| each.promises.contains(Promises::RETURNED))
                         || call.results.iter().any(|result| used.contains(result));
                     self.calls.iter_mut().for_each(|calls| {
                         calls.push(Site { caller: code.symbol.clone(), call: (**call).clone(), uses_result })
@@ -83,7 +83,7 @@ impl Uses {
 }
 
 /// The variables that may hold a pointer which is derived from some.
-fn derived_from(code: &Code, is_root: impl Fn(&Operand) -> bool) -> FxHashSet<Variable> {
+fn derived_variables(code: &Code, is_root: impl Fn(&Operand) -> bool) -> FxHashSet<Variable> {
     let mut derived = FxHashSet::default();
     loop {
         let count = derived.len();
@@ -132,7 +132,10 @@ pub fn dead_parameters(code: &Code) -> Vec<bool> {
         let is_of_header = |each: &&crate::prove::code::Instruction| {
             each.place.instruction.is_none() && each.action.results().iter().all(|result| copies.contains(result))
         };
-        code.attributes.parameters[index].by_value.is_none()
+        let parameter = &code.attributes.parameters[index];
+        parameter.by_value.is_none()
+            && !parameter.promises.contains(Promises::WRITABLE)
+            && parameter.initializes.is_empty()
             && code.instructions().filter(|each| !is_of_header(each)).all(|each| is_idle(&each.action))
             && !code.blocks.iter().flat_map(|block| block.exit.operands()).any(|operand| is_copy(&copies, operand))
     };

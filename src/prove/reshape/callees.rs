@@ -44,19 +44,21 @@ pub fn annotate(
             described.believed = described.believed.filter(|_| described.own.is_some());
             learn(&mut call, &described, inherited);
             constrain_arguments(&mut emit, &mut call, &described);
-            let (results, claimed, has_ways_out) = (call.results.clone(), call.claimed.clone(), call.way_out.is_some());
+            let believed = described.believed.as_ref().map(|believed| &believed.result);
+            let attributes = demands([Some(&call.claimed.result), believed], &described);
+            let results = call.results.clone();
+            if !attributes.is_empty() {
+                call.results.iter_mut().for_each(|result| *result = emit.variables.push(emit.variables[*result]));
+            }
+            let (given, has_ways_out) = (call.results.clone(), call.way_out.is_some());
             emit.push(Action::Call(call));
 
             let mut after = Vec::new();
             let mut emit = Emitter { instructions: &mut after, ..emit };
             let constants = described.result.iter().flatten().filter(|_| described.own.is_some());
-            results.iter().zip(constants).for_each(|(&result, constant)| emit.copy(result, constant.clone()));
-            let attributes = demands(
-                [Some(&claimed.result), described.believed.as_ref().map(|believed| &believed.result)],
-                &described,
-            );
-            for result in results.into_iter().filter(|_| attributes.iter().any(Parameter::is_constrained)) {
-                let value = emit.constrain(Operand::Variable(result), &attributes.iter().collect::<Vec<_>>());
+            given.iter().zip(constants).for_each(|(&result, constant)| emit.copy(result, constant.clone()));
+            for (result, given) in results.into_iter().zip(given).filter(|_| !attributes.is_empty()) {
+                let value = emit.constrain(Operand::Variable(given), &attributes.iter().collect::<Vec<_>>());
                 emit.copy(result, value);
             }
             match &block.exit {
@@ -115,6 +117,9 @@ fn constrain_arguments(emit: &mut Emitter, call: &mut Call, described: &Describe
     for (index, argument) in call.arguments.iter_mut().enumerate() {
         let own = described.own.as_ref().and_then(|own| own.parameters.get(index));
         let attributes = demands([call.claimed.parameters.get(index), own], described);
+        if let Some(known) = Arc::make_mut(&mut call.known).parameters.get_mut(index) {
+            known.is_noundef = attributes.iter().any(Parameter::demands_noundef);
+        }
         for lane in &mut argument.lanes {
             *lane = emit.constrain(lane.clone(), &attributes.iter().collect::<Vec<_>>());
         }

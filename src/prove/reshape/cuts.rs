@@ -24,9 +24,7 @@ pub fn cut_at(code: &mut Code, graph: &Graph, cycle: LoopId, cut: BlockId) {
         code.blocks[outside].exit.redirect(|next| if next == own.header { copies[&next] } else { next });
     }
     if cut != own.header {
-        let must_progress = own.latches.iter().all(|&latch| code.blocks[latch].must_progress);
-        let latch =
-            code.blocks.push(Block { must_progress, ..Block::new(Exit::Jump(cut), code.blocks[own.latches[0]].place) });
+        let latch = code.blocks.push(Block::new(Exit::Jump(cut), code.blocks[own.latches[0]].place));
         before
             .iter()
             .for_each(|&block| code.blocks[block].exit.redirect(|next| if next == cut { latch } else { next }));
@@ -54,7 +52,6 @@ pub fn cut_after_merged_loads(code: &mut Code) -> bool {
         let after = Block {
             instructions: block.instructions.split_off(index + 1),
             exit: std::mem::replace(&mut block.exit, Exit::Jump(rest)),
-            must_progress: std::mem::take(&mut block.must_progress),
             place: block.place,
         };
         code.blocks.push(after);

@@ -36,7 +36,7 @@ pub fn inline(code: &mut Code, at: BlockId, index: usize, mut callee: Code) -> O
     add_scopes(&mut callee);
     copy_arguments_by_value(&mut callee);
     mark_lifetimes(&mut callee);
-    let (parameters, entry) = (callee.parameters.clone(), code.blocks.next_idx());
+    let (parameters, entry, first_slot) = (callee.parameters.clone(), code.blocks.next_idx(), code.slots.len());
     let first_variable = adopt(code, callee);
 
     let passed = parameters.iter().flatten().zip(call.arguments.iter().flat_map(|argument| &argument.lanes));
@@ -55,10 +55,13 @@ pub fn inline(code: &mut Code, at: BlockId, index: usize, mut callee: Code) -> O
             block.instructions.extend(
                 call.results.iter().zip(lanes).map(|(&result, lane)| Instruction::copy(result, lane.clone(), place)),
             );
-            (block.exit, block.must_progress) = (Exit::Jump(returned), false);
+            block.exit = Exit::Jump(returned);
         }
     }
-    unwound.inspect(|pad| pad.catch_all_in(code, entry));
+    if let Some(pad) = unwound {
+        let last = code.blocks.len();
+        pad.after_the_end_of(code, first_slot).catch_all_in(code, entry.index()..last);
+    }
     Some(())
 }
 
@@ -67,8 +70,7 @@ fn split(code: &mut Code, at: BlockId, index: usize) -> BlockId {
     let (next, block) = (code.blocks.next_idx(), &mut code.blocks[at]);
     let (instructions, exit) =
         (block.instructions.split_off(index), std::mem::replace(&mut block.exit, Exit::Jump(next)));
-    let rest =
-        Block { instructions, exit, place: block.place, must_progress: std::mem::take(&mut block.must_progress) };
+    let rest = Block { instructions, exit, place: block.place };
     code.blocks.push(rest)
 }
 
@@ -102,9 +104,17 @@ fn adopt(code: &mut Code, mut callee: Code) -> usize {
     variables
 }
 
-/// What the call promises holds of the calls that it makes.
+/// What the call promises, and which library functions the callee forgoes, holds of the calls that it makes.
 fn inherit(callee: &mut Code, outer: &Call) {
+    if outer.known.promises.contains(Promises::WILLRETURN) {
+        callee
+            .blocks
+            .iter_mut()
+            .for_each(|block| block.instructions.retain(|each| !matches!(each.action, Action::MaySpin)));
+    }
     let pointers = Pointers::new(callee);
+    let forgone: Vec<String> =
+        callee.attributes.fixed.iter().filter(|each| each.starts_with("\"no-builtin")).cloned().collect();
     for instruction in callee.instructions_mut() {
         // A `tail` call may reach the stack of its caller's caller, which is now its caller's.
         instruction.action.parts_mut().2.into_iter().for_each(|claims| claims.is_tail &= outer.claims.is_tail);
@@ -116,6 +126,7 @@ fn inherit(callee: &mut Code, outer: &Call) {
         inherited.set(Promises::NOUNWIND, call.way_out.is_none());
         let known = Arc::make_mut(&mut call.known);
         known.promises |= outer.known.promises & inherited;
+        known.fixed.extend(forgone.iter().cloned());
         for (argument, parameter) in call.arguments.iter().zip(&mut known.parameters) {
             if let [lane] = &argument.lanes[..]
                 && let [Root::Parameter(index)] = pointers.roots(lane)[..]
@@ -202,12 +213,8 @@ fn copy_arguments_by_value(callee: &mut Code) {
 
 /// A callee's slots live only as long as the call.
 fn mark_lifetimes(callee: &mut Code) {
-    let starts = |slot| {
-        callee
-            .instructions()
-            .any(|each| matches!(each.action, Action::Lifetime { slot: its, starts: true } if its == slot))
-    };
-    let unmarked: Vec<_> = callee.slots.indices().filter(|&slot| !starts(slot)).collect();
+    let started = callee.started_slots();
+    let unmarked: Vec<_> = callee.slots.indices().filter(|slot| !started.contains(slot)).collect();
     let mark = |starts, place: Place| move |slot| Instruction { action: Action::Lifetime { slot, starts }, place };
     let place = callee.header_place();
     callee.blocks[ENTRY].instructions.splice(0..0, unmarked.into_iter().map(mark(true, place)));
@@ -249,10 +256,21 @@ impl Pad {
         None
     }
 
-    /// Leads here all that the blocks from one on would let unwind.
-    fn catch_all_in(&self, code: &mut Code, first: BlockId) {
+    /// Unwinding ends the lifetimes of the slots from one on.
+    fn after_the_end_of(mut self, code: &mut Code, first_slot: usize) -> Pad {
+        let place = self.way.place;
+        let end = |slot| Instruction { action: Action::Lifetime { slot, starts: false }, place };
+        let ends: Vec<Instruction> = code.slots.indices().skip(first_slot).map(end).collect();
+        self.index += ends.len();
+        self.way.instructions.splice(0..0, ends.clone());
+        self.start = code.blocks.push(Block { instructions: ends, exit: Exit::Jump(self.start), place });
+        self
+    }
+
+    /// Leads here all that some blocks would let unwind.
+    fn catch_all_in(&self, code: &mut Code, blocks: std::ops::Range<usize>) {
         let Some(outer) = self.way.instructions[self.index].call() else { return };
-        let mut pending: Vec<BlockId> = (first.index()..code.blocks.len()).map(BlockId::new).collect();
+        let mut pending: Vec<BlockId> = blocks.map(BlockId::new).collect();
         while let Some(id) = pending.pop() {
             for index in 0..code.blocks[id].instructions.len() {
                 let Instruction { action: Action::Call(call), place } = &mut code.blocks[id].instructions[index] else {
@@ -262,8 +280,9 @@ impl Pad {
                     (Callee::LandingPad { is_cleanup }, Callee::LandingPad { is_cleanup: is_outer_cleanup }) => {
                         *is_cleanup |= is_outer_cleanup;
                         call.arguments.extend(outer.arguments.iter().cloned());
-                        let parameters = vec![Parameter::default(); call.arguments.len()];
-                        Arc::make_mut(&mut call.known).parameters = parameters;
+                        let known = Arc::make_mut(&mut call.known);
+                        known.parameters = vec![Parameter::default(); call.arguments.len()];
+                        known.promises |= outer.known.promises & Promises::NOUNWIND;
                     }
                     (Callee::Resume, _) => {
                         let lanes = call.arguments.iter().flat_map(|Argument { lanes, .. }| lanes);

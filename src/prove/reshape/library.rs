@@ -9,7 +9,7 @@ use crate::prove::code::{
     Access, Action, Argument, Attributes, Call, Callee, Captures, Claims, Code, Comparison, Emitter, Flags,
     FloatOperation, Intrinsic, Limit, Operand, Operation, Parameter, Promises, ScalarType, Symbol, Variable,
 };
-use crate::prove::terms::{Arithmetic, FloatOperator, Format, Rounding, Sign};
+use crate::prove::terms::{Arithmetic, FloatOperator, Format, Rounding, Sign, sign_bit};
 use crate::syntax::MemoryEffects;
 
 /// The text of a constant, up to its terminator or for so many bytes.
@@ -198,7 +198,7 @@ impl Respelling<'_, '_> {
                 && count.and_then(|count| self.number(count)) > Some(0);
             let size = match (letter, count) {
                 ('m', Some(count)) if self.number(count) > Some(0) => self.argument(count),
-                _ if letter == 's' || is_read => self.size(1),
+                _ if letter == 's' || letter == 'o' || is_read => self.size(1),
                 _ => continue,
             };
             let pointer = self.argument(index);
@@ -215,9 +215,7 @@ impl Respelling<'_, '_> {
         let operation = match self.name.strip_suffix('f').unwrap_or(self.name) {
             "strlen" => return Some(self.size(self.text(0, None)?.len())),
             "ffs" | "ffsl" | "ffsll" => return Some(self.first_set_bit(&arguments[0])),
-            "abs" | "labs" => {
-                return Some(self.emit.apply(Operation::Intrinsic(Intrinsic::Absolute(true)), &arguments));
-            }
+            "abs" | "labs" => return Some(self.absolute(&arguments[0])),
             "memcmp" | "bcmp" | "strncmp" if self.number(2) == Some(0) => return Some(Operand::Constant(ty?, 0)),
             "fwrite" if self.number(1) == Some(0) || self.number(2) == Some(0) => {
                 return Some(Operand::Constant(ty?, 0));
@@ -238,6 +236,15 @@ impl Respelling<'_, '_> {
         let width = ty.filter(|_| self.call.flags.is_empty() && !self.call.known.has("strictfp"))?.width();
         let format = Format { width, fraction_bits: if width == 32 { 23 } else { 52 } };
         Some(self.emit.apply(Operation::Float(operation, format, Flags::empty()), &arguments))
+    }
+
+    /// That of the least integer is undefined in C, and not only poison.
+    fn absolute(&mut self, value: &Operand) -> Operand {
+        let width = self.emit.type_of(value).width();
+        let operands = [value.clone(), Operand::number(sign_bit(width), width)];
+        let fits = self.emit.test(Operation::Compare(Comparison::Unequal, Flags::empty()), &operands);
+        self.emit.apply(Operation::Assume, &[fits]);
+        self.emit.apply(Operation::Intrinsic(Intrinsic::Absolute(true)), &operands[..1])
     }
 
     fn first_set_bit(&mut self, value: &Operand) -> Operand {
@@ -375,7 +382,9 @@ impl Respelling<'_, '_> {
 
     /// What the call promised of its arguments was true of any such function, and is not kept.
     fn respell(&mut self, key: String, arguments: Vec<Operand>) {
+        let is_noundef = self.call.known.parameters.iter().all(Parameter::demands_noundef);
         let parameter = |lane: &Operand| Parameter {
+            is_noundef,
             ty: if self.emit.type_of(lane).is_pointer() { "ptr" } else { "int" }.to_owned(),
             ..Parameter::default()
         };
@@ -386,27 +395,4 @@ impl Respelling<'_, '_> {
         Arc::make_mut(&mut call.known).parameters.clone_from(&parameters);
         Arc::make_mut(&mut call.claimed).parameters = parameters;
     }
-}
-
-/// Makes the choice that `llvm.fmuladd` leaves open. Only the source may.
-pub fn unfuse(code: &mut Code, is_fused: bool) {
-    code.rewrite(|emit, action| {
-        let Action::Compute {
-            result,
-            operation: Operation::Float(FloatOperation::MultiplyAdd, format, flags),
-            operands,
-        } = &action
-        else {
-            return Some(action);
-        };
-        let float = |operator| Operation::Float(FloatOperation::Arithmetic(operator), *format, *flags);
-        let value = if is_fused {
-            emit.apply(float(FloatOperator::FusedMultiplyAdd), operands)
-        } else {
-            let product = emit.apply(float(FloatOperator::Multiply), &operands[..2]);
-            emit.apply(float(FloatOperator::Add), &[product, operands[2].clone()])
-        };
-        emit.copy(*result, value);
-        None
-    });
 }

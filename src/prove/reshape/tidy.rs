@@ -32,11 +32,10 @@ fn merge_blocks(code: &mut Code) {
             && graph.predecessors[next].len() == 1
             && next != id
         {
-            let Block { instructions, exit, place, must_progress } =
-                std::mem::replace(&mut code.blocks[next], empty.clone());
+            let Block { instructions, exit, place } = std::mem::replace(&mut code.blocks[next], empty.clone());
             let block = &mut code.blocks[id];
             block.instructions.extend(instructions);
-            (block.exit, block.place, block.must_progress) = (exit, place, must_progress);
+            (block.exit, block.place) = (exit, place);
         }
     }
 }

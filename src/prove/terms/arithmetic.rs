@@ -219,7 +219,12 @@ impl Terms {
     }
 
     pub fn bit_or(&self, one: Term, other: Term) -> Term {
-        if self.width(one) == 1 { self.or(one, other) } else { self.bitwise(Operator::Or, one, other) }
+        let fits_below = |low: Term, high: Term| self.possible_bits(low).checked_shr(self.low_zeros(high)) == Some(0);
+        match self.width(one) {
+            1 => self.or(one, other),
+            _ if fits_below(one, other) || fits_below(other, one) => self.add(one, other),
+            _ => self.bitwise(Operator::Or, one, other),
+        }
     }
 
     pub fn xor(&self, one: Term, other: Term) -> Term {

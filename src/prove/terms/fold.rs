@@ -20,6 +20,12 @@ impl Terms {
         self.apply(Operator::Folded, 1, &[condition])
     }
 
+    /// A condition as it was before it was [`Terms::folded`].
+    pub fn opened(&self, condition: Term) -> Term {
+        let whole = self.operands(condition, Operator::Decide).filter(|parts: &[Term; 3]| parts[1..] == [TRUE, FALSE]);
+        whole.and_then(|[atom, ..]| self.operands(atom, Operator::Folded)).map_or(condition, |[inner]| inner)
+    }
+
     /// Whether a term is a folded condition or a large choice.
     pub fn is_folded(&self, term: Term) -> bool {
         match self.operator(term) {
@@ -56,6 +62,12 @@ impl Terms {
         // One that stays folded is a single subject.
         let part = |term| Some(self.weight(term)).filter(|&weight| weight <= MOST_NODES).unwrap_or(1);
         match (node.operator, &node.operands[..]) {
+            // Jumps are threaded over these, so a comparison should see into them.
+            (Operator::Choose, &[condition, then, otherwise])
+                if self.value(then).or(self.value(otherwise)).is_some() =>
+            {
+                1 + self.nodes_in(condition).max(part(then) + part(otherwise))
+            }
             (Operator::Choose, &[condition, then, otherwise]) => {
                 self.nodes_in(condition) + part(then) + part(otherwise)
             }

@@ -73,7 +73,7 @@ impl Terms {
         let (mut joined, mut first) = (self.constant(0, width), 0);
         for &part in parts {
             let placed = self.shift_left(self.extend(Sign::Unsigned, part, width), self.constant(first, width));
-            joined = self.bit_or(joined, placed);
+            joined = if width == 1 { placed } else { self.bitwise(Operator::Or, joined, placed) };
             first += u128::from(self.width(part));
         }
         joined
