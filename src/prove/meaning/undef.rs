@@ -15,6 +15,8 @@ use crate::prove::terms::{FALSE, Operator, TRUE, Term, Terms, Time};
 
 /// Each origin has two bits in [`Value::origins`]. Beyond this many they share bits, and seem to meet where they do not.
 const MOST_ORIGINS: usize = 32;
+/// A value of more terms is not built again for another instance.
+const MOST_PARTS: usize = 300;
 const FIRST_INSTANCES: u64 = 0x5555_5555_5555_5555;
 
 /// What the source has to do to keep up with the target.
@@ -184,10 +186,11 @@ impl<'t> Undefs<'t> {
         all.filter(|(bits, _)| set & bits != 0).collect()
     }
 
-    /// A value with other instances of some origins, which a time and a number name. `None` if they are second instances already.
+    /// A value with other instances of some origins, which a time and a number name. `None` if they are second instances already, or it is too large.
     pub fn instance(&self, value: Value, origins: u64, time: Time, number: u32) -> Option<Value> {
         let terms = self.terms;
-        if origins & FIRST_INSTANCES != origins {
+        let is_large = || terms.parts(&[value.bits, value.poison, value.provenance], |_| true).len() > MOST_PARTS;
+        if origins & FIRST_INSTANCES != origins || is_large() {
             return None;
         }
         let other = |Origin { bits, is_undef, .. }| {
