@@ -29,7 +29,7 @@ const STEPS_AN_INSTRUCTION: u64 = 1_500;
 /// A step takes memory too, so the largest functions get no more than this.
 const MOST_STEPS_A_ROUND: u64 = 5_000_000;
 /// All rounds together may take as many steps as so many.
-const FULL_ROUNDS: u64 = 3;
+const FULL_ROUNDS: u64 = 2;
 /// Looking for the short loops of one side may take this part of a round.
 const SURVEY_SHARE: u64 = 8;
 const MOST_ROUNDS: usize = 24;
