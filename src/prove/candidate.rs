@@ -121,6 +121,7 @@ fn from_model(world: &World, trace: &Trace, wishes: &[Term]) -> Option<Hints> {
         }],
         arguments: arguments.iter().map(|lanes| Some(lanes.iter().map(|lane| model.0[&lane.bits]).collect())).collect(),
         values: inputs.iter().map(|value| model.0[&value.bits]).collect(),
+        ..Hints::default()
     })
 }
 

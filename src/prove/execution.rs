@@ -168,6 +168,8 @@ impl Executable<'_> {
             most_steps,
             most_turns: u32::MAX,
             haste: None,
+            landmark: None,
+            halt: None,
         };
         let (mut input, mut chooser) = (Input::default(), Simplest);
         let world = &mut World::new(program, &mut input, &mut chooser);

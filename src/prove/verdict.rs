@@ -116,6 +116,9 @@ impl<'a, 'm> Judge<'a, 'm> {
         }
         let hints =
             if failure.problem == Problem::Effort { Hints::default() } else { self.search(Side::Right, SEARCH_SHARE) };
+        let own_place = failure.place.filter(|place| place.function == self.functions[place.side]);
+        let suspect = own_place.and_then(|place| Some((place.side, place.instruction?)));
+        let hints = Hints { suspect, is_faint: !matches!(failure.problem, Problem::Unmatched(_)), ..hints };
         let found = witness::difference(self.subjects.as_ref(), &hints, self.effort);
         let may_agree = failure.problem.is_open() && !found.as_ref().is_ok_and(|found| found.both_defined);
         self.consultation.renew(AGREEMENT_SHARE);

@@ -59,6 +59,8 @@ pub fn sample_calls(world: &mut World, unit: Unit, function: ItemId) -> Option<R
         most_steps: STEPS,
         most_turns: u32::MAX,
         haste: None,
+        landmark: None,
+        halt: None,
     };
     let (module, site) = (world.program.tables.units[unit].module, world.program.code(unit, function)?.site);
     let machine = Machine::new(world.reborrow(), &mode, site);

@@ -4,19 +4,21 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
-use super::code::{Call, Contract, Operand, Operation, Parameter, Step};
-use super::input::{Question, World};
+use super::code::{Call, Contract, Operand, Operation, Parameter, Pure, Step};
+use super::input::{Conduct, Question, World};
 use super::library;
 use super::machine::{Machine, NO_FUNCTION};
 use super::program::{Code, Registers};
 use super::run::{Decided, InnerCall, Mode, Run, Typed};
+use super::steps::addresses::element_pointer;
 use super::steps::calls::{check_result, enter, leave};
 use super::steps::claims::enforce;
-use super::steps::open_calls::call_open;
+use super::steps::open_calls::{call_open, record_call};
+use super::steps::scalars::apply;
 use super::steps::values::{compute, lanewise, spread_poison};
 use super::steps::{accesses, effects, variadic};
 use super::stop::{Flow, Stop};
-use super::value::{Influence, Influenced, Lane, Object, Pointer, Value};
+use super::value::{Influence, Lane, Object, Pointer, Value};
 use crate::ir::LocalId;
 
 /// How many registers the calls in progress may have between them.
@@ -51,7 +53,7 @@ pub fn run<'m>(world: &mut World<'_, 'm>, code: &Rc<Code<'m>>, mode: &Mode) -> R
         let lanes = call_to_the_end(&mut machine, code, &contract, arguments, &influences)?;
         Ok(Typed { shape: contract.result.shape.clone(), lanes })
     });
-    Run { end, state: machine.state(), influence: machine.influence, record: machine.record }
+    Run { end, state: machine.state(), influence: machine.influence, frame: machine.frame, record: machine.record }
 }
 
 /// Whether the arguments that the input gives a function keep all that its header claims of them.
@@ -92,7 +94,7 @@ pub fn call_to_the_end<'m>(
             Ok(Pause::Calls(mut callee)) => {
                 if !machine.is_whole() {
                     let site = frame.steps[frame.next - 1].site;
-                    machine.record.inner_calls.push(InnerCall { site, block: frame.label, frame: frame.number });
+                    machine.record.inner_calls.push(InnerCall { site, frame: frame.number });
                     callee.number = machine.record.inner_calls.len() as u32;
                     machine.frame = callee.number;
                     if callers.is_empty() || machine.is_doomed {
@@ -151,10 +153,11 @@ impl<'m> Frame<'m> {
         let recurses = contract.is_norecurse && machine.promises.calls.iter().any(|call| call.callee == code.symbol);
         machine.doubt_if(recurses, "breaks its `norecurse`")?;
         machine.spend(4)?;
-        if machine.promises.calls.len() == 1 && !contract.is_noreturn {
+        let is_noreturn = contract.is_noreturn || machine.world.program.dead_ends.contains(&machine.at);
+        if machine.promises.calls.len() == 1 && !is_noreturn {
             machine.note_decision(|| Decided::Call { has_returned: false });
         }
-        if contract.is_noreturn && call.is_some() && !machine.is_doomed {
+        if is_noreturn && call.is_some() && !machine.is_doomed {
             (machine.is_doomed, machine.record.fails_in_callee) = (true, machine.promises.calls.len() > 1);
         }
         machine.is_null_valid |= code.environment.is_null_valid;
@@ -203,6 +206,11 @@ impl<'m> Frame<'m> {
                         drop(operands);
                         self.jump(machine, label)?;
                     }
+                    (Operation::IndirectJump(cases), [[address]]) => {
+                        let label = destination(machine, *address, cases)?;
+                        drop(operands);
+                        self.jump(machine, label)?;
+                    }
                     (Operation::Return, _) => {
                         return Ok(Pause::Returns(operands.first().map_or(Value::new(), |it| (*it).into())));
                     }
@@ -211,7 +219,7 @@ impl<'m> Frame<'m> {
                     (Operation::Call(call), [arguments @ .., [callee]]) => {
                         let influences: SmallVec<[Influence; 6]> =
                             step.operands.iter().map(|it| self.read(it).1).collect();
-                        let (callee, arguments) = (*callee, arguments.iter().map(|&it| it.into()).collect());
+                        let (callee, arguments) = (*callee, arguments.iter().map(|it| Value::from_slice(it)).collect());
                         drop(operands);
                         match start_call(machine, step, call, callee, arguments, &influences) {
                             Ok(Pause::Calls(frame)) => return Ok(Pause::Calls(frame)),
@@ -242,6 +250,9 @@ impl<'m> Frame<'m> {
     fn operands<'f>(&'f self, machine: &mut Machine, step: &'f Step) -> Flow<SmallVec<[&'f [Lane]; 4]>> {
         (machine.at, machine.influence, machine.influences) = (step.site, Influence::NONE, [Influence::NONE; 2]);
         machine.spend(1)?;
+        if machine.mode.landmark == Some(step.local) && machine.frame == 0 {
+            machine.record.arrival.get_or_insert(machine.record.decisions.len());
+        }
         let mut operands = SmallVec::new();
         for (index, operand) in step.operands.iter().enumerate() {
             let (lanes, influence) = self.read(operand);
@@ -255,33 +266,32 @@ impl<'m> Frame<'m> {
     }
 
     fn note_derivation(&self, machine: &mut Machine, step: &Step, value: &[Lane]) {
-        let (Operation::Pure(_), &[result], true) = (&step.operation, value, machine.influence.is_some()) else {
-            return;
+        let (&[result], true) = (value, machine.influence.is_some()) else { return };
+        let operand = |index: usize| match step.operands.get(index).map(|operand| self.read(operand)) {
+            Some((&[lane, ..], influence)) => (lane, influence),
+            _ => (Lane::Bits(0), Influence::NONE),
         };
-        let scalar =
-            |operand| if let (&[lane], influence) = self.read(operand) { Some((lane, influence)) } else { None };
-        if let Some(operands) = step.operands.iter().map(scalar).collect::<Option<SmallVec<[Influenced; 4]>>>() {
-            let derived = machine.record.derivations.add(&step.operation, &operands, result);
-            machine.influence = derived.unwrap_or(machine.influence);
-        }
+        let derived = machine.record.derivations.add(&step.operation, operand, (result, machine.influence));
+        machine.influence = derived.unwrap_or(machine.influence);
     }
 
     /// Gives the phis of a block their values, all at once.
     fn jump(&mut self, machine: &mut Machine<'_, 'm>, label: LocalId) -> Flow<()> {
         let steps = machine.world.program.steps(&self.code, label);
-        let mut values = SmallVec::<[(Value, Influence); 4]>::new();
-        for step in steps.iter() {
+        self.next = steps.iter().take_while(|step| matches!(step.operation, Operation::Phi(_))).count();
+        for step in &steps[..self.next] {
             let Operation::Phi(blocks) = &step.operation else { break };
             machine.at = step.site;
             let entry = blocks.iter().position(|&block| block == self.label).ok_or(machine.cannot_run())?;
             let (lanes, influence) = self.read(&step.operands[entry]);
-            values.push((check_value(machine, step, lanes.into())?, influence));
+            let value = check_value(machine, step, Value::from_slice(lanes))?;
+            machine.phis.push((value, influence));
         }
-        machine.spend(values.len() as u64)?;
-        (self.label, self.next) = (label, values.len());
-        for (step, value) in steps.iter().zip(values) {
+        for (step, value) in steps.iter().zip(machine.phis.drain(..)) {
             self.registers[step.local] = value;
         }
+        machine.spend(self.next as u64)?;
+        self.label = label;
         self.steps = steps;
         Ok(())
     }
@@ -307,21 +317,37 @@ pub fn evaluate<'m>(
     operands: &[&[Lane]],
     variadic: Option<Lane>,
 ) -> Flow<Value> {
+    let Some(checks) = &step.checks else { return perform(machine, step, operands, variadic) };
     let mut checked = Vec::new();
-    for (claims, &operand) in step.checks.iter().flat_map(|checks| &checks.operands).zip(operands) {
+    for (claims, &operand) in checks.operands.iter().zip(operands) {
         let mut value = Value::from(operand);
         enforce(machine, claims, &mut value)?;
         checked.push(value);
     }
     let checked: Vec<&[Lane]> = checked.iter().map(|value| &value[..]).collect();
-    let operands = if checked.is_empty() { operands } else { &checked };
-    let value = match &step.operation {
-        Operation::Pure(pure) => compute(machine, pure, operands)?,
-        Operation::Access(access) => accesses::access(machine, access, operands)?,
-        Operation::Effect(effect) => effects::perform(machine, effect, operands, variadic)?,
+    let value = perform(machine, step, if checked.is_empty() { operands } else { &checked }, variadic)?;
+    check_value(machine, step, value)
+}
+
+fn perform<'m>(
+    machine: &mut Machine<'_, 'm>,
+    step: &Step<'m>,
+    operands: &[&[Lane]],
+    variadic: Option<Lane>,
+) -> Flow<Value> {
+    // Most steps are one of the first three, and need no loop over lanes.
+    let lane = match (&step.operation, operands) {
+        (Operation::Pure(Pure::Lanewise(step)), &[&[a]]) => apply(machine, step, [a, Lane::NULL, Lane::NULL])?,
+        (Operation::Pure(Pure::Lanewise(step)), &[&[a], &[b]]) => apply(machine, step, [a, b, Lane::NULL])?,
+        (Operation::Pure(Pure::ElementPointer(step)), &[&[base @ Lane::Address(_)], index @ [Lane::Bits(_)]]) => {
+            element_pointer(machine, step, base, index)
+        }
+        (Operation::Pure(pure), _) => return compute(machine, pure, operands),
+        (Operation::Access(access), _) => return accesses::access(machine, access, operands),
+        (Operation::Effect(effect), _) => return effects::perform(machine, effect, operands, variadic),
         _ => return Err(machine.cannot_run()),
     };
-    check_value(machine, step, value)
+    Ok(Value::from_buf([lane]))
 }
 
 fn check_value(machine: &mut Machine, step: &Step, mut value: Value) -> Flow<Value> {
@@ -358,6 +384,14 @@ fn branch(
     }
 }
 
+/// Where an `indirectbr` goes.
+fn destination(machine: &mut Machine, address: Lane, cases: &Rc<[(u128, LocalId)]>) -> Flow<LocalId> {
+    let wanted = machine.pointer(address)?.far_address();
+    let case = cases.iter().find(|case| case.0 == wanted);
+    let &(_, label) = case.ok_or(machine.unsure("jumps to what is none of its destinations"))?;
+    branch(machine, Lane::Bits(wanted), 64, cases, label)
+}
+
 fn start_call<'m>(
     machine: &mut Machine<'_, 'm>,
     step: &Step<'m>,
@@ -392,6 +426,10 @@ fn start_call<'m>(
         return result.map(Pause::Returns);
     }
     if has_body {
+        if let Some(id) = machine.note_call(callee) {
+            record_call(machine, id, &contract, &arguments, Conduct::default());
+            return Err(Stop::Exits);
+        }
         let is_declared_too = symbol.versions.iter().flatten().any(|version| !version.is_definition);
         let code = machine.world.program.code(unit, version.item).filter(|_| machine.is_whole() || !is_declared_too);
         return Frame::new(machine, &code.ok_or(cannot_run)?, &contract, Some(call), arguments, influences)

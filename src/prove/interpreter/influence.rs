@@ -1,15 +1,21 @@
 //! How the values of a run came from its input. A search follows that backwards, to see which answer to change.
 
 use super::arithmetic::integer::IntegerOp;
-use super::code::{Index, Op, Operation, Pure};
+use super::code::{Access, AccessKind, Index, Op, Operation, Pure};
 use super::value::{Influence, Influenced, Lane, Scalar};
 
 /// The influences from this one up are derivations, and those below are the numbers of answers.
 const FIRST: u32 = 1 << 31;
 
 /// Those of one run, in the order in which they were computed.
-#[derive(Default)]
 pub struct Derivations(Vec<Derivation>);
+
+impl Default for Derivations {
+    /// With room for those of most runs.
+    fn default() -> Derivations {
+        Derivations(Vec::with_capacity(256))
+    }
+}
 
 pub struct Derivation {
     pub rule: Rule,
@@ -35,6 +41,8 @@ pub enum Rule {
     },
     /// The second operand, which the first has selected.
     Selection,
+    /// What a constant holds at an address.
+    Lookup(Scalar),
 }
 
 impl Derivations {
@@ -58,8 +66,12 @@ impl Derivations {
     }
 
     /// Records an operation on scalars, and returns the influence on its result. `None` if it has no rule.
-    pub(super) fn add(&mut self, operation: &Operation, operands: &[Influenced], result: Lane) -> Option<Influence> {
-        let operand = |index: usize| operands.get(index).copied().unwrap_or((Lane::Bits(0), Influence::NONE));
+    pub(super) fn add(
+        &mut self,
+        operation: &Operation,
+        operand: impl Fn(usize) -> Influenced,
+        (result, influence): Influenced,
+    ) -> Option<Influence> {
         let (rule, operands) = match operation {
             Operation::Pure(Pure::Lanewise(step)) => match step.op {
                 Op::Integer(op) if op.arity() <= 2 => {
@@ -69,7 +81,7 @@ impl Derivations {
                 _ => return None,
             },
             Operation::Pure(Pure::ElementPointer(step)) => {
-                let at = (1..operands.len()).max_by_key(|&at| operands[at].1)?;
+                let at = (1..=step.indices.len()).max_by_key(|&at| operand(at).1)?;
                 let (size, width) = match step.indices[at - 1] {
                     Index::Elements { size, width } => (size, width),
                     Index::Field(_) => (0, step.width),
@@ -78,6 +90,10 @@ impl Derivations {
             }
             Operation::Pure(Pure::Select) => {
                 (Rule::Selection, [operand(0), operand(if operand(0).0 == Lane::Bits(1) { 1 } else { 2 })])
+            }
+            // Only a load from a constant keeps the influence on its address.
+            Operation::Access(Access { kind: AccessKind::Load { .. }, shape, .. }) if operand(0).1 == influence => {
+                (Rule::Lookup(shape.scalar()?), [operand(0), operand(1)])
             }
             _ => return None,
         };

@@ -90,6 +90,8 @@ pub enum Target {
 pub struct Options {
     pub may_unwind: bool,
     pub writes: Vec<(Target, u64)>,
+    /// One of them, to what is not initialized yet. That is mostly what the call is for.
+    pub output: Option<(Target, u64)>,
 }
 
 /// What a declared callee is like in all its calls, on both sides.
@@ -157,9 +159,11 @@ impl Placement {
 
     /// Neither wraps around.
     fn overlaps(&self, other: &Placement) -> bool {
-        let distance = i128::from(other.address) - i128::from(self.address);
-        let (start, end) = (distance + i128::from(other.extent.start), distance + i128::from(other.extent.end));
-        start < self.extent.end.into() && i128::from(self.extent.start) < end && self.scalar == other.scalar
+        let ends = |it: &Placement| {
+            [it.address.wrapping_add_signed(it.extent.start), it.address.wrapping_add_signed(it.extent.end)]
+        };
+        let ([start, end], [other_start, other_end]) = (ends(self), ends(other));
+        other_start < end && start < other_end && self.scalar == other.scalar
     }
 }
 

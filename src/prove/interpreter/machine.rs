@@ -10,12 +10,12 @@ use super::arithmetic::Computed;
 use super::code::Labels;
 use super::input::{Question, World};
 use super::memory::aliasing::{Clash, TagId};
-use super::memory::{Block, Byte, Bytes, Extent, Fill, Kind, Memory, decode};
+use super::memory::{Block, Byte, Bytes, CallId, Extent, Fill, Kind, Memory, decode};
 use super::promises::{Breach, Promises};
 use super::run::{Choices, Decided, Decision, Mode, Record, Role, State, Touch};
 use super::shape::Shape;
 use super::stop::{Fault, Flow, Stop, UNINITIALIZED};
-use super::value::{Cause, Influence, Lane, Loan, Object, Open, Pointer, Scalar, SiteId, ones, truncate};
+use super::value::{Cause, Influence, Lane, Loan, Object, Open, Pointer, Scalar, SiteId, Value, ones, truncate};
 
 /// A source lists its ways only while there are no more combinations of them than this.
 pub const MOST_WAYS: u32 = 256;
@@ -50,8 +50,12 @@ pub struct Machine<'w, 'm> {
     pub statics: Vec<(&'static str, Pointer)>,
     /// The arguments of the run that must not be captured, but point to no object, as null does. Each with its influence.
     pub bare_arguments: Vec<(Lane, Influence)>,
+    /// What the phis of a block are about to become.
+    pub phis: Vec<(Value, Influence)>,
     /// How often each site has decided something, or has asked the input.
     turns: FxHashMap<SiteId, u32>,
+    /// How often the outermost function has called each one that has a body.
+    calls: FxHashMap<Object, u32>,
     most_steps: u64,
     picks: u32,
     footprint: usize,
@@ -67,14 +71,22 @@ pub struct Bounds {
     is_exact: bool,
 }
 
+impl Bounds {
+    /// `None` if that is not known.
+    pub fn holds(self, offset: i64, size: u64) -> Option<bool> {
+        let holds = self.extent.holds(offset, size);
+        (holds || self.is_exact).then_some(holds)
+    }
+}
+
 impl<'w, 'm> Machine<'w, 'm> {
     pub fn new(world: World<'w, 'm>, mode: &'w Mode, at: SiteId) -> Self {
         Machine {
             world,
             mode,
-            memory: Memory::default(),
+            memory: Memory::with_capacity_and_hasher(24, Default::default()),
             promises: Promises::default(),
-            record: Record::default(),
+            record: Record { decisions: Vec::with_capacity(256), ..Record::default() },
             at,
             influences: [Influence::NONE; 2],
             influence: Influence::NONE,
@@ -84,7 +96,9 @@ impl<'w, 'm> Machine<'w, 'm> {
             next_local: 0,
             statics: Vec::new(),
             bare_arguments: Vec::new(),
-            turns: FxHashMap::default(),
+            phis: Vec::new(),
+            turns: FxHashMap::with_capacity_and_hasher(100, Default::default()),
+            calls: FxHashMap::default(),
             most_steps: mode.most_steps,
             picks: 0,
             footprint: 0,
@@ -146,6 +160,16 @@ impl<'w, 'm> Machine<'w, 'm> {
             let (frame, derived) = (self.frame, self.record.derivations.end());
             self.record.decisions.push(Decision { site: self.at, frame, derived, subject: subject() });
         }
+    }
+
+    /// Of a body. Returns it if the run is to halt there.
+    pub fn note_call(&mut self, callee: Object) -> Option<CallId> {
+        if self.is_whole() || self.frame > 0 {
+            return None;
+        }
+        let count = self.calls.entry(callee).or_default();
+        self.record.last_call = Some(CallId { callee, nth: std::mem::replace(count, *count + 1) });
+        self.mode.halt.filter(|&halt| self.record.last_call == Some(halt))
     }
 
     /// Of memory that was there before the run. Reads count only in the outermost function.
@@ -294,12 +318,7 @@ impl Machine<'_, '_> {
         if given.is_some() || self.is_source() || self.world.program.pointer_width < 64 {
             return given;
         }
-        let (region, index) = match pointer.object {
-            Object::Global(index) => (1, index),
-            Object::Local(index) => (2, index),
-            _ => return None,
-        };
-        Some(((region << 61) + (u64::from(index) << 30)).wrapping_add_signed(pointer.offset).into())
+        matches!(pointer.object, Object::Global(_) | Object::Local(_)).then(|| pointer.far_address())
     }
 
     /// The bits of a lane as far as they are known. `None` if it may be poison.
@@ -350,10 +369,10 @@ impl Machine<'_, '_> {
 
     /// `None` if that depends on where its object lies.
     pub fn is_aligned(&mut self, pointer: Pointer, alignment: u64) -> Option<bool> {
-        let known = self.bounds(pointer.object)?.alignment;
         if let Object::Given(_) = pointer.object {
-            return Some(self.address(pointer)?.is_multiple_of(alignment.into()));
+            return Some((self.address(pointer)? as u64).is_multiple_of(alignment));
         }
+        let known = self.bounds(pointer.object)?.alignment;
         let is_aligned = (pointer.offset as u64).is_multiple_of(alignment.min(known).max(1));
         (!is_aligned || alignment <= known).then_some(is_aligned)
     }
@@ -384,9 +403,7 @@ impl Machine<'_, '_> {
 
     /// Whether `size` bytes at a pointer lie within its object. `None` if that is not known.
     pub fn holds(&mut self, pointer: Pointer, size: u64) -> Option<bool> {
-        let bounds = self.bounds(pointer.object)?;
-        let holds = bounds.extent.holds(pointer.offset, size);
-        (holds || bounds.is_exact).then_some(holds)
+        self.bounds(pointer.object)?.holds(pointer.offset, size)
     }
 
     pub fn block_mut(&mut self, object: Object) -> Flow<&mut Block> {
@@ -442,7 +459,7 @@ impl Machine<'_, '_> {
     pub fn lane_in(&mut self, bytes: &mut [Byte], scalar: Scalar) -> Lane {
         if bytes.iter().any(|byte| matches!(byte, Byte::Given(..))) {
             self.prepare_question();
-            self.influence = self.world.resolve(bytes, scalar);
+            self.influence = self.influence.max(self.world.resolve(bytes, scalar));
         }
         let (is_big_endian, at) = (self.world.program.is_big_endian, self.at);
         decode(bytes, scalar, is_big_endian, Some(at), |it| self.as_open(Lane::Address(it), 64).unwrap_or(Open::FIXED))

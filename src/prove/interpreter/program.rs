@@ -4,7 +4,7 @@ use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use index_vec::IndexVec;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::code::{Call, Contract, Environment, Parameter, Site, Step, Tables, decode, image};
 use super::memory::{Block, Byte, Extent, Fill, Kind, Origin, encode};
@@ -22,6 +22,8 @@ pub struct Program<'m> {
     pub is_whole: bool,
     pub pointer_width: u32,
     pub is_big_endian: bool,
+    /// Calls that are known not to return, although their callees are not `noreturn`.
+    pub dead_ends: FxHashSet<SiteId>,
     codes: FxHashMap<(Unit, ItemId), Option<Rc<Code<'m>>>>,
     contracts: FxHashMap<(SiteId, Callee), Option<Rc<Contract<'m>>>>,
     variables: FxHashMap<(u32, Unit), Option<Rc<Block>>>,
@@ -58,6 +60,7 @@ impl<'m> Program<'m> {
             is_whole,
             pointer_width: pointer_width.clamp(8, 64),
             is_big_endian,
+            dead_ends: FxHashSet::default(),
             codes: FxHashMap::default(),
             contracts: FxHashMap::default(),
             variables: FxHashMap::default(),
@@ -106,7 +109,13 @@ impl<'m> Program<'m> {
         let body = module.items[function].body.as_deref().filter(|body| body.shared.is_none())?;
         let subject = Subject { function, body, ..self.tables.units[unit] };
         let header = subject.header(function)?;
-        let name = Site { unit, function, line: module.items[function].line, text: header.name.text };
+        let name = Site {
+            unit,
+            function,
+            block: *body.blocks.first()?,
+            line: module.items[function].line,
+            text: header.name.text,
+        };
         let site = self.tables.sites.push(name);
         let mut parameters = Vec::new();
         for parameter in &header.parameters {

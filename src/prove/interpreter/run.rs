@@ -5,11 +5,11 @@ use std::rc::Rc;
 
 use super::influence::Derivations;
 use super::input::Conduct;
-use super::memory::{CallId, Memory};
+use super::memory::{Byte, CallId, Kind, Memory, decode};
 use super::shape::Shape;
 use super::stop::{Flow, Stop};
 use super::symbols::Unit;
-use super::value::{Cause, Influence, Influenced, Lane, Object, Pointer, Scalar, SiteId, Value};
+use super::value::{Cause, Influence, Influenced, Lane, Object, Open, Pointer, Scalar, SiteId, Value};
 use crate::ir::LocalId;
 
 #[derive(Clone)]
@@ -27,6 +27,10 @@ pub struct Mode {
     pub most_turns: u32,
     /// In haste, one call of the outermost function may take only so many steps, and one that never returns none.
     pub haste: Option<u64>,
+    /// An instruction of the outermost function, for [`Record::arrival`].
+    pub landmark: Option<LocalId>,
+    /// A call of a body by the outermost function, at which it stops as if that never returned. No witness rests on this.
+    pub halt: Option<CallId>,
 }
 
 /// A target fails to refine a source if one of its behaviours is none of the source's.
@@ -53,8 +57,9 @@ pub struct Run<'m> {
     pub record: Record<'m>,
     /// How things stood at the end.
     pub state: State,
-    /// The influence on what made it stop.
+    /// The influence on what made it stop, and the frame in which it did.
     pub influence: Influence,
+    pub frame: u32,
 }
 
 #[derive(Clone, Debug)]
@@ -83,11 +88,15 @@ pub struct Record<'m> {
     /// Up to any call of a body that is `noreturn`, and whether a callee made one.
     pub decisions: Vec<Decision>,
     pub fails_in_callee: bool,
+    /// How many it had made when it first came to its landmark.
+    pub arrival: Option<usize>,
     /// Whether it ended where its haste was in force.
     pub is_hurried: bool,
     pub derivations: Derivations,
     /// Those that began the frames from 1 on.
     pub inner_calls: Vec<InnerCall>,
+    /// The latest of them that the outermost function made.
+    pub last_call: Option<CallId>,
     pub touches: Vec<Touch>,
     /// How many answers it had asked for when a call of the outermost function last returned.
     pub answers_used_well: u32,
@@ -148,7 +157,6 @@ pub struct Volatile {
 /// A call of a function that has a body, and where it was made.
 pub struct InnerCall {
     pub site: SiteId,
-    pub block: LocalId,
     pub frame: u32,
 }
 
@@ -199,5 +207,20 @@ impl Run<'_> {
     /// Whether it was defined, and all of it was modelled.
     pub fn came_to_an_end(&self) -> bool {
         matches!(self.end, Ok(_) | Err(Stop::Exits | Stop::Unwinds))
+    }
+
+    /// What a constant holds that it has used.
+    pub fn look_up(&self, pointer: Pointer, scalar: Scalar, is_big_endian: bool) -> Option<Lane> {
+        let (block, bytes) = (self.state.memory.get(&pointer.object)?, &mut [Byte::UNDEF; 16][..scalar.size()]);
+        (block.kind == Kind::Constant && block.extent.holds(pointer.offset, bytes.len() as u64)).then(|| {
+            block.get(pointer.offset, bytes);
+            decode(bytes, scalar, is_big_endian, None, |_| Open::FIXED)
+        })
+    }
+
+    /// The calls that have not returned, from the innermost out. Each with the frame that it began.
+    pub fn unfinished_calls(&self) -> impl Iterator<Item = (u32, &InnerCall)> {
+        let call_of = |frame: u32| Some((frame, &self.record.inner_calls[frame.checked_sub(1)? as usize]));
+        std::iter::successors(call_of(self.frame), move |(_, call)| call_of(call.frame))
     }
 }

@@ -32,7 +32,7 @@ pub struct Symbol<'m> {
     pub versions: Vec<Option<Version<'m>>>,
     pub is_internal: bool,
     pub is_unnamed: bool,
-    /// Whether it is in another address space.
+    /// Whether it is in another address space, or within a function.
     pub is_elsewhere: bool,
     pub is_constant: bool,
     /// The most bytes that any module gives it.
@@ -64,7 +64,7 @@ impl<'m> Symbols<'m> {
         (0..).map(Object::Global).zip(self.list.iter().map(Rc::as_ref))
     }
 
-    /// `None` for what is neither a variable nor a function.
+    /// `None` for what is no variable, function or `blockaddress`.
     pub fn intern(&mut self, units: &[Subject<'m>], unit: Unit, item: ItemId) -> Option<u32> {
         if let Some(&index) = self.by_item.get(&(unit, item)) {
             return Some(index);
@@ -90,6 +90,9 @@ impl<'m> Symbols<'m> {
 impl<'m> Version<'m> {
     fn of(subject: &Subject<'m>, item: ItemId) -> Option<Version<'m>> {
         let module = subject.module;
+        if module.items[item].kind == ItemKind::BlockAddress {
+            return Some(Version { item, is_definition: true, is_weak: false, variable: None, words: Vec::new() });
+        }
         let (words, variable) = match (module.items[item].kind, module.view_of(item)?) {
             (ItemKind::Variable, Definition::Variable(variable)) => (variable.modifiers.clone(), Some(variable)),
             (_, Definition::Function(header)) => (header.attributes, None),
@@ -119,6 +122,12 @@ impl<'m> Symbol<'m> {
         };
         for (subject, version) in units.iter().zip(&versions).rev() {
             let (Some(version), module) = (version, subject.module) else { continue };
+            // LLVM may merge blocks, so nothing is known of their addresses.
+            if module.items[version.item].kind == ItemKind::BlockAddress {
+                symbol.name = module.str(module.items[version.item].line.span);
+                (symbol.is_unnamed, symbol.is_elsewhere) = (true, true);
+                continue;
+            }
             symbol.name = module.str(module.items[version.item].name);
             symbol.is_internal |= matches!(module.linkage(version.item), "internal" | "private");
             symbol.is_unnamed |= version.words.iter().any(|word| word.name == "unnamed_addr");

@@ -10,7 +10,7 @@ index_vec::define_index_type! {
 }
 
 /// The type of a lane.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Scalar {
     /// With its width, which is at most 128. A wider integer takes a lane for each 128 bits, from the lowest up.
     Integer(u32),
@@ -198,6 +198,16 @@ impl Open {
 impl Pointer {
     pub fn to(object: Object, offset: i64) -> Pointer {
         Pointer { object, offset, loan: Loan::NONE }
+    }
+
+    /// An address at which it is far from every other object, for where the input decides none.
+    pub fn far_address(self) -> u128 {
+        let (region, index) = match self.object {
+            Object::Global(index) => (1, index),
+            Object::Local(index) | Object::Stream(index) => (2, index),
+            Object::Given(index) => (3, index),
+        };
+        ((region << 61) + (u64::from(index) << 30)).wrapping_add_signed(self.offset).into()
     }
 
     pub fn plus(self, bytes: u64) -> Pointer {

@@ -15,7 +15,7 @@ use super::interpreter::{
     Choices, Input, Lane, Mode, Program, Question, Role, Scalar, Shape, Simplest, Stop, World, run,
 };
 use super::subject::Subject;
-use crate::ir::{ItemId, ItemKind, Module};
+use crate::ir::{Item, ItemId, ItemKind, Module};
 use crate::rules::Rules;
 use crate::syntax::{Layout, Type};
 
@@ -28,7 +28,9 @@ struct Loaded<'m> {
 
 impl<'m> Loaded<'m> {
     fn new(module: &'m Module) -> Loaded<'m> {
-        let classes = module.items.iter().map(|item| FxBuildHasher.hash_one(module.str(item.name))).collect();
+        let name =
+            |item: &Item| module.str(if item.kind == ItemKind::BlockAddress { item.line.span } else { item.name });
+        let classes = module.items.iter().map(|item| FxBuildHasher.hash_one(name(item))).collect();
         Loaded { module, layout: module.layout().unwrap(), classes }
     }
 
@@ -58,6 +60,8 @@ impl<'m> Loaded<'m> {
             most_steps: 1_000_000,
             most_turns: u32::MAX,
             haste: None,
+            landmark: None,
+            halt: None,
         };
         let run = run(&mut World::new(&mut program, &mut input, &mut Simplest), &code, &mode);
         // One of several choices does not stand for the others.

@@ -119,6 +119,55 @@ fn a_call_before_one_that_is_not_modelled_is_still_compared() {
 }
 
 #[test]
+fn an_indirect_branch_is_run_in_the_function_and_in_a_callee() {
+    let dispatch = |name: &str, result: &str| {
+        format!(
+            "@table = internal constant [3 x ptr] [ptr blockaddress(@{name}, %a), ptr blockaddress(@{name}, %b),
+                                                   ptr blockaddress(@{name}, %c)]
+             define i32 @{name}(i64 noundef %op) {{
+               %p = getelementptr inbounds ptr, ptr @table, i64 %op  %to = load ptr, ptr %p
+               indirectbr ptr %to, [label %a, label %b, label %c]
+             a: ret i32 10
+             b: ret i32 20
+             c: ret i32 {result} }}"
+        )
+    };
+    assert_differs(&dispatch("f", "«30|31»"), "i64 %op = 2; returns i32 30 | returns i32 31");
+    let caller =
+        "define i1 @f(i64 noundef %op) { %v = call i32 @g(i64 %op)  %r = icmp eq i32 %v, 20  ret i1 «%r|false» }";
+    assert_differs(&(dispatch("g", "30") + caller), "i64 %op = 1; returns i1 true | returns i1 false");
+}
+
+#[test]
+fn frexp_splits_a_number() {
+    let text = "declare double @frexp(double, ptr)
+                define double @f() { %e = alloca i32  %m = call double @frexp(double -0.1875, ptr %e)
+                  %n = load i32, ptr %e  %c = icmp eq i32 %n, -2  %r = select i1 %c, double %m, double 0.0
+                  ret double «%r|0.0» }";
+    assert_differs(text, "returns double -0.75");
+}
+
+#[test]
+fn an_alloca_on_one_side_hides_nothing_behind_setjmp() {
+    assert_differs(
+        "declare i32 @_setjmp(ptr) returns_twice
+         define i32 @f() { «%unused = alloca i32|»  %b = alloca [200 x i8]  %s = call i32 @_setjmp(ptr %b)  ret i32 «1|2» }",
+        "returns i32 1 | returns i32 2",
+    );
+}
+
+#[test]
+fn a_loop_that_runs_away_is_led_off_its_object() {
+    assert_differs(
+        "define void @f(ptr noundef %p) { br label %l
+         l: %i = phi i64 [0, %0], [%n, %l]  %q = getelementptr i8, ptr %p, i64 %i  store i8 0, ptr %q
+            %n = add i64 %i, 1  %c = icmp «ult|ne» i64 %n, «100|0»  br i1 %c, label %l, label %x
+         x: ret void }",
+        "reaches outside its object",
+    );
+}
+
+#[test]
 fn a_hint_is_tried() {
     let text =
         "define i1 @f(i64 %a) { %m = mul i64 %a, 6364136223846793005  %r = icmp eq i64 %m, 1  ret i1 «%r|false» }";

@@ -1,9 +1,11 @@
-//! Where a search should spend most of its trials: in the blocks that changed, and in those that branch to them.
+//! Where a search should spend most of its trials: where the proof failed, in the blocks that changed, and in those that
+//! branch to them.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::hash::hash;
-use crate::ir::{Line, LocalId};
+use crate::ir::{Line, LocalId, Opcode};
+use crate::lists::common_subsequence;
 use crate::pair::{Pair, Side};
 use crate::prove::subject::Subject;
 
@@ -35,6 +37,19 @@ fn outlines_in_context(function: &Subject) -> Vec<(LocalId, u64)> {
         (local, hash((outlines[&local], context)))
     };
     instructions.iter().enumerate().map(in_context).collect()
+}
+
+/// An instruction of one side, and what is most like it on the other. Or else a pair near it.
+pub fn landmarks(functions: Pair<&Subject>, (side, suspect): (Side, LocalId)) -> Option<Pair<LocalId>> {
+    let steps = functions.map(|function| {
+        let is_step = |&local: &LocalId| !function.skips(local) && function.body.locals[local].opcode != Opcode::Phi;
+        function.body.instructions().filter(is_step).collect::<Vec<_>>()
+    });
+    let outlines = Pair::from_fn(|side| steps[side].iter().map(|&it| outline(functions[side], it)).collect::<Vec<_>>());
+    let pairs = common_subsequence(outlines.as_ref().map(Vec::as_slice));
+    let block = |local: LocalId| functions[side].body.locals[local].block;
+    let distance = |local: LocalId| (block(local) != block(suspect), local.index().abs_diff(suspect.index()));
+    pairs.into_iter().map(|at| Pair::from_fn(|side| steps[side][at[side]])).min_by_key(|pair| distance(pair[side]))
 }
 
 impl Aim {

@@ -1,4 +1,5 @@
-//! How far it is from a block to a return of its function. A run that is stuck is steered the shortest way out.
+//! How far it is from a block to a return of its function, or to another block. A run that is stuck is steered the
+//! shortest way there.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -17,19 +18,25 @@ const DEEPEST: usize = 32;
 /// A unit, one of its functions, and a block of that.
 type Block = (usize, ItemId, LocalId);
 
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Destination {
+    Return,
+    Block(LocalId),
+}
+
 /// In instructions. `None` is for a dead end, such as the report of an error.
 #[derive(Default)]
 pub struct Exits {
-    distances: FxHashMap<Block, Option<u32>>,
+    distances: FxHashMap<(Block, Destination), Option<u32>>,
     lengths: FxHashMap<Block, Option<u32>>,
     depth: usize,
 }
 
 impl Exits {
     /// From a block of the function that a site is in.
-    pub fn distance(&mut self, program: &Program, site: SiteId, block: LocalId) -> Option<u32> {
+    pub fn distance(&mut self, program: &Program, site: SiteId, block: LocalId, to: Destination) -> Option<u32> {
         let site = program.site(site);
-        self.measure(program.tables.units[site.unit].module, (site.unit, site.function, block))
+        self.measure(program.tables.units[site.unit].module, (site.unit, site.function, block), to)
     }
 
     pub fn may_return(&mut self, program: &Program, call: SiteId) -> bool {
@@ -37,35 +44,41 @@ impl Exits {
         self.of_call(program.tables.units[call.unit].module, call.unit, call.line).is_some()
     }
 
-    /// For each frame of a run, how far it is from its return to that of the outermost.
-    pub fn beyond_frames(&mut self, program: &Program, run: &Run) -> Vec<Option<u32>> {
+    /// For each frame of a run, how far it is from its return to the destination of the outermost.
+    pub fn beyond_frames(&mut self, program: &Program, run: &Run, to: Destination) -> Vec<Option<u32>> {
         let mut beyond = vec![Some(0)];
         for call in &run.record.inner_calls {
+            let to = if call.frame == 0 { to } else { Destination::Return };
+            let own = self.distance(program, call.site, program.site(call.site).block, to);
             // The outermost function need not return for a run to be of use.
-            let own = self.distance(program, call.site, call.block).or((call.frame == 0).then_some(0));
+            let own = own.or((call.frame == 0 && to == Destination::Return).then_some(0));
             beyond.push(beyond[call.frame as usize].zip(own).map(|(outer, own)| own.saturating_add(outer)));
         }
         beyond
     }
 
-    fn measure(&mut self, module: &Module, start @ (unit, function, first): Block) -> Option<u32> {
-        if let Some(&known) = self.distances.get(&start) {
+    fn measure(&mut self, module: &Module, start @ (unit, function, first): Block, to: Destination) -> Option<u32> {
+        if let Some(&known) = self.distances.get(&(start, to)) {
             return known;
         }
         let body = module.items[function].body.as_deref()?;
         // This is what a recursive call finds.
-        self.distances.insert(start, Some(CALL));
+        self.distances.insert((start, to), Some(CALL));
         let (mut queue, mut seen) = (BinaryHeap::from([(Reverse(0u32), first)]), FxHashSet::default());
         let mut distance = None;
         while let Some((Reverse(before), block)) = queue.pop().filter(|_| distance.is_none()) {
+            if to == Destination::Block(block) {
+                distance = Some(before);
+                break;
+            }
             let length = seen.insert(block).then(|| self.length(module, body, (unit, function, block))).flatten();
             let (Some(length), Some(last)) = (length, body.instructions_in(block).last()) else { continue };
             let (after, line) = (before.saturating_add(length), body.locals[last].line);
-            distance = module.str(line.span).starts_with("ret ").then_some(after);
+            distance = (to == Destination::Return && module.str(line.span).starts_with("ret ")).then_some(after);
             let named = module.slots(line).iter().filter_map(|slot| slot.target.local());
             queue.extend(named.filter(|&it| body.locals[it].opcode == Opcode::Label).map(|it| (Reverse(after), it)));
         }
-        self.distances.insert(start, distance);
+        self.distances.insert((start, to), distance);
         distance
     }
 
@@ -87,7 +100,7 @@ impl Exits {
         let body = module.items[callee].body.as_deref().filter(|body| body.shared.is_none() && self.depth < DEEPEST);
         let Some(&entry) = body.and_then(|body| body.blocks.first()) else { return Some(1) };
         self.depth += 1;
-        let inside = self.measure(module, (unit, callee, entry));
+        let inside = self.measure(module, (unit, callee, entry), Destination::Return);
         self.depth -= 1;
         inside.map(|inside| inside.saturating_add(CALL))
     }

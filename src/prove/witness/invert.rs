@@ -11,7 +11,7 @@ use super::random::Random;
 use crate::prove::interpreter::integer::{IntegerOp, Predicate, Ring, Sign, evaluate};
 use crate::prove::interpreter::{
     Computed, Derivation, Derivations, Flags, Influence, Influenced, Input, Key, Lane, Object, Pointer, Program, Rule,
-    Scalar, float, ones, signed, truncate,
+    Run, Scalar, float, ones, signed, truncate,
 };
 
 /// A chain of operations that is longer than this is a loop's, and is not followed.
@@ -36,6 +36,7 @@ pub struct Inverter<'i, 'm> {
     input: &'i mut Input,
     program: &'i Program<'m>,
     random: &'i mut Random,
+    run: &'i Run<'i>,
     derivations: &'i Derivations,
     /// A pointer that is wanted as such, and not only for its address.
     wanted: Option<Pointer>,
@@ -43,24 +44,19 @@ pub struct Inverter<'i, 'm> {
 }
 
 impl<'i, 'm> Inverter<'i, 'm> {
-    pub fn new(
-        input: &'i mut Input,
-        program: &'i Program<'m>,
-        random: &'i mut Random,
-        derivations: &'i Derivations,
-    ) -> Self {
-        Inverter { input, program, random, derivations, wanted: None, operations: 0 }
+    pub fn new(input: &'i mut Input, program: &'i Program<'m>, random: &'i mut Random, run: &'i Run<'i>) -> Self {
+        Inverter { input, program, random, run, derivations: &run.record.derivations, wanted: None, operations: 0 }
     }
 
     /// An object whose address the input does not decide gets one that serves to compare offsets.
     pub fn number(&self, lane: Lane) -> Option<u128> {
-        let Lane::Address(pointer) = lane else { return Some(lane.as_open()?.bits) };
-        let (region, index) = match pointer.object {
-            Object::Given(_) => return self.input.address(self.program, pointer),
-            Object::Global(index) => (1, index),
-            Object::Local(index) | Object::Stream(index) => (2, index),
-        };
-        Some(((region << 61) + (u64::from(index) << 30)).wrapping_add_signed(pointer.offset).into())
+        match lane {
+            Lane::Address(pointer @ Pointer { object: Object::Given(_), .. }) => {
+                self.input.address(self.program, pointer)
+            }
+            Lane::Address(pointer) => Some(pointer.far_address()),
+            _ => Some(lane.as_open()?.bits),
+        }
     }
 
     /// Which of two operands to change. The later answer has less of the run depending on it.
@@ -176,10 +172,28 @@ impl<'i, 'm> Inverter<'i, 'm> {
                 let elements = bytes.signum() * bytes.unsigned_abs().div_ceil(size.max(1).into()) as i128;
                 truncate(numbers[1].wrapping_add_signed(elements), width)
             }
+            (Rule::Lookup(scalar), _) => self.look_for(operands[0], scalar, have, goal)?,
             (Rule::Selection, 0) => numbers[0] ^ 1,
             (Rule::Selection, _) => goal,
         };
         self.steer(operands[side], new)
+    }
+
+    /// The address of another entry of a table: one that is the goal, or has the bits that are to change, or else any.
+    fn look_for(&mut self, (address, influence): Influenced, scalar: Scalar, have: u128, goal: u128) -> Option<u128> {
+        const REACH: i64 = 256;
+        let Lane::Address(pointer) = address else { return None };
+        let stride = match self.derivations.get(influence).map(|derivation| derivation.rule) {
+            Some(Rule::Offset { size: size @ 1.., .. }) => size,
+            _ => scalar.size() as u64,
+        };
+        let entries = (-REACH..REACH).map(|index| pointer.plus(stride.wrapping_mul(index as u64))).filter_map(|at| {
+            let wrong = self.number(self.run.look_up(at, scalar, self.program.is_big_endian)?)? ^ goal;
+            Some((at, (wrong & (have ^ goal) != 0, wrong != 0)))
+        });
+        let entries: Vec<_> = entries.collect();
+        let (at, _) = entries.into_iter().min_by_key(|&(_, misses)| (misses, self.random.rng.u32(..)))?;
+        self.number(Lane::Address(at))
     }
 
     /// Gives a comparison one outcome, at its bound or with a small number.
@@ -228,6 +242,7 @@ impl<'i, 'm> Inverter<'i, 'm> {
         let spoilt = [first, second].into_iter().find(|&(lane, _)| self.number(lane).is_none());
         let is_broken = self.number(derivation.result).is_none();
         match (derivation.rule, spoilt) {
+            (Rule::Lookup(_), _) => self.mend(first.1, false),
             (Rule::Offset { .. }, Some((lane, influence))) => self.mend(influence, lane == first.0),
             (_, Some((_, influence))) => self.mend(influence, false),
             (Rule::Offset { .. }, _) if !matches!(first.0, Lane::Address(_)) => self.mend(first.1, true),
@@ -284,7 +299,7 @@ impl<'i, 'm> Inverter<'i, 'm> {
                     truncate(old.wrapping_add(a).wrapping_sub(old_a).wrapping_add_signed(bytes), 64)
                 }
                 Rule::Selection if a == old_a => b,
-                Rule::Selection | Rule::FloatComparison(_) => continue,
+                Rule::Selection | Rule::FloatComparison(_) | Rule::Lookup(_) => continue,
             };
             forecast.values.extend((new != old).then_some((influence, new)));
         }

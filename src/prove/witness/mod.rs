@@ -1,7 +1,7 @@
 //! Finds an input on which two functions behave differently, by running them.
 //!
 //! [`search`] makes up inputs, [`trial`] runs both functions on one, and [`judge`] compares the runs. [`turn`] changes an
-//! input so that a run goes another way: [`exits`] tells it which way, and [`invert`] how. What they find is made simple
+//! input so that a run goes another way: [`guide`] tells it which way, and [`invert`] how. What they find is made simple
 //! by [`shrink`], replayed, and put into words by [`describe`]. The search is seeded and counts its steps, so it finds
 //! the same on every run.
 
@@ -9,6 +9,7 @@ mod aim;
 mod candidate;
 mod describe;
 mod exits;
+mod guide;
 mod hints;
 mod internal;
 mod invert;
@@ -31,7 +32,8 @@ pub use verdict::{Found, GaveUp};
 
 /// An input on which the left is defined and the right does not refine it. One on which both are defined is preferred.
 pub fn difference(functions: Pair<&Subject>, hints: &Hints, effort: u32) -> Result<Found, GaveUp> {
-    find(functions, Goal::Difference, hints, Budget { steps: 2_000_000, effort })
+    let steps = if hints.is_faint { 1_000_000 } else { 2_000_000 };
+    find(functions, Goal::Difference, hints, Budget { steps, effort })
 }
 
 /// An input on which only the left is poison or undefined.

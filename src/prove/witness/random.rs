@@ -1,6 +1,5 @@
 //! Makes up the values of an input, with a taste for those at which code goes wrong.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use fastrand::Rng;
@@ -19,6 +18,10 @@ const NOTABLE_FLOATS: [f64; 16] =
 /// The distance between two pointers that only share an object.
 pub const STRIDE: i64 = 1 << 10;
 
+pub fn are_near(a: Pointer, b: Pointer) -> bool {
+    a.object == b.object && a.offset.abs_diff(b.offset) < STRIDE as u64 / 2
+}
+
 pub struct Random {
     pub rng: Rng,
     pub temper: Temper,
@@ -31,7 +34,7 @@ pub struct Random {
     ranges: FxHashMap<usize, (i128, i128)>,
     /// What an instruction of a callee was last told in a call that returned, at its first, second and later turns: a
     /// number, or else some pointer.
-    habits: BTreeMap<(SiteId, u32, Scalar), Option<u128>>,
+    habits: FxHashMap<(SiteId, u32, Scalar), Option<u128>>,
     /// The loads whose null has stopped a run, and so is no way to end a list.
     pub never_null: FxHashSet<SiteId>,
     /// The integers that this input has so far.
@@ -50,6 +53,8 @@ pub struct Temper {
     pub is_flat: bool,
     /// Whether a string in memory is the one that it is first compared with.
     pub matches_strings: bool,
+    /// Whether declared callees mostly return zero, as they do when all goes well.
+    pub succeeds: bool,
     /// Whether an argument may be poison or `undef`.
     pub has_poison: bool,
 }
@@ -93,7 +98,7 @@ impl Random {
             floats,
             noundef,
             ranges,
-            habits: BTreeMap::new(),
+            habits: FxHashMap::default(),
             never_null: FxHashSet::default(),
             recent: Vec::new(),
             recent_float: None,
@@ -278,6 +283,9 @@ impl Chooser for Random {
         match question {
             // A list or a string that a loop follows should end.
             Question::Memory { .. } if may_end && self.rng.u8(..64) < self.temper.plainness + 4 => Lane::Bits(0),
+            Question::Result { .. } if self.temper.succeeds && !scalar.is_pointer() && self.rng.u8(..8) > 0 => {
+                Lane::Bits(0)
+            }
             Question::Pick(_) if !scalar.is_pointer() && self.rng.u8(..4) == 0 => {
                 Lane::Bits(truncate(self.rng.u128(..), width))
             }
@@ -297,6 +305,7 @@ impl Chooser for Random {
             _ => Ending::Returns,
         };
         let writes = self.rng.u8(..16) < 2 + self.temper.oddness;
-        Conduct { ending, write: self.rng.choice(&options.writes).copied().filter(|_| writes) }
+        let output = options.output.filter(|_| self.rng.u8(..4) > 0);
+        Conduct { ending, write: output.or(self.rng.choice(&options.writes).copied().filter(|_| writes)) }
     }
 }

@@ -1,6 +1,6 @@
 //! Makes a witness as plain as it can be, so that whatever is odd in it matters.
 
-use super::random::STRIDE;
+use super::random::{STRIDE, are_near};
 use super::trial::{Evidence, Trials};
 use crate::prove::interpreter::{
     Answer, Conduct, Ending, Input, Key, Lane, Placement, Pointer, Scalar, Simplest, float, signed, truncate,
@@ -74,8 +74,7 @@ impl Shrinker<'_, '_> {
             self.attempt(|input| {
                 let Lane::Address(new) = input.add_object(scalar, Placement::ample(scalar)) else { return };
                 input.move_pointers(|it| {
-                    let is_near = it.object == old.object && it.offset.abs_diff(old.offset) < STRIDE as u64 / 2;
-                    if is_near { Pointer { offset: it.offset - old.offset, ..new } } else { it }
+                    if are_near(it, old) { Pointer { offset: it.offset - old.offset, ..new } } else { it }
                 });
             });
         }

@@ -4,12 +4,13 @@ use std::rc::Rc;
 
 use super::internal::{self, Callers};
 use super::judge::{Difference, Judge, Scope};
-use super::random::Random;
+use super::random::{Random, Temper};
 use super::verdict::GaveUp;
+use crate::ir::LocalId;
 use crate::pair::{Pair, Side};
 use crate::prove::interpreter::{
-    Choices, Chooser, Code, Conduct, Ending, Input, Lane, MOST_WAYS, Mode, Program, Question, Role, Run, Stop, World,
-    accepts_arguments, run, sample_calls,
+    CallId, Choices, Chooser, Code, Conduct, Ending, Input, Lane, MOST_WAYS, Mode, Program, Question, Role, Run, Stop,
+    World, accepts_arguments, run, sample_calls,
 };
 use crate::prove::subject::Subject;
 
@@ -30,12 +31,15 @@ pub struct Trials<'m> {
     pub most_steps: u64,
     pub most_turns: u32,
     pub haste: Option<u64>,
+    /// Where the proof failed.
+    pub landmarks: Option<Pair<LocalId>>,
     /// Of all runs so far.
     pub steps: u64,
     /// Whether only an input counts on which both sides are defined.
     pub wants_defined: bool,
     /// Those of an internal function, once a difference has made it worth looking at them.
     pub callers: Option<Callers>,
+    halt: Option<CallId>,
     is_internal: bool,
     judges_result: bool,
     /// Whether the right has a `noalias` parameter that the left has not.
@@ -103,9 +107,11 @@ impl<'m> Trials<'m> {
             most_steps: 0,
             most_turns: 0,
             haste: None,
+            landmarks: None,
             steps: 0,
             wants_defined: false,
             callers: None,
+            halt: None,
             is_internal,
             judges_result,
             adds_noalias,
@@ -138,6 +144,14 @@ impl<'m> Trials<'m> {
         input.answers.retain(|_, answer| answer.number > 0);
         self.steps += 8 + input.answers.len() as u64;
         Trial { source, target, difference, uncut }
+    }
+
+    /// Whether the two have already parted when the source makes a call in which it gets stuck.
+    pub fn have_parted(&mut self, call: CallId, mut input: Input, chooser: &mut dyn Chooser) -> bool {
+        self.halt = Some(call);
+        let Trial { target, difference, .. } = self.run(&mut input, chooser, false);
+        self.halt = None;
+        difference.is_some() || target.is_some_and(|target| target.record.last_call != Some(call))
     }
 
     /// One side alone, to see again how it went.
@@ -188,6 +202,8 @@ impl<'m> Trials<'m> {
             Callers(Pair::from_fn(|side| {
                 // With the same values for both, callers that did not change give the same samples.
                 let chooser = &mut Random::new(codes, &[]);
+                // Those that did change still share some, if many values are small.
+                chooser.set_temper(Temper { plainness: 8, ..Temper::default() });
                 sample_calls(
                     &mut World::new(program, &mut Input::default(), chooser),
                     side as usize,
@@ -250,7 +266,11 @@ impl<'m> Trials<'m> {
             // A target may well take longer than its source.
             most_steps: if is_target { 2 * self.most_steps } else { self.most_steps },
             most_turns: if is_target { self.most_turns.saturating_mul(2) } else { self.most_turns },
+            halt: self.halt,
             haste: self.haste.filter(|_| !is_target),
+            landmark: self
+                .landmarks
+                .map(|it| it[if is_target { self.goal.source().other() } else { self.goal.source() }]),
         }
     }
 }

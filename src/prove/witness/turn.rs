@@ -5,9 +5,12 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::exits::Exits;
+use super::exits::Destination;
+use super::guide::{Detour, Guide};
 use super::invert::{Change, Inverter};
-use super::random::{Random, STRIDE};
+use super::random::{Random, are_near};
+use crate::lists::common_subsequence;
+use crate::pair::Pair;
 use crate::prove::interpreter::{
     Cause, Decided, Decision, Fault, Influence, Input, Key, Lane, NO_FUNCTION, NO_OBJECT, Object, Origin, Pointer,
     Program, Question, Run, Scalar, SiteId, Stop, Touch, float, signed, truncate,
@@ -54,6 +57,10 @@ pub fn way_taken(decision: &Decision) -> Option<u32> {
     Some((order as i32 + 1) as u32)
 }
 
+pub fn way_of(decision: &Decision) -> Option<Way> {
+    Some((decision.site, way_taken(decision)?))
+}
+
 fn influences(decision: &Decision) -> [Influence; 2] {
     match decision.subject {
         Decided::Comparison { operands, .. } => operands.map(|(_, influence)| influence),
@@ -62,7 +69,7 @@ fn influences(decision: &Decision) -> [Influence; 2] {
     }
 }
 
-fn has_say(decision: &Decision) -> bool {
+pub fn has_say(decision: &Decision) -> bool {
     influences(decision).iter().any(|influence| influence.is_some())
 }
 
@@ -72,19 +79,25 @@ pub fn decisive_answers(run: &Run) -> FxHashSet<u32> {
 }
 
 /// Loads of the source, each with some stores that the target has moved it across. Only if a pair overlaps can that show.
-pub fn crossings<'r>(source: &'r Run, target: &Run) -> Vec<(&'r Touch, Vec<&'r Touch>)> {
-    // For each place, how many stores came before each of the target's accesses to it.
-    let (mut moments, mut count) = (FxHashMap::<(Object, i64), Vec<usize>>::default(), 0);
+pub fn crossings<'r>(source: &'r Run, target: &'r Run) -> Vec<(&'r Touch, Vec<&'r Touch>)> {
+    let place = |touch: &Touch| (touch.pointer.object, touch.pointer.offset);
+    let stores = |run: &'r Run| run.record.touches.iter().filter(|touch| touch.is_write);
+    let places = Pair::new(source, target).map(|run| stores(run).map(place).collect::<Vec<_>>());
+    let mut shared = common_subsequence(places.as_ref().map(Vec::as_slice)).into_iter().peekable();
+    // For each place, how many of the source's stores came before each of the target's accesses to it.
+    let (mut moments, mut own, mut then) = (FxHashMap::<(Object, i64), Vec<(usize, bool)>>::default(), 0, 0);
     for touch in &target.record.touches {
-        count += usize::from(touch.is_write);
-        moments.entry((touch.pointer.object, touch.pointer.offset)).or_default().push(count);
+        own += usize::from(touch.is_write);
+        then = shared.next_if(|pair| pair.right < own).map_or(then, |pair| pair.left + 1);
+        moments.entry(place(touch)).or_default().push((then, touch.is_write));
     }
-    let stores: Vec<&Touch> = source.record.touches.iter().filter(|touch| touch.is_write).collect();
-    let (mut crossings, mut now) = (Vec::new(), 0);
+    let (stores, mut crossings, mut now) = (stores(source).collect::<Vec<_>>(), Vec::new(), 0);
     for touch in &source.record.touches {
         now += usize::from(touch.is_write);
-        let moments = moments.get(&(touch.pointer.object, touch.pointer.offset)).filter(|_| !touch.is_write);
-        if let Some(&then) = moments.and_then(|moments| moments.iter().min_by_key(|then| then.abs_diff(now))) {
+        let moments = moments.get(&place(touch)).filter(|_| !touch.is_write).into_iter().flatten();
+        // An earlier store may have taken the place of the load.
+        let moments = moments.filter(|&&(then, is_write)| !is_write || then <= now);
+        if let Some(&(then, _)) = moments.min_by_key(|(then, _)| then.abs_diff(now)) {
             let between = stores.get(then.min(now)..then.max(now)).filter(|between| !between.is_empty());
             crossings.extend(between.map(|between| (touch, between.to_vec())));
         }
@@ -122,13 +135,13 @@ pub struct Turner<'t, 'm> {
 
 impl<'m> Turner<'_, 'm> {
     fn inverter<'i>(&'i mut self, run: &'i Run) -> Inverter<'i, 'm> {
-        Inverter::new(self.input, self.program, self.random, &run.record.derivations)
+        Inverter::new(self.input, self.program, self.random, run)
     }
 
     /// A pointer that moves far takes along what was read behind it.
     fn apply(&mut self, Change { key, old, new }: Change) {
         if let (Lane::Address(old @ Pointer { object: Object::Given(_), .. }), Lane::Address(new)) = (old.0, new) {
-            let is_near = |it: Pointer| it.object == old.object && it.offset.abs_diff(old.offset) < STRIDE as u64 / 2;
+            let is_near = |it: Pointer| are_near(it, old);
             if !is_near(new) && matches!(new.object, Object::Given(_)) && self.random.rng.u8(..4) > 0 {
                 let moved = |it: Pointer| Pointer::to(new.object, new.offset.wrapping_add(it.offset - old.offset));
                 self.input.set(key, Lane::Address(old));
@@ -185,24 +198,29 @@ impl<'m> Turner<'_, 'm> {
             if !self.random.is_in_range(&change.key, change.new) {
                 continue;
             }
-            proposals.push(((misses, 3 * forecast.upsets + u32::from(forecast.moves_memory) + noise), change));
+            let is_aligned = |lane| matches!(lane, Lane::Address(Pointer { offset, .. }) if offset % 8 == 0);
+            let misaligns = is_aligned(change.old.0) && change.new != Lane::NULL && !is_aligned(change.new);
+            let harm = 3 * forecast.upsets + 4 * u32::from(misaligns) + u32::from(forecast.moves_memory);
+            proposals.push(((misses, harm + noise), change));
         }
         let (_, change) = proposals.into_iter().min_by_key(|(harm, _)| *harm)?;
         self.apply(change);
         Some(())
     }
 
-    /// Tries to get a run past what stopped it, and leaves the decisions before `first` alone. `tried` counts how often
-    /// each way was tried for that.
+    /// Tries to get a run past what stopped it and on to a destination, and leaves the decisions before `first` alone.
+    /// `tried` counts how often each way was tried for that.
     pub fn repair(
         &mut self,
         run: &Run,
         first: usize,
-        exits: &mut Exits,
+        to: Destination,
+        guide: &mut Guide,
         tried: &mut FxHashMap<Way, u32>,
     ) -> Option<()> {
+        let is_astray = to != Destination::Return && guide.progress(self.program, run, to).last() == Some(&None);
         let cause = match run.end {
-            _ if run.record.fails_in_callee => None,
+            _ if run.record.fails_in_callee || is_astray => None,
             Err(Stop::Undefined(Fault { cause, .. }) | Stop::Doubt(cause)) => Some(cause),
             _ => None,
         };
@@ -214,9 +232,9 @@ impl<'m> Turner<'_, 'm> {
             is_worth_it.then(|| self.mend(run, deed))?
         });
         mended
-            .or_else(|| self.take_way_out(run, first, exits, tried))
+            .or_else(|| self.take_detour(run, &guide.detours(self.program, run, first, to), guide, tried))
             .or_else(|| self.mend(run, cause?.deed))
-            .or_else(|| self.turn_any(run, run.record.decisions.get(first..)?, DECISIVE))
+            .or_else(|| self.turn_any(run, run.record.decisions.get(first..).filter(|_| !is_astray)?, DECISIVE))
     }
 
     fn mend(&mut self, run: &Run, deed: &str) -> Option<()> {
@@ -237,41 +255,48 @@ impl<'m> Turner<'_, 'm> {
         Some(())
     }
 
-    /// Turns the branch that would have led to a return soonest, unless that has been tried too often.
-    fn take_way_out(
+    /// Takes the cheapest, unless that has been tried too often.
+    fn take_detour(
         &mut self,
         run: &Run,
-        first: usize,
-        exits: &mut Exits,
+        detours: &[Detour],
+        guide: &mut Guide,
         tried: &mut FxHashMap<Way, u32>,
     ) -> Option<()> {
-        const FIRST_TURNS: u8 = 3;
-        let (beyond, mut turns) = (exits.beyond_frames(self.program, run), FxHashMap::<(SiteId, u32), u8>::default());
-        let mut options = Vec::new();
-        for (index, decision) in run.record.decisions.iter().enumerate().skip(first).filter(|(_, it)| has_say(it)) {
-            let Decided::Branch { ref cases, default, .. } = decision.subject else { continue };
-            let turn = turns.entry((decision.site, decision.frame)).or_default();
-            *turn = turn.saturating_add(1);
-            for way in ways(decision).filter(|&way| *turn <= FIRST_TURNS && Some(way) != way_taken(decision)) {
-                let block = cases.get(way as usize).map_or(default, |case| case.1);
-                let distance = exits.distance(self.program, decision.site, block).zip(beyond[decision.frame as usize]);
-                options.extend(
-                    distance.map(|(own, beyond)| (u64::from(own) + u64::from(beyond), index, (decision.site, way))),
-                );
-            }
-        }
-        let shortest = options.iter().map(|&(distance, ..)| distance).min()?;
         for _ in 0..PROPOSALS {
-            let &(_, index, way) = options.iter().min_by_key(|(distance, _, way)| {
-                let failures = tried.get(way).copied().unwrap_or(0);
-                (distance - shortest + 20) * u64::from(1 + failures.min(100)).pow(2) * self.random.rng.u64(4..12)
-            })?;
+            let costs = detours.iter().map(|detour| {
+                let failures = tried.get(&detour.way).copied().unwrap_or(0) as f32;
+                (detour.cost * (1.0 + failures) * (1.0 + failures) * (1.0 + 2.0 * self.random.rng.f32()), detour)
+            });
+            let (_, &Detour { index, way, .. }) = costs.min_by(|a, b| a.0.total_cmp(&b.0))?;
             *tried.entry(way).or_default() += 1;
-            if self.turn_directly(run, &run.record.decisions[index], way.1).is_some() {
-                return Some(());
+            let (decision, earlier) = run.record.decisions[..=index].split_last()?;
+            let turned = match has_say(decision) {
+                true => self.turn_directly(run, decision, way.1),
+                false => self.turn_any(run, earlier, DECISIVE),
+            };
+            guide.note_detour(way);
+            if turned.is_some() {
+                return turned;
             }
         }
         None
+    }
+
+    /// Ends an object where a target that does not end has last touched it, so that it runs off that end.
+    pub fn confine(&mut self, target: &Run) -> Option<()> {
+        let last = target.record.touches.last().filter(|_| matches!(target.end, Err(Stop::OutOfSteps)))?;
+        let first = target.record.touches.iter().find(|touch| touch.site == last.site)?;
+        let (Object::Given(index), true) = (last.pointer.object, first.pointer.object == last.pointer.object) else {
+            return None;
+        };
+        let extent = &mut self.input.objects[index as usize].extent;
+        match last.pointer.offset {
+            offset @ 1.. if offset > first.pointer.offset => extent.end = offset,
+            offset @ ..=-1 if offset < first.pointer.offset => extent.start = offset + 1,
+            _ => return None,
+        }
+        Some(())
     }
 
     /// Makes a load of a run read what a store of it writes.

@@ -36,7 +36,10 @@ pub fn constant<'m>(reader: &mut Reader<'_, 'm>, ty: &Type<'m>, value: &syntax::
         (ValueKind::Null | ValueKind::Zero, _) => return each(|_| Lane::Bits(0)),
         (ValueKind::Poison, _) => return each(|_| Lane::Poison(None)),
         (ValueKind::Undef, _) => return each(Lane::undef),
-        (ValueKind::SpecialAddress, _) => return each(Lane::any),
+        (ValueKind::SpecialAddress, _) => match reader.item(value.span) {
+            Some(item) if value.text.starts_with("blockaddress") => smallvec![address_of(reader, item)?],
+            _ => return each(Lane::any),
+        },
         (ValueKind::Integer, &Type::Integer(width @ ..=128)) => {
             smallvec![Lane::Bits(truncate(value.integer()? as u128, width))]
         }

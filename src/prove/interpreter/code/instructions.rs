@@ -9,15 +9,15 @@ use super::reader::{Reader, Site, Tables};
 use super::step::{
     Access, AccessKind, Call, Checks, Effect, ElementPointer, Lanewise, Op, Operand, Operation, Pure, Step,
 };
-use crate::ir::{LocalId, Opcode};
+use crate::ir::{ItemKind, LocalId, Opcode};
 use crate::prove::interpreter::arithmetic::float::FloatOp;
 use crate::prove::interpreter::arithmetic::integer::{IntegerOp, Predicate};
 use crate::prove::interpreter::arithmetic::{Denormals, Flags};
 use crate::prove::interpreter::shape::{is_typed, member};
 use crate::prove::interpreter::symbols::Unit;
-use crate::prove::interpreter::value::{Scalar, truncate};
+use crate::prove::interpreter::value::{Object, Pointer, Scalar, truncate};
 use crate::prove::subject::Subject;
-use crate::syntax::{Details, Float, Header, Instruction, Type, ValueKind};
+use crate::syntax::{self, Details, Float, Header, Instruction, Type, ValueKind};
 
 /// What the rest of a function says about the meaning of its instructions.
 pub struct Environment {
@@ -96,9 +96,9 @@ pub fn decode<'m>(
     local: LocalId,
 ) -> impl Iterator<Item = Step<'m>> + use<'m> {
     let line = function.body.locals[local].whole_line();
-    let site =
-        tables.sites.push(Site { unit, function: function.function, line, text: function.module.str(line.span) });
-    let (mut reader, mut checks) = (tables.reader(unit, line), Checks::default());
+    let (block, text) = (function.body.locals[local].block, function.module.str(line.span));
+    let site = tables.sites.push(Site { unit, function: function.function, block, line, text });
+    let (mut reader, mut checks) = (Reader { subject: *function, ..tables.reader(unit, line) }, Checks::default());
     let mut first = None;
     let decoded = function.instruction(local).and_then(|instruction| {
         let flags = environment.flags(&instruction);
@@ -146,6 +146,7 @@ fn operation<'m>(
             (Operation::Switch { width: 1, default: label(2)?, cases: [(1, label(1)?)].into() }, &at.operands[..1])
         }
         ("switch", ..) => (switch(reader, at)?, &at.operands[..1]),
+        ("indirectbr", _, [_, labels @ ..]) => (indirect_jump(reader, labels)?, &at.operands[..1]),
         ("unreachable", ..) => (Operation::Unreachable, &[][..]),
         ("resume", ..) => (Operation::Resume, &[][..]),
         ("fence", ..) => (Operation::Effect(Effect::Fence), &[][..]),
@@ -186,6 +187,22 @@ fn operation<'m>(
         (_, _, used) => (Operation::Pure(pure(reader, at, flags)?), used),
     };
     Some((operation, operands(reader, used)?))
+}
+
+fn indirect_jump<'m>(reader: &mut Reader, labels: &[syntax::Operand]) -> Option<Operation<'m>> {
+    let labels: Vec<LocalId> = labels.iter().map(|label| reader.local(&label.value)).collect::<Option<_>>()?;
+    let (Subject { module, function, .. }, mut cases) = (reader.subject, Vec::new());
+    for address in module.items_of(ItemKind::BlockAddress) {
+        let [owner, block] = module.slots(module.items[address].line) else { continue };
+        if let Some(label) =
+            block.target.local().filter(|it| owner.target.item() == Some(function) && labels.contains(it))
+        {
+            let index = reader.tables.symbols.intern(&reader.tables.units, reader.unit, address)?;
+            cases.push((Pointer::to(Object::Global(index), 0).far_address(), label));
+        }
+    }
+    cases.sort_unstable();
+    cases.is_sorted_by(|a, b| a.0 < b.0).then(|| Operation::IndirectJump(cases.into()))
 }
 
 fn switch<'m>(reader: &Reader, at: &Instruction) -> Option<Operation<'m>> {

@@ -28,6 +28,7 @@ pub struct Tables<'m> {
 pub struct Site<'m> {
     pub unit: Unit,
     pub function: ItemId,
+    pub block: LocalId,
     /// The instruction, or the function's header.
     pub line: Line,
     /// The instruction, the parameter, or the function's name.

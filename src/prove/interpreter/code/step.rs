@@ -51,6 +51,8 @@ pub enum Operation<'m> {
         /// In order.
         cases: Rc<[(u128, LocalId)]>,
     },
+    /// With the far address of each `blockaddress` that it may be given, in order.
+    IndirectJump(Rc<[(u128, LocalId)]>),
     Return,
     Resume,
     Unreachable,

@@ -1,7 +1,7 @@
 //! `math.h`, `ctype.h` in the C locale, and the functions on integers.
 
 use super::invocation::{Invocation, Outcome, number};
-use crate::prove::interpreter::arithmetic::float::FloatOp;
+use crate::prove::interpreter::arithmetic::float::{self, FloatOp};
 use crate::prove::interpreter::arithmetic::integer::{IntegerOp, Sign};
 use crate::prove::interpreter::code::{Lanewise, Op};
 use crate::prove::interpreter::memory::{Byte, Kind, encode};
@@ -9,6 +9,7 @@ use crate::prove::interpreter::steps::accesses::store_scalar;
 use crate::prove::interpreter::steps::scalars::apply;
 use crate::prove::interpreter::stop::Flow;
 use crate::prove::interpreter::value::{Lane, Scalar, ones};
+use crate::syntax::Float;
 
 type Test = fn(&u8) -> bool;
 
@@ -64,6 +65,7 @@ pub fn call(it: &mut Invocation, name: &str) -> Outcome {
         }
         ("atof", "p>f", _) => read_double(it, Lane::NULL)?,
         ("strtod", "pp>f", _) => read_double(it, it.lane(1))?,
+        ("frexp" | "frexpf", "fp>f", _) => return split_exponent(it),
         (_, "f>f" | "ff>f" | "fff>f" | "fi>f" | "f>i", _) => return mathematics(it, name),
         _ => return Ok(None),
     }))
@@ -90,6 +92,25 @@ fn mathematics(it: &mut Invocation, name: &str) -> Outcome {
     let conversion = Lanewise { op: Op::Float(FloatOp::ToInteger(Sign::Signed)), to, ..step };
     let integer = apply(it.machine, &conversion, [result, Lane::Bits(0), Lane::Bits(0)])?;
     Ok(Some(if integer.is_poison() { Lane::Unknown(None) } else { integer }))
+}
+
+/// C does not say what the exponent of an infinity or a NaN is, and a subnormal may be taken for zero.
+fn split_exponent(it: &mut Invocation) -> Outcome {
+    const EXPONENT: u64 = 0x7ff << 52;
+    let (Scalar::Float(format @ (Float::Single | Float::Double)), Lane::Bits(bits)) = it.arguments[0] else {
+        return Ok(None);
+    };
+    let value = float::as_double(format, bits);
+    let (fraction, exponent) = match value.to_bits() {
+        _ if bits & !float::sign_bit(format) == 0 => (value, 0),
+        _ if !(if format == Float::Single { (value as f32).is_normal() } else { value.is_normal() }) => {
+            return Ok(None);
+        }
+        whole => (f64::from_bits(whole & !EXPONENT | 1022 << 52), ((whole & EXPONENT) >> 52) as i32 - 1022),
+    };
+    let place = it.pointer(1)?;
+    store_scalar(it.machine, place, Scalar::Integer(32), number(exponent as u32))?;
+    Ok(Some(Lane::Bits(float::nearest(format, fraction))))
 }
 
 fn character(it: &mut Invocation) -> Flow<i128> {

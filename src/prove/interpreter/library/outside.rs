@@ -8,7 +8,7 @@ use crate::prove::interpreter::input::Question;
 use crate::prove::interpreter::memory::{Byte, CallId, Kind, encode};
 use crate::prove::interpreter::steps::calls::exit;
 use crate::prove::interpreter::stop::Flow;
-use crate::prove::interpreter::value::{Lane, Pointer, signed, truncate};
+use crate::prove::interpreter::value::{Lane, Object, Pointer, signed, truncate};
 
 const EOF: i128 = -1;
 
@@ -91,9 +91,11 @@ fn consult(it: &mut Invocation, results: RangeInclusive<i128>) -> Flow<Lane> {
     let nth = machine.record.consulted.iter().filter(|(call, _)| call.callee == it.callee).count() as u32;
     let call = CallId { callee: it.callee, nth };
     machine.spend(u64::from(nth) / 8)?;
-    let first = it.arguments.first().map(|&(_, lane)| match lane {
-        Lane::Address(pointer) => Lane::Address(Pointer::to(pointer.object, pointer.offset)),
-        other => other,
+    let first = it.arguments.first().and_then(|&(_, lane)| match lane {
+        // Each side numbers its own allocations.
+        Lane::Address(Pointer { object: Object::Local(_), .. }) => None,
+        Lane::Address(pointer) => Some(Lane::Address(Pointer::to(pointer.object, pointer.offset))),
+        other => Some(other),
     });
     machine.record.consulted.push((call, first));
     let Some(scalar) = it.contract.result.shape.scalar().filter(|_| !it.signature.starts_with('i')) else {

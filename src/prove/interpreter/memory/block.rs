@@ -97,14 +97,16 @@ impl Block {
         Block { kind, extent, is_exact: true, alignment, is_typed: false, is_alive: true, fill, pages }
     }
 
-    /// Returns the influence on what it read.
+    /// Returns the influence on what it read. Of a scalar that was stored in parts, that is the one on the first.
     pub fn get(&self, start: i64, bytes: &mut [Byte]) -> Influence {
-        let mut influence = Influence::NONE;
+        let (mut influence, is_scalar) = (Influence::NONE, bytes.len() <= 8);
         for (base, range, before) in spans(start, bytes.len()) {
             let wanted = &mut bytes[before..before + range.len()];
             if let Some(page) = self.pages.get(&base) {
                 wanted.copy_from_slice(&page.bytes[range.clone()]);
-                influence = page.influences[range].iter().fold(influence, |most, &it| most.max(it));
+                let merge =
+                    |so_far: Influence, &it| if is_scalar && so_far.is_some() { so_far } else { so_far.max(it) };
+                influence = page.influences[range].iter().fold(influence, merge);
             } else {
                 wanted.iter_mut().zip(range).for_each(|(byte, at)| *byte = self.fill.at(base + at as i64));
             }

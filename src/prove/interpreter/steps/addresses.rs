@@ -75,8 +75,9 @@ fn advance(machine: &mut Machine, from: Lane, bytes: u128, width: u32, flags: &F
             if !is_flagged {
                 return Lane::Address(end);
             }
-            let is_gone = matches!(start.object, Object::Local(_)) && !machine.memory.contains_key(&start.object);
-            let stays_within = machine.holds(start, 0).zip(machine.holds(end, 0)).map(|(start, end)| start && end);
+            let bounds = machine.bounds(start.object);
+            let is_gone = matches!(start.object, Object::Local(_)) && bounds.is_none();
+            let stays_within = bounds.and_then(|it| Some(it.holds(start.offset, 0)? & it.holds(end.offset, 0)?));
             // No object wraps around the address space.
             if stays_within == Some(true) || is_gone {
                 check.wraps_unsigned |= is_backward;

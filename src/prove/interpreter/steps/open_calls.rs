@@ -116,23 +116,7 @@ fn call_observably<'m>(
     let id = CallId { callee, nth };
     machine.spend(8 + machine.memory.len() as u64 / 4)?;
     let conduct = conduct(machine, id, contract, passed, never_returns);
-    let mut arguments = Vec::new();
-    for (parameter, lanes) in contract.parameters.iter().zip(passed) {
-        let is_readable = matches!(lanes[..], [Lane::Address(pointer)] if reach(machine, pointer, false).is_some());
-        arguments.push(Argument { value: Typed { shape: parameter.shape.clone(), lanes: lanes.clone() }, is_readable });
-    }
-    let calls = &machine.promises.calls;
-    machine.record.calls.push(OpenCall {
-        id,
-        arguments,
-        is_variadic: contract.is_variadic,
-        state: machine.state(),
-        reads_memory: machine.promises.allow_effects(MemoryEffects::OTHER, 0)
-            && calls.iter().all(|call| call.labels.apart_from.is_empty()),
-        exclusive: machine.promises.exclusive_objects().collect(),
-        conduct,
-        may_exit: !is_promised_to_return(machine),
-    });
+    record_call(machine, id, contract, passed, conduct);
     if let Some((target, size)) = conduct.write {
         write_for_callee(machine, id, target, size, passed)?;
     }
@@ -156,6 +140,33 @@ fn call_observably<'m>(
     }
 }
 
+/// With all that the callee can see.
+pub fn record_call<'m>(
+    machine: &mut Machine<'_, 'm>,
+    id: CallId,
+    contract: &Contract<'m>,
+    passed: &[Value],
+    conduct: Conduct,
+) {
+    let mut arguments = Vec::new();
+    for (parameter, lanes) in contract.parameters.iter().zip(passed) {
+        let is_readable = matches!(lanes[..], [Lane::Address(pointer)] if reach(machine, pointer, false).is_some());
+        arguments.push(Argument { value: Typed { shape: parameter.shape.clone(), lanes: lanes.clone() }, is_readable });
+    }
+    let calls = &machine.promises.calls;
+    machine.record.calls.push(OpenCall {
+        id,
+        arguments,
+        is_variadic: contract.is_variadic,
+        state: machine.state(),
+        reads_memory: machine.promises.allow_effects(MemoryEffects::OTHER, 0)
+            && calls.iter().all(|call| call.labels.apart_from.is_empty()),
+        exclusive: machine.promises.exclusive_objects().collect(),
+        conduct,
+        may_exit: !is_promised_to_return(machine),
+    });
+}
+
 fn is_promised_to_return(machine: &Machine) -> bool {
     machine.promises.calls.iter().any(|call| call.contract.is_willreturn)
 }
@@ -170,10 +181,9 @@ fn conduct(machine: &mut Machine, id: CallId, contract: &Contract, passed: &[Val
             Conduct { ending: Ending::Exits, write: None }
         }
         None if machine.is_source() => {
-            let options = Options {
-                may_unwind: !contract.is_nounwind && !never_returns,
-                writes: possible_writes(machine, passed),
-            };
+            let writes = possible_writes(machine, passed);
+            let output = writes.iter().copied().find(|&(target, _)| is_uninitialized(machine, target, passed));
+            let options = Options { may_unwind: !contract.is_nounwind && !never_returns, writes, output };
             machine.world.chooser.conduct(&options)
         }
         None => Conduct { ending: if is_noreturn { Ending::Exits } else { Ending::Returns }, write: None },
@@ -198,6 +208,13 @@ fn possible_writes(machine: &mut Machine, passed: &[Value]) -> Vec<(Target, u64)
         writes.extend(reach(machine, pointer, true).map(|reach| (Target::At(pointer), size.min(reach))));
     }
     writes
+}
+
+fn is_uninitialized(machine: &Machine, target: Target, passed: &[Value]) -> bool {
+    let Target::Argument(index) = target else { return false };
+    let ([Lane::Address(pointer)], mut first) = (&passed[index][..], [Byte::UNDEF]) else { return false };
+    machine.memory.get(&pointer.object).map(|block| block.get(pointer.offset, &mut first));
+    first == [Byte::Uninitialized]
 }
 
 /// How many bytes the callee may access from a pointer on.
