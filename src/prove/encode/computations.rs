@@ -113,14 +113,16 @@ fn separate(world: &World, role: Role, operands: &mut [Value], looked_at: usize)
         operands[index] = world.undefs.apart_from(
             world.undefs.looked_at(operands[index], is_target),
             taken,
-            Use::LookedAt,
+            &[Use::LookedAt],
             is_target,
         );
         taken |= operands[index].origins;
     }
     for operand in &mut operands[looked_at..] {
-        let purpose = if world.terms.width(operand.bits) == 1 { Use::LookedAt } else { Use::PassedOn };
-        *operand = world.undefs.apart_from(*operand, taken, purpose, is_target);
+        // A `select` of Booleans may stand for an `and`, an `or` or a wider `select`.
+        let uses: &[Use] =
+            if world.terms.width(operand.bits) == 1 { &[Use::LookedAt, Use::PassedOn] } else { &[Use::PassedOn] };
+        *operand = world.undefs.apart_from(*operand, taken, uses, is_target);
     }
 }
 

@@ -36,7 +36,7 @@ pub struct Habits {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Use {
     LookedAt,
-    /// As an arm of a `select` is. One of Booleans does not count, since that is often made an `and` or an `or`.
+    /// As an arm of a `select` is.
     PassedOn,
 }
 
@@ -160,15 +160,16 @@ impl<'t> Undefs<'t> {
     }
 
     /// An operand whose instances have nothing to do with those in `others`.
-    pub fn apart_from(&self, value: Value, others: u64, purpose: Use, is_target: bool) -> Value {
+    pub fn apart_from(&self, value: Value, others: u64, uses: &[Use], is_target: bool) -> Value {
         let mut shared = value.origins & others;
         if shared == 0 {
             return value;
         }
         for (bits, origin) in self.origins_in(shared) {
+            let mut habits = uses.iter().map(|&each| (origin.argument, each));
             if is_target {
-                self.wanted.borrow_mut().doubled.insert((origin.argument, purpose));
-            } else if !self.habits.doubled.contains(&(origin.argument, purpose)) {
+                self.wanted.borrow_mut().doubled.extend(habits);
+            } else if !habits.any(|habit| self.habits.doubled.contains(&habit)) {
                 shared &= !bits;
             }
         }
