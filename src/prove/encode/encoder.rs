@@ -101,17 +101,17 @@ impl<'t> Encoder<'t> {
     fn step(&mut self, observer: &mut dyn Observer<'t>, state: &mut State, action: &'t Action) -> Outcome<()> {
         match action {
             Action::Compute { result, operation, operands } => {
+                let values: computations::Operands =
+                    operands.iter().map(|operand| self.operand(state, operand)).collect();
                 if *operation == Operation::NoUndef {
-                    let outside = self.function.from_outside.of(&operands[0]);
-                    observer.claimed_noundef(state, self.operand(state, &operands[0]), outside);
+                    observer.claimed_noundef(state, values[0], self.function.from_outside.of(&operands[0]));
                 }
-                let operands = operands.iter().map(|operand| self.operand(state, operand)).collect();
                 self.values[*result] = computations::compute(
                     self,
                     observer,
                     state,
                     operation,
-                    operands,
+                    values,
                     self.function.code.variables[*result],
                 )?;
             }

@@ -177,15 +177,15 @@ impl Cut {
         let mut head = Head::new(&checker.refiner, rigour, time, carried, reductions);
         cut.seats = seats;
         head.guess(attempt, about);
-        let sentinels = sentinels(world.source, entries[SOURCE].cycle);
+        let sentinels = || sentinels(world.source, entries[SOURCE].cycle);
         cut.invariants = match (&trials, rigour) {
             ([Some(source), Some(target)], Rigour::Counting) => {
                 let mut candidates = turn_limits(world, &head, [(source, stride), (target, 1)]);
-                candidates.extend(bounds(world, &head, source, &sentinels, !candidates.is_empty()));
+                candidates.extend(bounds(world, &head, source, &sentinels(), !candidates.is_empty()));
                 Invariants::guess(world, &head, candidates, attempt, about)
             }
             ([Some(source), _], _) => {
-                let mut candidates = bounds(world, &head, source, &sentinels, false);
+                let mut candidates = bounds(world, &head, source, &sentinels(), false);
                 candidates.extend(pointers_in_bounds(world, &head));
                 Invariants::guess(world, &head, candidates, attempt.at_most(Depth::Logic), about)
             }

@@ -130,14 +130,17 @@ impl Partners {
 
     /// Whether each loop has just one on the other side, or else is short.
     pub fn are_one_to_one(&self, graphs: Pair<&Graph>, short: &ShortLoops) -> bool {
-        let paired = self.0.iter_enumerated().filter_map(|(target, source)| Some(Pair::new((*source)?, target)));
+        let mut partners: Pair<IndexVec<LoopId, usize>> = graphs.map(|graph| index_vec![0; graph.loops.len()]);
+        for (target, source) in self.0.iter_enumerated().filter_map(|(target, source)| Some((target, (*source)?))) {
+            partners.left[source] += 1;
+            partners.right[target] += 1;
+        }
         Side::BOTH.into_iter().all(|side| {
-            graphs[side].loops.iter_enumerated().all(|(id, cycle)| {
-                match paired.clone().filter(|loops| loops[side] == id).count() {
-                    0 => short[side].contains(&cycle.header),
-                    partners => partners == 1,
-                }
-            })
+            graphs[side]
+                .loops
+                .iter()
+                .zip(&partners[side])
+                .all(|(cycle, &count)| count == 1 || (count == 0 && short[side].contains(&cycle.header)))
         })
     }
 }

@@ -46,31 +46,19 @@ pub struct Checker<'t> {
 
 impl<'t> Checker<'t> {
     pub fn new(world: &'t World<'t>) -> Self {
-        let (
-            trace,
-            promised,
-            taken,
-            freezes_seen,
-            own_choices,
-            overlaps,
-            exposed,
-            unexposed,
-            new_noundef,
-            is_speculated,
-        ) = Default::default();
         Checker {
             world,
-            trace,
+            trace: Trace::default(),
             refiner: Refiner::new(world),
-            promised,
-            taken,
-            freezes_seen,
-            own_choices,
-            overlaps,
-            exposed,
-            unexposed,
-            new_noundef,
-            is_speculated,
+            promised: Promised::default(),
+            taken: Taken::default(),
+            freezes_seen: 0,
+            own_choices: FxHashSet::default(),
+            overlaps: Paths::default(),
+            exposed: Paths::default(),
+            unexposed: FxHashSet::default(),
+            new_noundef: NewMarks::default(),
+            is_speculated: false,
         }
     }
 

@@ -187,7 +187,8 @@ impl<'t> Undefs<'t> {
         all.filter(|(bits, _)| set & bits != 0).collect()
     }
 
-    /// A value with other instances of some origins, which a time and a number name. `None` if they are second instances already, or it is too large.
+    /// A value with other instances of some origins, which a time and a number name. `None` if they are second
+    /// instances already, or the value is too large.
     pub fn instance(&self, value: Value, origins: u64, time: Time, number: u32) -> Option<Value> {
         let terms = self.terms;
         let is_large = || terms.parts(&[value.bits, value.poison, value.provenance], |_| true).len() > MOST_PARTS;
