@@ -27,6 +27,11 @@ impl FromOutside {
                     let at_least = if operation.passes_on() { Outside::Itself } else { Outside::Computed };
                     operands.iter().filter_map(Operand::variable).for_each(|used| users[used].push((*result, at_least)))
                 }
+                Action::Call(call) if let Some(lanes) = call.returned() => {
+                    let copies =
+                        lanes.iter().zip(&call.results).filter_map(|(lane, &result)| Some((lane.variable()?, result)));
+                    copies.for_each(|(used, result)| users[used].push((result, Outside::Itself)))
+                }
                 other => pending.extend(other.results().into_iter().map(|result| (result, Outside::Itself))),
             }
         }

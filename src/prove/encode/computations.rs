@@ -12,7 +12,7 @@ use super::world::{Standard, World};
 use crate::prove::code::{Flags, FloatOperation, Operation, ScalarType};
 use crate::prove::failure::Outcome;
 use crate::prove::meaning::objects::Escape;
-use crate::prove::meaning::undef::Use;
+use crate::prove::meaning::undef::{Instance, Use};
 use crate::prove::meaning::{self, Value};
 use crate::prove::obligations::Depth;
 use crate::prove::terms::{FALSE, FloatOperator};
@@ -174,29 +174,30 @@ fn freeze<'t>(
     ty: ScalarType,
 ) -> Value {
     let (world, terms, role) = (encoder.world, encoder.world.terms, encoder.function.role);
-    let mut draw = |key| {
-        let earlier = encoder.freezes.entry((key, state.turn)).or_default();
+    let mut draw = |key, time| {
+        let earlier = encoder.freezes.entry((key, time)).or_default();
         let number = earlier.iter().position(|&paths| !terms.overlaps(paths, state.path)).unwrap_or(earlier.len());
         earlier.resize(earlier.len().max(number + 1), FALSE);
         earlier[number] = terms.or(earlier[number], state.path);
         number as u32
     };
-    let number = draw(operand.bits);
-    let any = |purpose| {
-        Value::unknown(terms, state.turn.max(operand.birth(terms)), purpose, (operand.bits, number), &[], ty)
-            .as_defined()
-    };
+    let time = state.turn.max(operand.birth(terms));
+    let number = draw(operand.bits, time);
+    let any = |purpose| Value::unknown(terms, time, purpose, (operand.bits, number), &[], ty).as_defined();
     if world.undefs.habits.seals_freezes && role == Role::Source {
         world.undefs.sealed.borrow_mut().insert(operand);
     }
     if world.undefs.sealed.borrow().contains(&operand) {
-        let key = (operand, number);
-        return Value::unknown(terms, state.turn.max(operand.birth(terms)), "sealed freeze", key, &[], ty).as_defined();
+        let result = Value::unknown(terms, time, "sealed freeze", (operand, number), &[], ty).as_defined();
+        // Alias analysis must know that it may be derived from its operand.
+        let keeps_object = terms.unknown_at(time, "keeps its object", (operand, number), &[], 1);
+        return Value { provenance: terms.choose(keeps_object, operand.provenance, result.provenance), ..result };
     }
     let (choice, is_undef) = (any("freeze"), world.undefs.is_constant(operand));
     // It is an instance of what it is computed from, so it makes no difference whether that is frozen instead.
     let exact = (operand.origins.count_ones() == 1 && is_undef == FALSE).then(|| {
-        world.undefs.instance(operand, operand.origins, state.turn, draw(terms.constant(operand.origins.into(), 128)))
+        let number = draw(terms.constant(operand.origins.into(), 128), state.turn);
+        world.undefs.instance(operand, operand.origins, Instance::Frozen { turn: state.turn, number })
     });
     let (instance, is_open) = match exact.flatten() {
         Some(instance) => (instance, instance.poison),

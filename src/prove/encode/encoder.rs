@@ -24,7 +24,7 @@ pub struct Encoder<'t> {
     /// While a block runs.
     values: IndexVec<Variable, Value>,
     slots: IndexVec<SlotId, Option<Value>>,
-    /// For each value and turn, the paths on which each of its choices was drawn by a `freeze`.
+    /// For each value and time, the paths on which each of its choices was drawn by a `freeze`.
     pub(super) freezes: FxHashMap<(Term, Time), Vec<Term>>,
     /// The instruction at hand.
     pub(super) at: (BlockId, usize),

@@ -68,12 +68,14 @@ pub fn of_target<'t>(
 ) -> Result<Edges, Failure> {
     let (world, function) = (encoder.world, encoder.function);
     let most_turns = turns_at_most(encoder, cycle, &state)?.unwrap_or(MOST_TURNS);
+    // This loop ends, so its being free to spin says nothing of one around it.
+    let spun = state.spun;
     match unroll(encoder, observer, cycle, state, most_turns, &of_target)? {
         Turn { again: Some(rest), .. } if !world.obligations.holds(rest.attempt(Depth::Quick), FALSE) => {
             Err(Problem::UnmatchedLoop(Mismatch::Step)
                 .at(function.code.blocks[function.graph.loops[cycle].header].place))
         }
-        Turn { exits, .. } => Ok(exits),
+        Turn { exits, .. } => Ok(exits.into_iter().map(|(block, exit)| (block, State { spun, ..exit })).collect()),
     }
 }
 
@@ -156,8 +158,11 @@ fn last_turn<'t>(
     );
     let turns = count.unwrap_or_else(|| terms.unknown_at(head.turn, "turns", (), &[], TURN_BITS));
     for (index, variable) in head.variables.iter_mut().enumerate() {
+        // A trial does not show what becomes of `undef`.
+        let may_vary = [&state].into_iter().chain(&trial.again).any(|state| state.variables[index].origins != 0);
         if let Some(bits) = trial
             .after(world, index, turns)
+            .filter(|_| !may_vary)
             .filter(|&bits| terms.width(bits) > 1 || trial.head.variables[index] == state.variables[index])
         {
             *variable = Value { bits, ..*variable };

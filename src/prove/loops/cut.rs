@@ -1,6 +1,7 @@
 //! A cut point: the states of two loops at the start of any turn, and the check that a turn leads back to such states.
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use super::guesses::{AboutLoop, Guesses, Holder, Rigour};
 use super::head::{Carried, Head, Parts};
@@ -361,14 +362,19 @@ impl Cut {
 
     fn revise_writes(&self, world: &World, about: &mut AboutLoop, states: [&State; 2]) {
         for &Forgotten { role, region, ref clobber, memory, .. } in &self.forgotten {
+            let (terms, after) = (world.terms, states[role as usize].memory[region]);
+            let cells = || self.cells.iter().filter(|cell| cell.region == region);
             let is_cell = |footprint: &Footprint| {
-                self.cells.iter().any(|cell| {
-                    cell.region == region
-                        && cell.place.footprint().covers(&footprint.in_any_turn(world.terms, self.time))
+                cells().any(|cell| cell.place.footprint().covers(&footprint.in_any_turn(terms, self.time)))
+            };
+            let breaks_cell = |history: &Rc<History>| {
+                let History::Write(_, write) = &**history else { return false };
+                cells().any(|Cell { place, ty, .. }| {
+                    write.goes_to(terms, place) && !write.is_whole_value(terms, place, *ty)
                 })
             };
-            let seen = summary(world, memory, states[role as usize].memory[region], self.time, is_cell);
-            if !covers(clobber, &seen) {
+            let seen = summary(world, memory, after, self.time, is_cell);
+            if !covers(clobber, &seen) || world.memories.between(memory, after).iter().any(breaks_cell) {
                 about.coarse.insert((role, region));
             }
             if seen.writes_undef {

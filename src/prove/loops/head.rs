@@ -307,6 +307,10 @@ impl<'a, 't> Head<'a, 't> {
         let (world, reduction) = (self.refiner.world, &self.reductions[number]);
         let position = |&lane| self.carried.iter().position(|each| each.key == (Role::Target, Holder::Variable(lane)));
         let lanes: Vec<usize> = reduction.lanes.iter().filter_map(position).collect();
+        // Adding up the lanes would let an `undef` in one cancel that in another.
+        if lanes.iter().any(|&lane| self.carried[lane].value.origins | self.carried[lane].on_entry.origins != 0) {
+            return;
+        }
         let is_followed = |index| {
             self.carried.iter().any(|each| matches!(&each.relation, Relation::Follows(all, _) if all.contains(&index)))
         };

@@ -14,7 +14,7 @@ use super::scopes::{Group, Promised};
 use super::trace::{Made, Step, Trace};
 use super::values::as_the_source_computes;
 use crate::prove::analysis::Outside;
-use crate::prove::code::{Captures, Promises, ScalarType};
+use crate::prove::code::{Action, Captures, Operation, Promises, ScalarType};
 use crate::prove::encode::{
     Access, Counterpart, Frozen, Invocation, Observer, Returned, Standard, State, World, perform,
 };
@@ -101,9 +101,14 @@ impl<'t> Checker<'t> {
             world.undefs.wanted.borrow_mut().tracks_all = true;
         }
         // LLVM drops a `ptrtoint` that is not used, but one that is may not become a `ptrtoaddr`.
+        // An `inttoptr` may need it before the next event does.
+        let makes_pointers = || {
+            let mut actions = world.target.code.instructions().map(|each| &each.action);
+            actions.any(|action| matches!(action, Action::Compute { operation: Operation::FromAddress, .. }))
+        };
         let is_lost = |(&(provenance, clock), paths): (&(Term, Term), Term)| {
             terms.alternatives(provenance).iter().any(|each| self.unexposed.contains(each))
-                && can_happen(terms.and_not(paths, self.exposed.of(&(provenance, clock))))
+                && (makes_pointers() || can_happen(terms.and_not(paths, self.exposed.of(&(provenance, clock)))))
         };
         if self.trace.exposed.iter().any(is_lost) {
             return Err(Problem::Promise("ptrtoaddr".to_owned()));

@@ -94,11 +94,9 @@ impl Comparison<'_, '_> {
                         go_on(*otherwise, terms.and_not(alone, *condition));
                     }
                     (History::Write(before, write), Moment::Turn(cells))
-                        if let Some((place, ty)) = self.cell_of(cells, write) =>
+                        if let Some((place, ty)) = cells.iter().find(|(place, _)| write.goes_to(terms, place)) =>
                     {
-                        // A part of a cell would be lost in its value, if another part is poison.
-                        let is_of_its_type = matches!(write.content, Content::Value(value) | Content::Cell(value) if value.ty(terms) == *ty);
-                        if !is_of_its_type || write.to.address != place.address {
+                        if !write.is_whole_value(terms, place, *ty) {
                             return false;
                         }
                         go_on(*before, alone);
@@ -123,12 +121,6 @@ impl Comparison<'_, '_> {
             }
         }
         !terms.is_exhausted()
-    }
-
-    /// The cell that a write plainly goes to. The start or the end of a lifetime is more than a value, and goes to none.
-    fn cell_of<'c>(&self, cells: &'c [(Location, ScalarType)], write: &Write) -> Option<&'c (Location, ScalarType)> {
-        let cell = cells.iter().find(|(place, _)| place.overlap(self.world.terms, &write.to) == Some(TRUE));
-        cell.filter(|_| !matches!(write.content, Content::Lifetime { .. }))
     }
 
     fn counts(&self, side: usize, memory: Memory, before: Memory, write: &Write) -> bool {

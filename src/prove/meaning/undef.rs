@@ -40,6 +40,17 @@ pub enum Use {
     PassedOn,
 }
 
+/// Names an instance of an origin other than its first.
+#[derive(Clone, Copy, Hash)]
+pub enum Instance {
+    Second,
+    /// That of one of the freezes in a turn.
+    Frozen {
+        turn: Time,
+        number: u32,
+    },
+}
+
 #[derive(Clone, Copy)]
 struct Origin {
     bits: Term,
@@ -173,8 +184,11 @@ impl<'t> Undefs<'t> {
                 shared &= !bits;
             }
         }
+        if shared == 0 {
+            return value;
+        }
         let has_room = shared & FIRST_INSTANCES == shared && (value.origins | others) & shared << 1 == 0;
-        match has_room.then(|| self.instance(value, shared, 0, 0)).flatten() {
+        match has_room.then(|| self.instance(value, shared, Instance::Second)).flatten() {
             Some(other) => Value { origins: value.origins & !shared | shared << 1, ..other },
             None => self.opaque_instance(value, others),
         }
@@ -187,17 +201,17 @@ impl<'t> Undefs<'t> {
         all.filter(|(bits, _)| set & bits != 0).collect()
     }
 
-    /// A value with other instances of some origins, which a time and a number name. `None` if they are second
-    /// instances already, or the value is too large.
-    pub fn instance(&self, value: Value, origins: u64, time: Time, number: u32) -> Option<Value> {
+    /// A value with another instance of some origins. `None` if they are second instances already, or it is too large.
+    pub fn instance(&self, value: Value, origins: u64, which: Instance) -> Option<Value> {
         let terms = self.terms;
         let is_large = || terms.parts(&[value.bits, value.poison, value.provenance], |_| true).len() > MOST_PARTS;
         if origins & FIRST_INSTANCES != origins || is_large() {
             return None;
         }
         let other = |Origin { bits, is_undef, .. }| {
-            let time = time.max(terms.birth(bits));
-            let unknown = terms.unknown_at(time, "instance", (bits, number), &[], terms.width(bits));
+            let turn = if let Instance::Frozen { turn, .. } = which { turn } else { 0 };
+            let unknown =
+                terms.unknown_at(turn.max(terms.birth(bits)), "instance", (bits, which), &[], terms.width(bits));
             *self.instances.borrow_mut().entry(unknown).or_insert_with(|| (bits, terms.choose(is_undef, unknown, bits)))
         };
         let others: FxHashMap<Term, Term> =
@@ -243,7 +257,7 @@ impl<'t> Undefs<'t> {
                 terms,
                 value.birth(terms),
                 "any instance",
-                (value.bits, value.poison, number),
+                (value.bits, value.provenance, value.poison, number),
                 &[],
                 value.ty(terms),
             );

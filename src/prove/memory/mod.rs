@@ -59,6 +59,19 @@ pub enum Content {
     Cell(Value),
 }
 
+impl Write {
+    /// Whether it leaves one value of a type at a place. A load of other bytes would lose provenance or spread poison.
+    pub fn is_whole_value(&self, terms: &Terms, place: &Location, ty: ScalarType) -> bool {
+        self.to.address == place.address
+            && matches!(self.content, Content::Value(value) | Content::Cell(value) if value.ty(terms) == ty)
+    }
+
+    /// Whether it plainly changes some bytes of a place. The start or the end of a lifetime is more than that.
+    pub fn goes_to(&self, terms: &Terms, place: &Location) -> bool {
+        place.overlap(terms, &self.to) == Some(TRUE) && !matches!(self.content, Content::Lifetime { .. })
+    }
+}
+
 /// What an event may do to a region.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Clobber {

@@ -5,12 +5,13 @@
 use std::sync::Arc;
 
 use super::callees::remaining_parameters;
-use super::uses::Site;
+use super::uses::{Site, dead_parameters};
 use super::{Context, Preparation};
 use crate::pair::{Pair, Side};
 use crate::prove::code::{Code, ENTRY, Emitter, Exit, Limit, Operand, Parameter, Promises, SymbolKind};
 use crate::prove::failure::{Outcome, Problem};
 use crate::prove::reshape;
+use crate::syntax::MemoryEffects;
 
 impl Preparation<'_, '_> {
     pub(super) fn take_from_callers(&self, codes: &mut Pair<Code>) -> Outcome<()> {
@@ -20,7 +21,7 @@ impl Preparation<'_, '_> {
             return Ok(());
         };
         let Some(remains) = remaining_parameters(codes.as_ref()) else { return Ok(()) };
-        let mut asks_of_callers = remains.contains(&false);
+        let (mut asks_of_callers, is_dead) = (remains.contains(&false), dead_parameters(&codes.right));
 
         let indices = remains.iter().enumerate().filter(|&(_, &remains)| remains).map(|(index, _)| index);
         for indices in indices.zip(0..).map(|(left, right)| Pair::new(left, right)) {
@@ -32,7 +33,14 @@ impl Preparation<'_, '_> {
                 assume(&mut codes.left, indices.left, known);
             }
             if let Some(constants) = common_argument(sites, indices.right).filter(|_| demanded.by_value.is_none()) {
-                self.bind(codes, indices, constants);
+                // What the right promises of a parameter would be lost on its accesses, if they went by a symbol.
+                let has_symbol = constants.iter().any(|constant| matches!(constant, Operand::Symbol(_)));
+                if !has_symbol || is_dead[indices.right] {
+                    self.bind(codes, indices, constants);
+                }
+                if has_symbol {
+                    reach_globals_as_arguments(&mut Arc::make_mut(&mut codes.left.attributes).memory);
+                }
             }
         }
         if !sites.iter().any(|site| site.uses_result) {
@@ -60,6 +68,15 @@ impl Preparation<'_, '_> {
             at_entry(&mut codes[side], |emit| {
                 lanes.iter().zip(constants).for_each(|(&lane, constant)| emit.copy(lane, on_side(constant)))
             });
+        }
+    }
+}
+
+/// Once a symbol stands for an argument, `argmem` no longer covers what is done through it.
+fn reach_globals_as_arguments(memory: &mut MemoryEffects) {
+    for locations in [&mut memory.reads, &mut memory.writes] {
+        if *locations & MemoryEffects::ARGUMENTS != 0 {
+            *locations |= MemoryEffects::OTHER;
         }
     }
 }

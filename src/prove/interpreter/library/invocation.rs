@@ -5,7 +5,7 @@ use crate::prove::interpreter::code::{Call, Contract, Labels};
 use crate::prove::interpreter::machine::Machine;
 use crate::prove::interpreter::memory::{Byte, Bytes, Fill, Kind};
 use crate::prove::interpreter::program::Program;
-use crate::prove::interpreter::steps::accesses::load_scalar;
+use crate::prove::interpreter::steps::accesses::{aligned, load_scalar, store_scalar};
 use crate::prove::interpreter::stop::Flow;
 use crate::prove::interpreter::value::{Influence, Lane, Object, Pointer, Scalar, signed};
 
@@ -101,6 +101,12 @@ impl<'i, 'w, 'm> Invocation<'i, 'w, 'm> {
     pub fn string(&mut self, index: usize) -> Flow<Vec<u8>> {
         let start = self.pointer(index)?;
         self.string_at(start, u64::MAX)
+    }
+
+    /// Stores through a pointer to a type of C's, which has to be aligned for it.
+    pub fn put_scalar(&mut self, to: Lane, scalar: Scalar, value: Lane) -> Flow<()> {
+        let to = aligned(self.machine, to, scalar.size() as u64)?;
+        store_scalar(self.machine, to, scalar, value)
     }
 
     /// Writes some text and a terminator, and returns a pointer to that.

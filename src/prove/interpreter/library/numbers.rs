@@ -5,7 +5,6 @@ use crate::prove::interpreter::arithmetic::float::{self, FloatOp};
 use crate::prove::interpreter::arithmetic::integer::{IntegerOp, Sign};
 use crate::prove::interpreter::code::{Lanewise, Op};
 use crate::prove::interpreter::memory::{Byte, Kind, encode};
-use crate::prove::interpreter::steps::accesses::store_scalar;
 use crate::prove::interpreter::steps::scalars::apply;
 use crate::prove::interpreter::stop::Flow;
 use crate::prove::interpreter::value::{Lane, Scalar, ones};
@@ -108,8 +107,7 @@ fn split_exponent(it: &mut Invocation) -> Outcome {
         }
         whole => (f64::from_bits(whole & !EXPONENT | 1022 << 52), ((whole & EXPONENT) >> 52) as i32 - 1022),
     };
-    let place = it.pointer(1)?;
-    store_scalar(it.machine, place, Scalar::Integer(32), number(exponent as u32))?;
+    it.put_scalar(it.lane(1), Scalar::Integer(32), number(exponent as u32))?;
     Ok(Some(Lane::Bits(float::nearest(format, fraction))))
 }
 
@@ -187,6 +185,6 @@ fn store_end(it: &mut Invocation, end: Lane, length: usize) -> Flow<()> {
     if end == Lane::NULL {
         return Ok(());
     }
-    let (start, end, scalar) = (it.pointer(0)?, it.machine.pointer(end)?, it.machine.world.program.pointer_type());
-    store_scalar(it.machine, end, scalar, Lane::Address(start.plus(length as u64)))
+    let (start, scalar) = (it.pointer(0)?, it.machine.world.program.pointer_type());
+    it.put_scalar(end, scalar, Lane::Address(start.plus(length as u64)))
 }

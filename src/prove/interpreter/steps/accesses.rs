@@ -99,7 +99,7 @@ fn target(machine: &mut Machine, access: &Access, address: Lane, stored: Option<
     Ok(pointer)
 }
 
-fn aligned(machine: &mut Machine, address: Lane, alignment: u64) -> Flow<Pointer> {
+pub fn aligned(machine: &mut Machine, address: Lane, alignment: u64) -> Flow<Pointer> {
     let pointer = machine.pointer(address)?;
     if alignment > 1 {
         match machine.is_aligned(pointer, alignment) {
