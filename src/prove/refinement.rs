@@ -3,13 +3,13 @@
 //! A *round* runs both once, under some guesses. One that revises a guess does not count, and is made again. If a
 //! round fails, the next *tactic* is tried. All of them draw on one budget.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::analysis::Graph;
 use super::candidate;
-use super::code::{Action, Code, Flags, Operand, Operation, ScalarType, SymbolKind};
+use super::code::{Action, BlockId, Code, Flags, Operand, Operation, ScalarType, SymbolKind};
 use super::encode::{Function, Role, Standard, Storage, World, merged_callees};
 use super::failure::{Failure, Problem};
 use super::log::log;
@@ -21,26 +21,31 @@ use super::memory::Memories;
 use super::obligations::{Consultation, Obligations};
 use super::terms::Terms;
 use super::witness::Hints;
-use crate::pair::Pair;
+use crate::pair::{Pair, Side};
 
-/// The steps that a round may take at an effort of 1, and how many more for each instruction.
-const STEPS_A_ROUND: u64 = 600_000;
-const STEPS_AN_INSTRUCTION: u64 = 1_500;
+/// The steps that all rounds together may take at an effort of 1, and how many more for each instruction.
+const STEPS: u64 = 1_200_000;
+const STEPS_AN_INSTRUCTION: u64 = 1_250;
 /// A step takes memory too, so the largest functions get no more than this.
-const MOST_STEPS_A_ROUND: u64 = 5_000_000;
-/// All rounds together may take as many steps as so many.
-const FULL_ROUNDS: u64 = 2;
-/// Looking for the short loops of one side may take this part of a round.
-const SURVEY_SHARE: u64 = 8;
+const MOST_STEPS: u64 = 4_000_000;
+/// A round leaves this part of the rest, since another way may be far cheaper.
+const RESERVE_SHARE: u64 = 16;
+/// Looking for the short loops of one side may take this part of them.
+const SURVEY_SHARE: u64 = 12;
 const MOST_ROUNDS: usize = 24;
 const MOST_PEELED_TURNS: usize = 8;
 
+/// The short loops that were found so far, by a function's side and the headers of its loops. Like any choice of the
+/// loops to unroll, one that is out of date can only make a proof fail.
+pub type Surveys = RefCell<FxHashMap<(Side, Vec<BlockId>), FxHashSet<BlockId>>>;
+
 pub struct Refinement<'a> {
     pub consultation: &'a Consultation<'a>,
+    surveys: &'a Surveys,
     pub standard: Standard,
     /// Whether to go on with all tactics after the first has failed.
     pub is_thorough: bool,
-    steps_a_round: u64,
+    most_steps: u64,
     steps_left: Cell<u64>,
 }
 
@@ -67,25 +72,26 @@ struct Setup<'a> {
 
 impl<'a> Refinement<'a> {
     /// `size` is the number of instructions on both sides.
-    pub fn new(consultation: &'a Consultation<'a>, standard: Standard, size: usize, effort: u32) -> Self {
-        let steps_a_round =
-            (STEPS_A_ROUND + STEPS_AN_INSTRUCTION * size as u64).min(MOST_STEPS_A_ROUND) * u64::from(effort);
-        Refinement {
-            consultation,
-            standard,
-            is_thorough: true,
-            steps_a_round,
-            steps_left: Cell::new(FULL_ROUNDS * steps_a_round),
-        }
+    pub fn new(
+        consultation: &'a Consultation<'a>,
+        surveys: &'a Surveys,
+        standard: Standard,
+        size: usize,
+        effort: u32,
+    ) -> Self {
+        let most_steps = (STEPS + STEPS_AN_INSTRUCTION * size as u64).min(MOST_STEPS) * u64::from(effort);
+        Refinement { consultation, surveys, standard, is_thorough: true, most_steps, steps_left: Cell::new(most_steps) }
     }
 
     /// The same with a part of its steps.
     pub fn with_share(self, share: u64) -> Self {
-        Refinement {
-            steps_a_round: self.steps_a_round / share,
-            steps_left: Cell::new(self.steps_left.get() / share),
-            ..self
-        }
+        let most_steps = self.most_steps / share;
+        Refinement { most_steps, steps_left: Cell::new(most_steps), ..self }
+    }
+
+    /// Whether too few steps are left for another way.
+    pub fn is_spent(&self) -> bool {
+        self.steps_left.get() < self.most_steps / (RESERVE_SHARE * RESERVE_SHARE)
     }
 
     /// The source is on the left. The failure is that of the first way of cutting the loops.
@@ -111,38 +117,43 @@ impl<'a> Refinement<'a> {
     }
 
     fn short_loops(&self, codes: &Pair<Code>, images: Images) -> Result<ShortLoops, Failure> {
-        if Graph::new(&codes.left).loops.is_empty() || Graph::new(&codes.right).loops.is_empty() {
+        let keys = codes.as_ref().map(|code| {
+            (code.symbol.side, Graph::new(code).loops.iter().map(|cycle| cycle.header).collect::<Vec<_>>())
+        });
+        if keys.left.1.is_empty() || keys.right.1.is_empty() {
             return Ok(Pair::from_fn(|_| FxHashSet::default()));
+        }
+        if let Some(known) = keys.as_ref().map(|key| self.surveys.borrow().get(key).cloned()).both() {
+            return Ok(known);
         }
         let [source, target] = self.functions(codes.clone())?;
         let setup = Setup { source: &source, target: &target, storage: &Storage::new(&source, &target, false), images };
-        Ok(Pair::new(Role::Source, Role::Target).map(|role| {
+        let found = Pair::new(Role::Source, Role::Target).map(|role| {
             self.with_world(&setup, &Habits::default(), PLAIN, |world| {
-                let steps = self.steps_a_round / SURVEY_SHARE;
+                let steps = self.most_steps / SURVEY_SHARE;
                 world.terms.within_steps(steps, || short_loops(world, world.function(role))).unwrap_or_default()
             })
-        }))
+        });
+        self.surveys.borrow_mut().extend([(keys.left, found.left.clone()), (keys.right, found.right.clone())]);
+        Ok(found)
     }
 
     /// Inputs on which the two may differ within a few turns of their loops.
-    pub fn search(&self, codes: &Pair<Code>, images: Images) -> Hints {
+    pub fn search(&self, codes: &Pair<Code>, images: Images) -> Option<Hints> {
         const TURNS: usize = 3;
-        let Ok([source, target]) = self.functions(codes.clone()) else { return Hints::default() };
+        let [source, target] = self.functions(codes.clone()).ok()?;
         let setup = Setup { source: &source, target: &target, storage: &Storage::new(&source, &target, false), images };
         let habits = Habits { keeps_constant: true, ..Habits::default() };
         self.with_world(&setup, &habits, PLAIN, |world| {
             let mut checker = Checker::new(world);
-            run_bounded(world, &mut checker, TURNS)
-                .err()
-                .and_then(|_| candidate::hints(world, &checker.trace))
-                .unwrap_or_default()
+            run_bounded(world, &mut checker, TURNS).err().and_then(|_| candidate::hints(world, &checker.trace))
         })
     }
 
     fn functions(&self, codes: Pair<Code>) -> Result<[Function; 2], Failure> {
         Ok([
-            Function::new(Role::Source, codes.left, self.steps_a_round)?,
-            Function::new(Role::Target, codes.right, self.steps_a_round)?,
+            Function::new(Role::Source, codes.left, self.most_steps)?,
+            Function::new(Role::Target, codes.right, self.most_steps)?,
         ])
     }
 
@@ -156,10 +167,12 @@ impl<'a> Refinement<'a> {
             Partners::new(Pair::new(source, target).map(|function| (&function.code, &function.graph)), short);
         let mut storages = vec![Storage::new(source, target, false), Storage::new(source, target, true)];
         storages.dedup();
-        let mut failure = Failure::from(Problem::Effort);
+        let (mut failure, mut habits) = (Failure::from(Problem::Effort), Habits::default());
         for tactic in tactics(source, target, partners.are_one_to_one(Pair::new(&source.graph, &target.graph), short)) {
             for storage in &storages {
-                let Err(next) = self.prove_by(&Setup { source, target, storage, images }, &partners, tactic) else {
+                let Err(next) =
+                    self.prove_by(&Setup { source, target, storage, images }, &partners, tactic, &mut habits)
+                else {
                     return Ok(());
                 };
                 log!("{tactic:?} fails: {next:?}");
@@ -176,15 +189,16 @@ impl<'a> Refinement<'a> {
         Err(failure)
     }
 
-    fn prove_by(&self, setup: &Setup, partners: &Partners, tactic: Tactic) -> Result<(), Failure> {
+    /// `habits` are those that earlier tactics found to be needed.
+    fn prove_by(&self, setup: &Setup, partners: &Partners, tactic: Tactic, habits: &mut Habits) -> Result<(), Failure> {
         let boldest = || Guesses { peeled: tactic.peeled, ..Guesses::new(tactic.rigour) };
         let mut guesses = boldest();
-        let seals_freezes =
+        habits.tracks_all = false;
+        habits.seals_freezes =
             self.standard == Standard::Refines && setup.source.from_outside.is_frozen_in(&setup.source.code);
-        let mut habits = Habits { seals_freezes, ..Habits::default() };
         for _ in 0..MOST_ROUNDS {
             guesses.is_revised = false;
-            let (outcome, wanted) = self.with_world(setup, &habits, tactic, |world| {
+            let (outcome, wanted) = self.with_world(setup, habits, tactic, |world| {
                 let outcome = Product::new(world, &mut Checker::new(world), &mut guesses, partners).run();
                 let place = outcome.as_ref().err().and_then(|failure| failure.place);
                 let outcome =
@@ -195,23 +209,18 @@ impl<'a> Refinement<'a> {
                 return Err(Problem::Solver(fault).into());
             }
 
-            let has_to_be_redone = guesses.is_revised || wanted.tracks_all != habits.tracks_all;
             match outcome {
-                Ok(()) if !has_to_be_redone => return Ok(()),
+                Ok(()) if !guesses.is_revised && wanted.tracks_all == habits.tracks_all => return Ok(()),
+                Ok(()) => habits.tracks_all = wanted.tracks_all,
                 Err(failure) if failure.problem == Problem::Effort => return Err(failure),
-                Err(_) if !has_to_be_redone && wanted == habits && habits.seals_freezes => {
-                    (habits, guesses) = (Habits { tracks_all: true, ..Habits::default() }, boldest());
-                }
-                Err(failure) if !has_to_be_redone && wanted == habits => {
-                    return Err(if self.consultation.can_ask() {
-                        failure
-                    } else {
-                        Failure { problem: Problem::Effort, ..failure }
-                    });
-                }
                 // A guess may have been given up only for want of a habit.
-                Err(_) if !guesses.is_revised => (habits, guesses) = (wanted, boldest()),
-                _ => habits.tracks_all = wanted.tracks_all,
+                Err(_) if wanted != *habits => (*habits, guesses) = (wanted, boldest()),
+                Err(_) if guesses.is_revised => {}
+                Err(_) if habits.seals_freezes => {
+                    (habits.seals_freezes, habits.tracks_all, guesses) = (false, true, boldest());
+                }
+                Err(failure) if self.consultation.can_ask() => return Err(failure),
+                Err(failure) => return Err(Failure { problem: Problem::Effort, ..failure }),
             }
             log!("another round");
         }
@@ -225,9 +234,9 @@ impl<'a> Refinement<'a> {
         tactic: Tactic,
         run: impl for<'t> FnOnce(&'t World<'t>) -> T,
     ) -> T {
-        let (&Setup { source, target, storage, images }, steps) =
-            (setup, self.steps_a_round.min(self.steps_left.get()));
-        let terms = Terms::new(steps);
+        let &Setup { source, target, storage, images } = setup;
+        let reserve = self.steps_left.get() / RESERVE_SHARE;
+        let terms = Terms::new(self.steps_left.get() - reserve);
         terms.spend(source.code.size() + target.code.size());
         let (obligations, undefs) = (Obligations::new(&terms, self.consultation), Undefs::new(&terms, habits));
         let mut objects =
@@ -253,7 +262,7 @@ impl<'a> Refinement<'a> {
             serial: Cell::new(0),
         };
         let result = run(&world);
-        self.steps_left.update(|left| left - (steps - terms.steps_left()));
+        self.steps_left.set(reserve + terms.steps_left());
         result
     }
 }

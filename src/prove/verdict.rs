@@ -9,7 +9,7 @@ use super::failure::{Failure, Problem};
 use super::log::log;
 use super::obligations::Consultation;
 use super::program::{Context, Functions, Grounds, Prepared, Program, Reach};
-use super::refinement::Refinement;
+use super::refinement::{Refinement, Surveys};
 use super::solver::Solver;
 use super::subject::Subject;
 use super::witness::{self, Found, Hints};
@@ -34,6 +34,7 @@ pub struct Judge<'a, 'm> {
     functions: Functions,
     subjects: Pair<Subject<'m>>,
     consultation: Consultation<'a>,
+    surveys: Surveys,
     /// By the target, the two as they are first prepared for a proof.
     likeliest: Pair<OnceCell<Option<Pair<Code>>>>,
     effort: u32,
@@ -49,7 +50,7 @@ impl<'a, 'm> Judge<'a, 'm> {
     ) -> Option<Self> {
         let subjects = Pair::from_fn(|side| program.units[side].subject(functions[side])).both()?;
         let (consultation, likeliest) = (Consultation::new(solver, effort), Pair::from_fn(|_| OnceCell::new()));
-        Some(Judge { program, functions, subjects, consultation, likeliest, effort })
+        Some(Judge { program, functions, subjects, consultation, surveys: Surveys::default(), likeliest, effort })
     }
 
     pub fn judge(&self) -> Judgement {
@@ -98,7 +99,7 @@ impl<'a, 'm> Judge<'a, 'm> {
             Err(failure) => {
                 let run = |hints: &Hints| witness::broken_promise(self.subjects.as_ref(), hints, self.effort);
                 // Most promises are broken by an input that is quicker to guess than to ask for.
-                match run(&Hints::default()).or_else(|| run(&self.search(Side::Left, REASON_SHARE))) {
+                match run(&Hints::default()).or_else(|| run(&self.search(Side::Left, REASON_SHARE)?)) {
                     Some(found) => with_witness(Verdict::Refines, found),
                     None => Proof::new(
                         Verdict::Refines,
@@ -114,11 +115,11 @@ impl<'a, 'm> Judge<'a, 'm> {
         if matches!(failure.problem, Problem::Solver(_) | Problem::Unparsed) {
             return unknown(reason);
         }
-        let hints =
-            if failure.problem == Problem::Effort { Hints::default() } else { self.search(Side::Right, SEARCH_SHARE) };
+        let hints = if failure.problem == Problem::Effort { None } else { self.search(Side::Right, SEARCH_SHARE) };
         let own_place = failure.place.filter(|place| place.function == self.functions[place.side]);
         let suspect = own_place.and_then(|place| Some((place.side, place.instruction?)));
-        let hints = Hints { suspect, is_faint: !matches!(failure.problem, Problem::Unmatched(_)), ..hints };
+        let hints =
+            Hints { suspect, is_faint: !matches!(failure.problem, Problem::Unmatched(_)), ..hints.unwrap_or_default() };
         let found = witness::difference(self.subjects.as_ref(), &hints, self.effort);
         let may_agree = failure.problem.is_open() && !found.as_ref().is_ok_and(|found| found.both_defined);
         self.consultation.renew(AGREEMENT_SHARE);
@@ -142,7 +143,7 @@ impl<'a, 'm> Judge<'a, 'm> {
         let mut refinement = self.refinement(standard)?;
         refinement.is_thorough = target == Side::Right;
         let (mut first_failure, mut tried) = (None, Vec::new());
-        for reach in self.program.reaches(self.functions, target) {
+        for reach in self.program.reaches(self.functions, target).into_iter().take_while(|_| !refinement.is_spent()) {
             let outcome = self.program.prepare(self.functions, target, reach, standard).and_then(
                 |Prepared { codes, grounds }| {
                     let looks = self.looks(&codes, reach);
@@ -182,7 +183,13 @@ impl<'a, 'm> Judge<'a, 'm> {
 
     fn refinement(&self, standard: Standard) -> Result<Refinement<'_>, Failure> {
         let codes = self.program.codes(self.functions)?;
-        Ok(Refinement::new(&self.consultation, standard, codes.left.size() + codes.right.size(), self.effort))
+        Ok(Refinement::new(
+            &self.consultation,
+            &self.surveys,
+            standard,
+            codes.left.size() + codes.right.size(),
+            self.effort,
+        ))
     }
 
     fn likeliest(&self, target: Side) -> Option<(Refinement<'_>, &Pair<Code>)> {
@@ -193,13 +200,11 @@ impl<'a, 'm> Judge<'a, 'm> {
         Some((self.refinement(Standard::Refines).ok()?, self.likeliest[target].get_or_init(prepare).as_ref()?))
     }
 
-    fn search(&self, target: Side, share: u64) -> Hints {
+    fn search(&self, target: Side, share: u64) -> Option<Hints> {
         self.consultation.renew(share);
         log!("searching");
-        let search = |(refinement, codes): (Refinement, _)| {
-            refinement.with_share(share / 2).search(codes, &|symbol| self.program.image(symbol, Context::None))
-        };
-        self.likeliest(target).map(search).unwrap_or_default()
+        let (refinement, codes) = self.likeliest(target)?;
+        refinement.with_share(share).search(codes, &|symbol| self.program.image(symbol, Context::None))
     }
 
     /// What may lie behind a failure that no witness explains.

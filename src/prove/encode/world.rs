@@ -101,7 +101,20 @@ impl World<'_> {
     /// Whether the facts show that two places do not overlap.
     pub fn are_apart(&self, attempt: Attempt, one: &Location, other: &Location) -> bool {
         let overlap = one.overlap(self.terms, other).filter(|_| self.asks_about_aliases);
-        overlap.is_some_and(|overlap| overlap != TRUE && self.obligations.holds(attempt, self.terms.not(overlap)))
+        overlap.is_some_and(|overlap| {
+            overlap != TRUE
+                && (overlap == FALSE || self.are_related(attempt.case, one, other))
+                && self.obligations.holds(attempt, self.terms.not(overlap))
+        })
+    }
+
+    /// Whether two places have an unknown in common, or a path compares them. Nothing is known of any others.
+    fn are_related(&self, path: Term, one: &Location, other: &Location) -> bool {
+        let unknowns = |term| self.obligations.unknowns_in(term);
+        let share = |one: &[Term], other: &[Term]| one.iter().any(|each| other.binary_search(each).is_ok());
+        let (ones, others) = (unknowns(one.address), unknowns(other.address));
+        share(&ones, &others)
+            || self.terms.subjects(path).into_iter().map(unknowns).any(|its| share(&ones, &its) && share(&others, &its))
     }
 
     /// Whether the object with some provenance has not been freed by the last event that may free.

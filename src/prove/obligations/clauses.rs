@@ -8,8 +8,8 @@ use std::collections::BTreeMap;
 use batsat::{Callbacks, ClauseKind, Lit, SolverInterface, SolverOpts, lbool};
 use rustc_hash::FxHashMap;
 
-use super::Attempt;
 use super::facts::Facts;
+use super::{Attempt, Depth};
 use crate::prove::terms::{FALSE, Operator, TRUE, Term, Terms};
 
 const MOST_CONFLICTS: u32 = 500;
@@ -62,12 +62,28 @@ impl<'t> Clauses<'t> {
 
     pub fn entail(&mut self, facts: &mut Facts, attempt: Attempt, condition: Term) -> bool {
         self.catch_up(facts, attempt);
-        let doubt = [self.gate(attempt.barrier), self.literal(attempt.case), !self.literal(condition)];
+        let case = self.literal(attempt.case);
+        // Then it could follow only if the case never arises, which is seldom worth a search of all clauses.
+        if attempt.depth < Depth::Full && self.knows_nothing_of(condition) {
+            return false;
+        }
+        let doubt = [self.gate(attempt.barrier), case, !self.literal(condition)];
         let propagations = self.solver.num_propagations();
         *self.solver.cb_mut() = Conflicts::default();
         let is_ruled_out = !self.terms.is_exhausted() && self.solver.solve_limited(&doubt) == lbool::FALSE;
         self.terms.spend((self.solver.num_propagations() - propagations) as usize / 4);
         is_ruled_out
+    }
+
+    fn knows_nothing_of(&self, condition: Term) -> bool {
+        let terms = self.terms;
+        let is_new = |subject: Term| {
+            !(self.literals.contains_key(&subject)
+                || self.bounds.contains_key(&subject)
+                || terms.is_folded(subject)
+                || matches!(terms.operator(subject), Operator::InBounds | Operator::Choose))
+        };
+        condition != FALSE && terms.subjects(condition).into_iter().all(is_new)
     }
 
     fn catch_up(&mut self, facts: &mut Facts, attempt: Attempt) {

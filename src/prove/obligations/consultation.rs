@@ -4,10 +4,10 @@ use std::cell::{Cell, RefCell};
 
 use rustc_hash::FxHashMap;
 
-use super::Depth;
 use crate::prove::log::log;
 use crate::prove::solver::{Answer, Fault, Manner, Solver};
 use crate::prove::terms::smt::{Script, Theory};
+use crate::prove::terms::{Circuit, guess};
 
 /// What a question may take at an effort of 1, in the solver's own units of work.
 const UNITS_A_QUESTION: u64 = 2_000_000;
@@ -23,14 +23,25 @@ const UNITS_AN_INSTRUCTION: u64 = 40_000;
 /// What the solver does not count: starting on a question, and reading it.
 const UNITS_TO_START: u64 = 4_000;
 const UNITS_A_BYTE: u64 = 2;
+/// How many steps of a guess take as long as one unit. A guess gets about a twentieth of the solver's time.
+const GUESSES_A_UNIT: u64 = 6;
+const STEPS_FOR_A_QUICK_GUESS: u64 = 30_000;
+const STEPS_FOR_A_THOROUGH_GUESS: u64 = 150_000;
 
 pub struct Consultation<'s> {
     solver: &'s RefCell<Solver>,
     effort: u64,
     budget: Cell<u64>,
-    /// Each with the limit under which it was given.
-    answers: RefCell<FxHashMap<String, (Answer, u64)>>,
+    findings: RefCell<FxHashMap<Circuit, Finding>>,
     fault: RefCell<Option<Fault>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Finding {
+    RuledOut,
+    Met,
+    /// Neither was shown in this manner.
+    Open(Manner),
 }
 
 impl<'s> Consultation<'s> {
@@ -41,7 +52,7 @@ impl<'s> Consultation<'s> {
             solver,
             effort,
             budget: Cell::new(BUDGET * effort),
-            answers: RefCell::default(),
+            findings: RefCell::default(),
             fault: RefCell::default(),
         }
     }
@@ -65,27 +76,42 @@ impl<'s> Consultation<'s> {
         self.fault.borrow().clone()
     }
 
-    pub(super) fn ask(&self, script: Script, manner: Manner, depth: Depth) -> Answer {
-        let is_hard = (depth == Depth::Full && manner != Manner::Quick) || script.theory == Theory::Floats;
-        let is_promising =
-            script.text.len() as u64 <= MOST_BYTES_OF_A_HARD_QUESTION * self.effort || script.theory == Theory::Floats;
-        let limit = UNITS_A_QUESTION * self.effort / if is_hard && is_promising { 1 } else { QUICK_SHARE };
-        let limit = limit.min(self.budget.get());
-        let known = self.answers.borrow().get(&script.text).copied();
-        if let Some((answer, _)) =
-            known.filter(|&(answer, its_limit)| answer != Answer::Undecided || its_limit >= limit)
-        {
-            return answer;
+    /// Whether the conditions of a question cannot all hold. The solver is asked only if that is not known yet, and no
+    /// guess meets them.
+    pub(super) fn rules_out(&self, question: Circuit, manner: Manner, by_solver: impl FnOnce() -> bool) -> bool {
+        let known = self.findings.borrow().get(&question).copied();
+        if let Some(known) = known.filter(|&known| known != Finding::Open(Manner::Quick) || manner == Manner::Quick) {
+            return known == Finding::RuledOut;
         }
-        let answer = self.check(&script, manner, limit);
-        self.answers.borrow_mut().insert(script.text, (answer, limit));
-        answer
+        let finding = match () {
+            _ if self.guess(&question, manner).is_some() => Finding::Met,
+            _ if by_solver() => Finding::RuledOut,
+            _ => Finding::Open(manner),
+        };
+        self.findings.borrow_mut().insert(question, finding);
+        finding == Finding::RuledOut
+    }
+
+    pub(super) fn guess(&self, question: &Circuit, manner: Manner) -> Option<Vec<u128>> {
+        let most_steps = if manner == Manner::Quick { STEPS_FOR_A_QUICK_GUESS } else { STEPS_FOR_A_THOROUGH_GUESS };
+        let (values, steps) = guess::values(question, most_steps);
+        self.spend(question.size() + steps / GUESSES_A_UNIT);
+        values
+    }
+
+    pub(super) fn ask(&self, script: &Script, manner: Manner) -> Answer {
+        let is_hard = (manner == Manner::Thorough && self.is_short(script)) || script.theory == Theory::Floats;
+        self.check(script, manner, UNITS_A_QUESTION * self.effort / if is_hard { 1 } else { QUICK_SHARE })
     }
 
     pub(super) fn model(&self, script: &Script) -> Option<Vec<u128>> {
         let is_possible =
-            self.can_ask() && self.check(script, Manner::Thorough, UNITS_A_QUESTION * self.effort) == Answer::Possible;
+            self.can_ask() && self.is_short(script) && self.ask(script, Manner::Thorough) == Answer::Possible;
         is_possible.then(|| self.unless_faulty(self.solver.borrow_mut().model(script))).flatten()
+    }
+
+    fn is_short(&self, script: &Script) -> bool {
+        script.text.len() as u64 <= MOST_BYTES_OF_A_HARD_QUESTION * self.effort
     }
 
     fn check(&self, script: &Script, manner: Manner, limit: u64) -> Answer {
@@ -108,9 +134,12 @@ impl<'s> Consultation<'s> {
             script.text.trim_end()
         );
         let cost = UNITS_TO_START + UNITS_A_BYTE * script.text.len() as u64 + work / pace;
-        let cost = if answer == Answer::Impossible { cost / SHARE_OF_PROGRESS } else { cost };
-        self.budget.set(self.budget.get().saturating_sub(cost));
+        self.spend(if answer == Answer::Impossible { cost / SHARE_OF_PROGRESS } else { cost });
         answer
+    }
+
+    fn spend(&self, units: u64) {
+        self.budget.update(|budget| budget.saturating_sub(units));
     }
 
     fn unless_faulty<T>(&self, result: Result<T, Fault>) -> Option<T> {

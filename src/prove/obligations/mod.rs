@@ -1,7 +1,8 @@
 //! Decides whether a condition holds, given all that the source's having no undefined behaviour implies.
 //!
 //! BDDs settle most, and a SAT solver what takes many facts. The SMT solver gets the rest, one small question at a
-//! time: the condition, and the part of the path and of the facts that shares unknowns with it.
+//! time: the condition, and the part of the path and of the facts that shares unknowns with it. Most such questions have
+//! a counterexample that is quicker to guess.
 
 mod clauses;
 mod consultation;
@@ -16,8 +17,9 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::log::log;
-use super::solver::Answer;
-use super::terms::{FALSE, Operator, TRUE, Term, Terms, Time, integers, smt};
+use super::solver::{Answer, Manner};
+use super::terms::smt::Opened;
+use super::terms::{Circuit, FALSE, Operator, TRUE, Term, Terms, Time, integers, smt};
 use clauses::Clauses;
 pub use consultation::Consultation;
 use facts::{Fact, Facts};
@@ -198,22 +200,22 @@ impl<'t> Obligations<'t> {
         }
         let pick = || question::about(self.terms, &mut self.facts.borrow_mut(), attempt, doubt, subjects, &reach);
         let Some(told) = self.terms.within_steps(STEPS_FOR_A_QUESTION, pick) else { return false };
-        let ask = |script, manner| {
-            if self.terms.is_exhausted() {
-                Answer::Undecided
-            } else {
-                self.consultation.ask(script, manner, attempt.depth)
-            }
-        };
-        if is_about_counting(self.terms, &told) {
-            let (script, is_exact) = integers::script(self.terms, &told, reach.opened);
-            match ask(script, reach.manner) {
+        let question = Circuit::new(self.terms, &told, &[], reach.opened);
+        !self.terms.is_exhausted() && self.consultation.rules_out(question, reach.manner, || self.ask(&told, &reach))
+    }
+
+    /// Whether the solver rules out that some conditions all hold.
+    fn ask(&self, conditions: &[Term], reach: &Reach) -> bool {
+        if is_about_counting(self.terms, conditions) {
+            let (script, is_exact) = integers::script(self.terms, conditions, reach.opened);
+            match self.consultation.ask(&script, reach.manner) {
                 Answer::Impossible => return true,
                 Answer::Possible if is_exact => return false,
                 Answer::Possible | Answer::Undecided => {}
             }
         }
-        ask(smt::script(self.terms, &told, &[], reach.opened), reach.manner) == Answer::Impossible
+        let script = smt::script(self.terms, conditions, &[], reach.opened);
+        self.consultation.ask(&script, reach.manner) == Answer::Impossible
     }
 
     /// Notes what a proof has failed on, if no question says it.
@@ -229,7 +231,10 @@ impl<'t> Obligations<'t> {
         told.extend(
             all.into_iter().map(|fact| terms.implies(self.facts.borrow_mut().paths_of(fact, attempt), fact.condition)),
         );
-        let ask = |told: &[Term]| self.consultation.model(&smt::script(terms, told, wanted, smt::Opened::ALL));
+        let ask = |told: &[Term]| {
+            let guess = self.consultation.guess(&Circuit::new(terms, told, wanted, Opened::ALL), Manner::Thorough);
+            guess.or_else(|| self.consultation.model(&smt::script(terms, told, wanted, Opened::ALL)))
+        };
         if terms.is_exhausted() { None } else { ask(&[&told, preferred].concat()).or_else(|| ask(&told)) }
     }
 

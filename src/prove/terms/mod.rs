@@ -6,9 +6,12 @@
 mod arithmetic;
 mod bdd;
 mod choice;
+mod circuit;
 mod comparison;
+mod evaluate;
 mod float;
 mod fold;
+pub mod guess;
 pub mod integers;
 mod print;
 mod range;
@@ -26,6 +29,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
 use bdd::Diagrams;
+pub use circuit::Circuit;
 pub use float::{FloatOperator, Format, Rounding};
 use range::Range;
 pub use sample::Samples;
@@ -101,6 +105,12 @@ pub struct Node {
     pub operands: SmallVec<[Term; 3]>,
 }
 
+impl Node {
+    fn new(operator: Operator, width: u32, operands: &[Term]) -> Node {
+        Node { operator, width, operands: SmallVec::from_slice(operands) }
+    }
+}
+
 struct Entry {
     node: Node,
     range: Range,
@@ -116,7 +126,7 @@ pub struct Terms {
     ids: RefCell<FxHashMap<Node, Term>>,
     /// The nodes of BDDs have a smaller table of their own, since most of the time goes into these.
     diagrams: RefCell<Diagrams>,
-    names: RefCell<FxHashMap<(&'static str, Vec<u8>), Name>>,
+    names: RefCell<FxHashMap<(&'static str, KeyBytes), Name>>,
     /// By name, what it stands for and when it is born.
     purposes: RefCell<Vec<(&'static str, Time)>>,
     /// The results of the operations that recurse.
@@ -189,7 +199,7 @@ impl Terms {
                 let operands = smallvec![decision.atom, decision.then, decision.otherwise];
                 Node { operator: Operator::Decide, width: 1, operands }
             }
-            None => self.with_entry(term, |entry| entry.node.clone()),
+            None => self.with_entry(term, |Entry { node, .. }| Node::new(node.operator, node.width, &node.operands)),
         }
     }
 
@@ -210,7 +220,11 @@ impl Terms {
 
     /// The operands of `term`, if it has this operator and this many.
     pub fn operands<const N: usize>(&self, term: Term, operator: Operator) -> Option<[Term; N]> {
-        if self.operator(term) == operator { self.node(term).operands[..].try_into().ok() } else { None }
+        match self.as_decision(term) {
+            _ if self.operator(term) != operator => None,
+            Some(decision) => [decision.atom, decision.then, decision.otherwise][..].try_into().ok(),
+            None => self.with_entry(term, |entry| entry.node.operands[..].try_into().ok()),
+        }
     }
 
     /// Bits beyond the width are dropped.
@@ -246,7 +260,7 @@ impl Terms {
         // Keys are compared whole, so two names never collide.
         let mut bytes = KeyBytes::default();
         (time, key, width, widths).hash(&mut bytes);
-        let name = *self.names.borrow_mut().entry((purpose, bytes.0)).or_insert_with(|| {
+        let name = *self.names.borrow_mut().entry((purpose, bytes)).or_insert_with(|| {
             let mut purposes = self.purposes.borrow_mut();
             purposes.push((purpose, time));
             Name(purposes.len() as u32 - 1)
@@ -267,7 +281,7 @@ impl Terms {
     }
 
     fn intern(&self, operator: Operator, width: u32, operands: &[Term]) -> Term {
-        let node = Node { operator, width, operands: operands.into() };
+        let node = Node::new(operator, width, operands);
         if let Some(&known) = self.ids.borrow().get(&node) {
             return known;
         }
@@ -281,7 +295,7 @@ impl Terms {
             birth: operands.iter().map(|&operand| self.birth(operand)).fold(own_birth, Time::max),
             offset_choices: self.offset_choices_of_new(&node),
             weight: self.weight_of_new(&node),
-            node: node.clone(),
+            node: Node::new(operator, width, operands),
         };
         let mut entries = self.entries.borrow_mut();
         let term = Term(entries.len() as u32);
@@ -334,8 +348,8 @@ impl Terms {
 }
 
 /// Collects what `Hash` writes, which tells any two values of one type apart.
-#[derive(Default)]
-struct KeyBytes(Vec<u8>);
+#[derive(Default, PartialEq, Eq, Hash)]
+struct KeyBytes(SmallVec<[u8; 64]>);
 
 impl std::hash::Hasher for KeyBytes {
     fn write(&mut self, bytes: &[u8]) {
@@ -343,7 +357,7 @@ impl std::hash::Hasher for KeyBytes {
     }
 
     fn finish(&self) -> u64 {
-        crate::hash::hash(&self.0)
+        crate::hash::hash(self)
     }
 }
 

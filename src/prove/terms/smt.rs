@@ -36,7 +36,7 @@ impl Opened {
     pub const NOTHING: Opened = Opened { functions: false, bounds: false, floats: false, folded: false };
     pub const ALL: Opened = Opened { functions: true, bounds: true, floats: true, folded: true };
 
-    fn includes(self, terms: &Terms, term: Term) -> bool {
+    pub(super) fn includes(self, terms: &Terms, term: Term) -> bool {
         match terms.operator(term) {
             Operator::Unknown(_) | Operator::Divide(_) | Operator::Remainder(_) => self.functions,
             Operator::InBounds => self.bounds,

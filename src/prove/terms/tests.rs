@@ -120,3 +120,28 @@ fn a_restricted_condition_is_the_same_where_the_premise_holds() {
         assert!(terms.entails(condition, terms.project(condition, |subject| subject.0 % 2 == 0)));
     }
 }
+
+#[test]
+fn a_guess_meets_its_conditions_and_is_seldom_missed() {
+    let mut solver = Solver::new(&["z3".to_owned()]);
+    let (mut found, mut missed) = (0, 0);
+    for seed in 0..600 {
+        let terms = Terms::new(u64::MAX);
+        let mut generator = Generator { terms: &terms, random: fastrand::Rng::with_seed(seed) };
+        let mut conditions = Vec::from([3, 4].map(|depth| generator.expression(1, depth)[1]));
+        let unknowns: Vec<Term> = conditions.iter().flat_map(|&condition| terms.unknowns(condition)).collect();
+        let (values, _) = guess::values(&Circuit::new(&terms, &conditions, &unknowns, Opened::ALL), 10_000);
+        for (&unknown, &value) in unknowns.iter().zip(values.iter().flatten()) {
+            conditions.push(generator.plainly_equal(unknown, terms.constant(value, terms.width(unknown))));
+        }
+        let (answer, _) =
+            solver.check(&script(&terms, &conditions, &[], Opened::ALL), Manner::Quick, 10_000_000).unwrap();
+        match (values, answer) {
+            (Some(_), Answer::Possible) => found += 1,
+            (None, Answer::Possible) => missed += 1,
+            (None, Answer::Impossible) => {}
+            other => panic!("seed {seed}: {other:?}"),
+        }
+    }
+    assert!(found > 200 && missed < found / 20, "{found} found, {missed} missed");
+}
