@@ -85,7 +85,14 @@ fn from_model(world: &World, trace: &Trace, wishes: &[Term]) -> Option<Hints> {
     wanted.dedup();
     let preferred: Vec<Term> =
         inputs.iter().map(|value| value.is_defined(terms)).filter(|&is_defined| is_defined != FALSE).collect();
-    let values = world.obligations.counterexample(&wanted, &[&preferred, wishes].concat())?;
+    // Each pointer is best off in a large object of its own.
+    let addresses: FxHashMap<Term, u128> =
+        inputs.iter().filter(|value| value.is_pointer()).zip(1..).map(|(value, nth)| (value.bits, nth << 20)).collect();
+    let likely = |term| match terms.purpose(term) {
+        Some("size" | "allocated" | "allocated on entry") => u128::MAX,
+        _ => addresses.get(&term).copied().unwrap_or(0),
+    };
+    let values = world.obligations.counterexample(&wanted, &[&preferred, wishes].concat(), likely)?;
     let model = Model(wanted.into_iter().zip(values).collect());
 
     let (mut memory, mut seen) = (Vec::new(), FxHashSet::default());

@@ -94,7 +94,7 @@ impl<'s> Consultation<'s> {
 
     pub(super) fn guess(&self, question: &Circuit, manner: Manner) -> Option<Vec<u128>> {
         let most_steps = if manner == Manner::Quick { STEPS_FOR_A_QUICK_GUESS } else { STEPS_FOR_A_THOROUGH_GUESS };
-        let (values, steps) = guess::values(question, most_steps);
+        let (values, steps) = guess::values(question, most_steps * self.effort);
         self.spend(question.size() + steps / GUESSES_A_UNIT);
         values
     }

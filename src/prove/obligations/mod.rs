@@ -200,7 +200,7 @@ impl<'t> Obligations<'t> {
         }
         let pick = || question::about(self.terms, &mut self.facts.borrow_mut(), attempt, doubt, subjects, &reach);
         let Some(told) = self.terms.within_steps(STEPS_FOR_A_QUESTION, pick) else { return false };
-        let question = Circuit::new(self.terms, &told, &[], reach.opened);
+        let question = Circuit::new(self.terms, &told, &[], reach.opened, |_| 0);
         !self.terms.is_exhausted() && self.consultation.rules_out(question, reach.manner, || self.ask(&told, &reach))
     }
 
@@ -223,8 +223,14 @@ impl<'t> Obligations<'t> {
         self.doubt.set(Some((attempt, FALSE)));
     }
 
-    /// The values of some terms in a run in which the source is defined, and what was last in doubt is false.
-    pub fn counterexample(&self, wanted: &[Term], preferred: &[Term]) -> Option<Vec<u128>> {
+    /// The values of some terms in a run in which the source is defined, and what was last in doubt is false. A
+    /// guess starts with the value that is `likely` of each unknown.
+    pub fn counterexample(
+        &self,
+        wanted: &[Term],
+        preferred: &[Term],
+        likely: impl Fn(Term) -> u128,
+    ) -> Option<Vec<u128>> {
         let (terms, (attempt, condition)) = (self.terms, self.doubt.get()?);
         let mut told = vec![attempt.case, terms.not(condition)];
         let all: Vec<Fact> = self.facts.borrow().every().collect();
@@ -232,7 +238,8 @@ impl<'t> Obligations<'t> {
             all.into_iter().map(|fact| terms.implies(self.facts.borrow_mut().paths_of(fact, attempt), fact.condition)),
         );
         let ask = |told: &[Term]| {
-            let guess = self.consultation.guess(&Circuit::new(terms, told, wanted, Opened::ALL), Manner::Thorough);
+            let guess =
+                self.consultation.guess(&Circuit::new(terms, told, wanted, Opened::ALL, &likely), Manner::Thorough);
             guess.or_else(|| self.consultation.model(&smt::script(terms, told, wanted, Opened::ALL)))
         };
         if terms.is_exhausted() { None } else { ask(&[&told, preferred].concat()).or_else(|| ask(&told)) }

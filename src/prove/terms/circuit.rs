@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::smt::Opened;
-use super::{Name, Operator, Term, Terms};
+use super::{Name, Operator, Term, Terms, mask};
 
 #[derive(PartialEq, Eq, Hash)]
 pub struct Circuit {
@@ -21,11 +21,19 @@ pub(super) struct Gate {
     pub operator: Operator,
     pub width: u32,
     pub operands: SmallVec<[usize; 3]>,
+    /// Of an unknown, the value that a guess starts with.
+    pub start: u128,
 }
 
 impl Circuit {
     /// What is not `opened` becomes an unknown.
-    pub fn new(terms: &Terms, conditions: &[Term], wanted: &[Term], opened: Opened) -> Circuit {
+    pub fn new(
+        terms: &Terms,
+        conditions: &[Term],
+        wanted: &[Term],
+        opened: Opened,
+        start: impl Fn(Term) -> u128,
+    ) -> Circuit {
         // A question on integers sees into every division.
         let is_division = |term| matches!(terms.operator(term), Operator::Divide(_) | Operator::Remainder(_));
         let is_open = |term| opened.includes(terms, term) || is_division(term);
@@ -41,7 +49,7 @@ impl Circuit {
             };
             let operands = operands.iter().map(|operand| places[operand]).collect();
             places.insert(term, gates.len());
-            gates.push(Gate { operator, width: node.width, operands });
+            gates.push(Gate { operator, width: node.width, operands, start: start(term) & mask(node.width) });
         }
         let [conditions, wanted] = [conditions, wanted].map(|all| all.iter().map(|term| places[term]).collect());
         Circuit { gates, conditions, wanted }

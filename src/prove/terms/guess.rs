@@ -1,6 +1,6 @@
 //! Guesses values that meet a question's conditions, which spares the solver most questions that it would say `sat` to.
 //!
-//! All unknowns start at 0. Each move takes a condition that is false, and walks down from it: at each gate it picks an
+//! Each move takes a condition that is false, and walks down from it: at each gate it picks an
 //! operand, and the value that this would need. The unknown that it ends at gets that value. A guess proves nothing, so
 //! a fault here could lose a proof but not make one.
 
@@ -19,7 +19,7 @@ type Wish = (usize, u128);
 
 struct Guess<'c> {
     gates: &'c [Gate],
-    /// What each unknown gives for some operands, if that is not 0.
+    /// What each unknown gives for some operands.
     unknowns: FxHashMap<(Name, Numbers), u128>,
     /// By gate, as far as they were needed since the last move.
     values: Vec<Option<u128>>,
@@ -60,7 +60,7 @@ impl Guess<'_> {
             }
             (Operator::Unknown(name), _) => {
                 let key = (name, self.operands(gate));
-                self.unknowns.get(&key).copied().unwrap_or(0)
+                *self.unknowns.entry(key).or_insert(gate.start)
             }
             (operator, operands) => {
                 let width = operands.first().map_or(gate.width, |&first| self.gates[first].width);

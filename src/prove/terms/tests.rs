@@ -130,7 +130,7 @@ fn a_guess_meets_its_conditions_and_is_seldom_missed() {
         let mut generator = Generator { terms: &terms, random: fastrand::Rng::with_seed(seed) };
         let mut conditions = Vec::from([3, 4].map(|depth| generator.expression(1, depth)[1]));
         let unknowns: Vec<Term> = conditions.iter().flat_map(|&condition| terms.unknowns(condition)).collect();
-        let (values, _) = guess::values(&Circuit::new(&terms, &conditions, &unknowns, Opened::ALL), 10_000);
+        let (values, _) = guess::values(&Circuit::new(&terms, &conditions, &unknowns, Opened::ALL, |_| 0), 10_000);
         for (&unknown, &value) in unknowns.iter().zip(values.iter().flatten()) {
             conditions.push(generator.plainly_equal(unknown, terms.constant(value, terms.width(unknown))));
         }
