@@ -311,6 +311,12 @@ impl Parameter {
         self.dereferenceable.extend(new_sizes);
     }
 
+    /// Whether it bears on what a call does even if the callee never uses it.
+    pub fn counts_if_unused(&self) -> bool {
+        let binding = Promises::RETURNED | Promises::WRITABLE | Promises::DEAD_ON_RETURN | Promises::DEAD_ON_UNWIND;
+        self.by_value.is_some() || !self.initializes.is_empty() || self.promises.intersects(binding)
+    }
+
     pub fn demands_noundef(&self) -> bool {
         self.is_noundef || !self.dereferenceable.is_empty()
     }

@@ -68,14 +68,12 @@ pub fn of_target<'t>(
 ) -> Result<Edges, Failure> {
     let (world, function) = (encoder.world, encoder.function);
     let most_turns = turns_at_most(encoder, cycle, &state)?.unwrap_or(MOST_TURNS);
-    // This loop ends, so its being free to spin says nothing of one around it.
-    let spun = state.spun;
     match unroll(encoder, observer, cycle, state, most_turns, &of_target)? {
         Turn { again: Some(rest), .. } if !world.obligations.holds(rest.attempt(Depth::Quick), FALSE) => {
             Err(Problem::UnmatchedLoop(Mismatch::Step)
                 .at(function.code.blocks[function.graph.loops[cycle].header].place))
         }
-        Turn { exits, .. } => Ok(exits.into_iter().map(|(block, exit)| (block, State { spun, ..exit })).collect()),
+        Turn { exits, .. } => Ok(exits),
     }
 }
 

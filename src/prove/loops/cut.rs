@@ -123,6 +123,7 @@ impl Cut {
                 let first = cut.cells.len();
                 if let Some(trial) =
                     trial.filter(|_| !is_common || effects[TARGET].stores < stride * effects[SOURCE].stores)
+                    && !about.has_no_cells.contains(&(role, region))
                 {
                     cut.find_cells(world, trial, region);
                 }
@@ -344,7 +345,7 @@ impl Cut {
             guesses.is_revised = true;
             return Ok(());
         }
-        // The loops inside have later events, so this takes in what they do.
+        // The source's loops inside have later events, so this takes in what they do.
         let [source_may_spin, target_may_spin] =
             states.map(|state| terms.at_most(Sign::Unsigned, world.obligations.event(self.time), state.spun));
         if world.standard == Standard::Refines
@@ -368,13 +369,17 @@ impl Cut {
                 cells().any(|cell| cell.place.footprint().covers(&footprint.in_any_turn(terms, self.time)))
             };
             let breaks_cell = |history: &Rc<History>| {
-                let History::Write(_, write) = &**history else { return false };
-                cells().any(|Cell { place, ty, .. }| {
-                    write.goes_to(terms, place) && !write.is_whole_value(terms, place, *ty)
+                cells().any(|Cell { place, ty, .. }| match &**history {
+                    History::Write(_, write) => write.goes_to(terms, place) && !write.is_whole_value(terms, place, *ty),
+                    History::Event(before, clobber) => world.memories.may_write(*before, clobber, &place.footprint()),
+                    History::Start(_) | History::Choose(..) => false,
                 })
             };
+            if world.memories.between(memory, after).iter().any(breaks_cell) {
+                about.has_no_cells.insert((role, region));
+            }
             let seen = summary(world, memory, after, self.time, is_cell);
-            if !covers(clobber, &seen) || world.memories.between(memory, after).iter().any(breaks_cell) {
+            if !covers(clobber, &seen) {
                 about.coarse.insert((role, region));
             }
             if seen.writes_undef {

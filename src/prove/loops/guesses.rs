@@ -55,6 +55,8 @@ pub struct AboutLoop {
     /// The regions of which a trial did not show all that the loop writes, and those that it writes `undef` to.
     pub coarse: FxHashSet<(Role, Region)>,
     pub gets_undef: FxHashSet<(Role, Region)>,
+    /// Those in which a turn may leave other bytes in a cell than one value of its type.
+    pub has_no_cells: FxHashSet<(Role, Region)>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]

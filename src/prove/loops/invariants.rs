@@ -85,8 +85,10 @@ pub fn bounds(world: &World, head: &Head, source: &Trial, sentinels: &[(u32, u12
         let mut add = |is_wanted: bool, holds: &dyn Fn() -> Term| {
             all.push(if is_wanted { terms.or(own.value.poison, holds()) } else { FALSE })
         };
-        let is_also_affine =
-            own.follows() && world.standard == Standard::Refines && head.affine(index, head.turns).is_some();
+        let is_also_affine = own.value.origins | own.on_entry.origins == 0
+            && own.follows()
+            && world.standard == Standard::Refines
+            && head.affine(index, head.turns).is_some();
         add(is_also_affine, &|| head.affine(index, head.turns).map_or(FALSE, |affine| terms.equal(value, affine)));
         add(has_sign, &|| terms.not(terms.is_negative(value)));
         add(has_sign, &|| terms.at_most(Sign::Signed, first, value));

@@ -87,7 +87,11 @@ impl<'a, 't> Product<'a, 't> {
                 continue;
             };
             let edges = match stretch.inner_loop_at(block) {
-                Some(inner) => self.run_loop(inner, state, ahead)?,
+                Some(inner) => {
+                    // That a loop which has ended was free to spin says nothing of one around it.
+                    let (spun, exits) = (state.spun, self.run_loop(inner, state, ahead)?);
+                    exits.into_iter().map(|(next, exit)| (next, State { spun, ..exit })).collect()
+                }
                 None => {
                     self.checker.catch_up();
                     self.target.run(self.checker, block, state)?

@@ -5,7 +5,7 @@
 
 use super::counting::{as_line, turns};
 use super::trial::Trial;
-use crate::prove::code::BlockId;
+use crate::prove::code::{BlockId, Call};
 use crate::prove::encode::{Access, Observer, State, World};
 use crate::prove::matching::Made;
 use crate::prove::meaning::Value;
@@ -42,7 +42,7 @@ pub fn find<'a, 't>(world: &World, trial: &'a Trial<'t>, count: Term) -> Vec<Swe
         let happens =
             if is_in_last_turn { trial.entry.path } else { terms.and_not(trial.entry.path, terms.is_zero(count)) };
         let attempt = trial.entry.attempt(Depth::Logic).within(terms, happens);
-        let most_turns = terms.constant_like((1 << (width - 1)) / stride.abs(), last);
+        let most_turns = terms.constant_like((1 << (width - 1)) / stride.abs() + 1, last);
         let does_not_wrap = terms.less(Sign::Unsigned, start.bits, terms.add(start.bits, span));
         for fact in [terms.less(Sign::Unsigned, last, most_turns), world.objects.has_room(start, span), does_not_wrap] {
             world.obligations.assume(attempt, fact);
@@ -71,7 +71,8 @@ pub fn hoist<'t>(
     let mut steps = memories.flat_map(|(&before, &after)| world.memories.between(before, after));
     let marks_lifetimes = steps
         .any(|step| matches!(&*step, History::Write(_, write) if matches!(write.content, Content::Lifetime { .. })));
-    if marks_lifetimes || trial.trace.calls.all.iter().any(|step| step.what.invocation.call.known.memory.reads != 0) {
+    let reads = |call: &Call| call.known.memory.reads != 0 || call.passed().any(|(_, its)| call.reads_through(its));
+    if marks_lifetimes || trial.trace.calls.all.iter().any(|step| reads(step.what.invocation.call)) {
         return Vec::new();
     }
     let is_dense = |sweep: &&Sweep| terms.signed_value(sweep.made.access.size) == Some(sweep.stride.abs());

@@ -24,6 +24,7 @@ use crate::prove::meaning::objects::Kind;
 use crate::prove::memory::{Labels, Memory, SHARED};
 use crate::prove::obligations::{Attempt, Depth};
 use crate::prove::terms::{FALSE, Operator, TRUE, Term};
+use crate::syntax::MemoryEffects;
 
 pub struct Checker<'t> {
     world: &'t World<'t>,
@@ -101,10 +102,13 @@ impl<'t> Checker<'t> {
             world.undefs.wanted.borrow_mut().tracks_all = true;
         }
         // LLVM drops a `ptrtoint` that is not used, but one that is may not become a `ptrtoaddr`.
-        // An `inttoptr` may need it before the next event does.
+        // An `inttoptr` may need it before the next event does, and so may a pure callee.
         let makes_pointers = || {
-            let mut actions = world.target.code.instructions().map(|each| &each.action);
-            actions.any(|action| matches!(action, Action::Compute { operation: Operation::FromAddress, .. }))
+            world.target.code.instructions().any(|each| match &each.action {
+                Action::Compute { operation, .. } => *operation == Operation::FromAddress,
+                Action::Call(call) => call.is_pure() && call.known.memory.reads & MemoryEffects::OTHER != 0,
+                _ => false,
+            })
         };
         let is_lost = |(&(provenance, clock), paths): (&(Term, Term), Term)| {
             terms.alternatives(provenance).iter().any(|each| self.unexposed.contains(each))

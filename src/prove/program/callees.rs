@@ -84,7 +84,10 @@ impl Preparation<'_, '_> {
             if kept.left.len() != kept.right.len() {
                 self.rest_on(&callee, Context::Callers);
             }
-            if self.program.units[callee.side].attributes(callee.item).is_ok_and(|header| header.fits(&call.claimed)) {
+            let mut arguments = call.claimed.parameters.iter().zip(&kept[callee.side]);
+            if self.program.units[callee.side].attributes(callee.item).is_ok_and(|header| header.fits(&call.claimed))
+                && arguments.all(|(argument, &is_kept)| is_kept || !argument.counts_if_unused())
+            {
                 reshape::drop_arguments(call, &kept[callee.side]);
             }
         }

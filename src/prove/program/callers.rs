@@ -33,13 +33,19 @@ impl Preparation<'_, '_> {
                 assume(&mut codes.left, indices.left, known);
             }
             if let Some(constants) = common_argument(sites, indices.right).filter(|_| demanded.by_value.is_none()) {
-                // What the right promises of a parameter would be lost on its accesses, if they went by a symbol.
-                let has_symbol = constants.iter().any(|constant| matches!(constant, Operand::Symbol(_)));
-                if !has_symbol || is_dead[indices.right] {
+                let can_be_accessed = |constant: &Operand| match constant {
+                    Operand::Constant(ty, _) => ty.is_pointer() && codes.right.null_is_valid(),
+                    _ => true,
+                };
+                // What is promised of a pointer argument would be lost on its accesses, if they went by a constant.
+                let allows_it =
+                    |site: &Site| with_globals_for_arguments(site.call.claimed.memory) == site.call.claimed.memory;
+                if !constants.iter().any(can_be_accessed) {
                     self.bind(codes, indices, constants);
-                }
-                if has_symbol {
-                    reach_globals_as_arguments(&mut Arc::make_mut(&mut codes.left.attributes).memory);
+                } else if is_dead[indices.right] && sites.iter().all(allows_it) {
+                    self.bind(codes, indices, constants);
+                    let memory = &mut Arc::make_mut(&mut codes.left.attributes).memory;
+                    *memory = with_globals_for_arguments(*memory);
                 }
             }
         }
@@ -72,13 +78,13 @@ impl Preparation<'_, '_> {
     }
 }
 
-/// Once a symbol stands for an argument, `argmem` no longer covers what is done through it.
-fn reach_globals_as_arguments(memory: &mut MemoryEffects) {
-    for locations in [&mut memory.reads, &mut memory.writes] {
-        if *locations & MemoryEffects::ARGUMENTS != 0 {
-            *locations |= MemoryEffects::OTHER;
-        }
-    }
+/// The same effects, where a global may stand for an argument.
+fn with_globals_for_arguments(memory: MemoryEffects) -> MemoryEffects {
+    let widened = |locations: u8| match locations & MemoryEffects::ARGUMENTS {
+        0 => locations,
+        _ => locations | MemoryEffects::OTHER,
+    };
+    MemoryEffects { reads: widened(memory.reads), writes: widened(memory.writes) }
 }
 
 /// The constants that all calls pass for a parameter.

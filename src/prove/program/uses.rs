@@ -132,10 +132,7 @@ pub fn dead_parameters(code: &Code) -> Vec<bool> {
         let is_of_header = |each: &&crate::prove::code::Instruction| {
             each.place.instruction.is_none() && each.action.results().iter().all(|result| copies.contains(result))
         };
-        let parameter = &code.attributes.parameters[index];
-        parameter.by_value.is_none()
-            && !parameter.promises.intersects(Promises::WRITABLE | Promises::DEAD_ON_RETURN | Promises::DEAD_ON_UNWIND)
-            && parameter.initializes.is_empty()
+        !code.attributes.parameters[index].counts_if_unused()
             && code.instructions().filter(|each| !is_of_header(each)).all(|each| is_idle(&each.action))
             && !code.blocks.iter().flat_map(|block| block.exit.operands()).any(|operand| is_copy(&copies, operand))
     };

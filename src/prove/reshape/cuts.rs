@@ -15,7 +15,11 @@ pub fn cut_at(code: &mut Code, graph: &Graph, cycle: LoopId, cut: BlockId) {
     let before: Vec<BlockId> = own.blocks.iter().filter(is_before).copied().collect();
     let copies: FxHashMap<BlockId, BlockId> =
         before.iter().map(|&block| (block, code.blocks.push(code.blocks[block].clone()))).collect();
-    for copy in copies.values() {
+    for (&block, copy) in &copies {
+        // Outside its loop, this would speak for the one around that.
+        if graph.innermost[block] == Some(cycle) {
+            code.blocks[*copy].instructions.retain(|each| !matches!(each.action, Action::MaySpin));
+        }
         code.blocks[*copy]
             .exit
             .redirect(|next| copies.get(&next).copied().filter(|_| next != own.header).unwrap_or(next));
