@@ -152,6 +152,10 @@ impl<'t> Obligations<'t> {
     fn follows(&self, attempt: Attempt, condition: Term) -> bool {
         let terms = self.terms;
         let (own, of_case) = (terms.subjects(condition), terms.subjects(terms.given(attempt.case, attempt.path)));
+        let has_folded = own.iter().chain(&of_case).any(|&subject| terms.is_folded(subject));
+        if attempt.depth == Depth::Logic && !has_folded && self.are_unheard_of(&own, attempt.case) {
+            return false;
+        }
         let with_facts = terms.within_steps(STEPS_FOR_FACTS, || {
             let known = self.facts.borrow_mut().known_in(attempt, &[&own[..], &of_case].concat(), condition);
             (known, terms.entails(known, condition))
@@ -159,8 +163,7 @@ impl<'t> Obligations<'t> {
         if let Some((_, true)) = with_facts {
             return true;
         }
-        let has_seen_all = with_facts.is_some() && !own.iter().chain(&of_case).any(|&subject| terms.is_folded(subject));
-        if attempt.depth > Depth::Logic || !has_seen_all {
+        if attempt.depth > Depth::Logic || has_folded || with_facts.is_none() {
             let clauses = self.clauses.get_or_init(|| RefCell::new(Clauses::new(terms)));
             if clauses.borrow_mut().entail(&mut self.facts.borrow_mut(), attempt, condition) {
                 return true;
@@ -192,6 +195,14 @@ impl<'t> Obligations<'t> {
             || (attempt.depth == Depth::Full
                 && !self.has_another_round.get()
                 && (rules_out(&subjects, FAR) || (has_floats() && rules_out(&subjects, NEAR_WITH_FLOATS))))
+    }
+
+    /// Whether there are some subjects, and neither a case nor a fact says anything of them.
+    fn are_unheard_of(&self, subjects: &[Term], case: Term) -> bool {
+        let (terms, facts) = (self.terms, &mut self.facts.borrow_mut());
+        !subjects.is_empty()
+            && subjects.iter().all(|&each| terms.operator(each) != Operator::InBounds && facts.about(each).is_empty())
+            && !terms.subjects(case).iter().any(|each| subjects.contains(each))
     }
 
     fn is_ruled_out_by_solver(&self, attempt: Attempt, doubt: Term, subjects: &[Term], reach: Reach) -> bool {

@@ -1,6 +1,7 @@
 //! Choices between values, as phis and `select`s make them.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::{SmallVec, smallvec};
 
 use super::{FALSE, Operator, TRUE, Term, Terms};
 
@@ -64,11 +65,11 @@ impl Terms {
     }
 
     /// The values among which a term chooses; of any other term, the term itself.
-    pub fn alternatives(&self, value: Term) -> Vec<Term> {
+    pub fn alternatives(&self, value: Term) -> SmallVec<[Term; 4]> {
         if self.operator(value) != Operator::Choose {
-            return vec![value];
+            return smallvec![value];
         }
-        let (mut all, mut seen, mut pending) = (Vec::new(), FxHashSet::default(), vec![value]);
+        let (mut all, mut seen, mut pending) = (SmallVec::new(), FxHashSet::default(), vec![value]);
         while let Some(term) = pending.pop() {
             match self.operands(term, Operator::Choose) {
                 _ if !seen.insert(term) => {}

@@ -19,7 +19,7 @@ impl Terms {
     /// address is computed before or after two paths meet.
     pub fn is_in_bounds(&self, offset: Term, size: Term) -> Term {
         const MOST_CHOICES: u32 = 4;
-        self.is_in_bounds_by_cases(offset, size, MOST_CHOICES)
+        self.remembered(Memo::InBounds(offset, size), || self.is_in_bounds_by_cases(offset, size, MOST_CHOICES))
     }
 
     fn is_in_bounds_by_cases(&self, offset: Term, size: Term, choices_left: u32) -> Term {

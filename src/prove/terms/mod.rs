@@ -142,6 +142,7 @@ enum Memo {
     Overlap(Term, Term, bool),
     Truncate(Term, u32),
     Between(Term, Term, Term),
+    InBounds(Term, Term),
 }
 
 impl Terms {
