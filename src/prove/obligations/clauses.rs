@@ -83,7 +83,7 @@ impl<'t> Clauses<'t> {
                 || terms.is_folded(subject)
                 || matches!(terms.operator(subject), Operator::InBounds | Operator::Choose))
         };
-        condition != FALSE && terms.subjects(condition).into_iter().all(is_new)
+        terms.value(condition).is_none() && terms.subjects(condition).into_iter().all(is_new)
     }
 
     fn catch_up(&mut self, facts: &mut Facts, attempt: Attempt) {

@@ -7,7 +7,7 @@ const BOOLEANS: usize = 6;
 const BITS: u32 = 2;
 
 fn after(terms: &Terms, event: Time) -> Attempt {
-    Attempt { path: TRUE, case: TRUE, barrier: terms.constant(event.into(), Time::BITS), depth: Depth::Logic }
+    Attempt { path: TRUE, case: TRUE, barrier: terms.constant(event.into(), Time::BITS), depth: Depth::Full }
 }
 
 fn always(terms: &Terms, event: Time, condition: Term) -> Fact {
