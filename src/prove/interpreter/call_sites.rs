@@ -49,7 +49,8 @@ pub enum Passed {
 pub type Sample = Vec<Vec<Passed>>;
 
 /// `None` if the function may be called in ways that the module does not show. It is empty if no call was reached.
-pub fn sample_calls(world: &mut World, unit: Unit, function: ItemId) -> Option<Rc<[Sample]>> {
+/// Every other walk mostly makes up numbers that are `wished` for, so that samples hold those where they can.
+pub fn sample_calls(world: &mut World, unit: Unit, function: ItemId, wished: &[u128]) -> Option<Rc<[Sample]>> {
     let mode = Mode {
         role: Role::Source(Choices::Listed(Vec::new())),
         definitions: unit,
@@ -65,7 +66,9 @@ pub fn sample_calls(world: &mut World, unit: Unit, function: ItemId) -> Option<R
     let (module, site) = (world.program.tables.units[unit].module, world.program.code(unit, function)?.site);
     let machine = Machine::new(world.reborrow(), &mode, site);
     let (samples, rng) = (FxHashMap::default(), Rng::with_seed(0));
-    Walker { machine, unit, calls: calls_in(module), samples, rng, made_up: 0, bits: 0 }.samples_of(function, 0)
+    let calls = calls_in(module);
+    Walker { machine, unit, calls, samples, rng, wished, is_wishful: false, made_up: 0, bits: 0 }
+        .samples_of(function, 0)
 }
 
 /// For each internal function that is only ever called: its callers, each with the call.
@@ -97,6 +100,9 @@ struct Walker<'w, 'm> {
     calls: FxHashMap<ItemId, Vec<(ItemId, LocalId)>>,
     samples: FxHashMap<ItemId, Rc<[Sample]>>,
     rng: Rng,
+    wished: &'w [u128],
+    /// Whether this walk makes up those.
+    is_wishful: bool,
     /// How many values were made up in all, and how many have a bit in this walk.
     made_up: u32,
     bits: u32,
@@ -192,12 +198,13 @@ impl<'m> Walker<'_, 'm> {
             (self.samples_of(caller, depth + 1), self.machine.world.program.code(self.unit, caller)?);
         let (contract, route) = (code.contract.clone()?, Route::new(code, vec![call]));
         let (mut repeats, known) = (0, samples.len());
-        for walks in 0..8 * WALKS_FOR_A_SITE {
+        // Without any sample the function is taken for dead, so the first is worth more walks.
+        for walks in 0..WALKS_FOR_A_SITE * if known == 0 { 48 } else { 8 } {
             let sample = match &of_caller {
                 Some(samples) => Some(self.rng.choice(&samples[..])?),
                 None => None,
             };
-            self.bits = 0;
+            (self.bits, self.is_wishful) = (0, walks % 2 == 1);
             let mut arguments = Vec::new();
             for (index, (local, parameter)) in route.code.subject.body.arguments().zip(&contract.parameters).enumerate()
             {
@@ -215,15 +222,17 @@ impl<'m> Walker<'_, 'm> {
                     && !parameter.claims.narrow_a_number();
                 arguments.push(traced);
             }
+            let mut is_repeat = false;
             for (operands, tested) in self.walk(&route, arguments, 0) {
                 let Some(sample) = operands[..operands.len() - 1].iter().map(|it| as_passed(it, tested)).collect()
                 else {
                     continue;
                 };
-                if samples.contains(&sample) { repeats += 1 } else { samples.push(sample) }
+                if samples.contains(&sample) { is_repeat = true } else { samples.push(sample) }
             }
+            repeats += usize::from(is_repeat);
             let has_arrived = samples.len() + repeats > known;
-            if repeats > WALKS_FOR_A_SITE / 4 || (has_arrived && walks >= WALKS_FOR_A_SITE) {
+            if repeats > WALKS_FOR_A_SITE * 2 / 3 || (has_arrived && walks >= WALKS_FOR_A_SITE) {
                 break;
             }
         }
@@ -243,6 +252,9 @@ impl<'m> Walker<'_, 'm> {
             self.made_up += 1;
             let bound = self.rng.choice(&route.bounds).map(|bound| bound.wrapping_add(self.rng.i128(-1..=1)) as u128);
             value.push(match scalar {
+                Scalar::Integer(width) if self.is_wishful && (bound.is_none() || self.rng.u8(..8) > 0) => {
+                    Lane::Bits(truncate(self.rng.choice(self.wished).copied().unwrap_or(0), width))
+                }
                 Scalar::Integer(width) if bound.is_some() && self.rng.bool() => {
                     Lane::Bits(truncate(bound.unwrap_or(0), width))
                 }
@@ -320,7 +332,7 @@ impl<'m> Walker<'_, 'm> {
         let slots = route.code.subject.module.slots(route.code.subject.body.locals[terminator].line);
         let labels = slots.iter().filter_map(|slot| slot.target.local());
         let leading: Vec<(usize, LocalId)> = labels.filter_map(|it| Some((*route.distances.get(&it)?, it))).collect();
-        if self.rng.u8(..4) == 0 { self.rng.choice(&leading) } else { leading.iter().min() }.map(|&(_, label)| label)
+        if self.rng.u8(..3) == 0 { self.rng.choice(&leading) } else { leading.iter().min() }.map(|&(_, label)| label)
     }
 
     /// `None` if the step has no result that can be vouched for.

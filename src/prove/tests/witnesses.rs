@@ -521,6 +521,19 @@ fn a_callee_is_steered_past_its_checks() {
 }
 
 #[test]
+fn callers_that_changed_still_share_an_argument() {
+    let called = |passed: &str| {
+        format!(
+            "define internal i64 @f(i64 %a) {{ %r = add i64 %a, «1|2»  ret i64 %r }}
+             define void @top(ptr %p, ptr %q) {{ «%unused = load i64, ptr %q|»  %x = load i64, ptr %p  %y = load i64, ptr %q
+               %sum = add i64 %x, %y  %n = {passed}  call i64 @f(i64 %n)  ret void }}"
+        )
+    };
+    assert_differs(&called("call i64 @llvm.umax(i64 %sum, i64 %x)"), "the two differ in the result");
+    assert_no_witness(&called("«shl|or» i64 %sum, 1"));
+}
+
+#[test]
 fn a_constant_may_hold_a_part_of_an_address() {
     assert_differs(
         "@g = global i8 0  define i8 @f(ptr %table) { %hash = urem i32 ptrtoint (ptr @g to i32), 53

@@ -5,15 +5,17 @@ use std::rc::Rc;
 use fastrand::Rng;
 
 use crate::ir::{ItemId, Local, LocalId, Opcode, Ref};
-use crate::pair::{Pair, Side};
+use crate::pair::Pair;
 use crate::prove::interpreter::{
     Code, Input, Key, Lane, Object, Passed, Placement, Pointer, Program, Question, Sample,
 };
 use crate::prove::subject::Subject;
 use crate::syntax::Instruction;
 
-/// What each side's calls of an internal function pass. A side has none if anything may call it.
-pub struct Callers(pub Pair<Option<Rc<[Sample]>>>);
+const MOST_SAMPLES: usize = 1_000;
+
+/// What the calls of an internal function pass on both sides. `None` if anything may call it.
+pub struct Callers(pub Option<Rc<[Sample]>>);
 
 pub fn is_internal(functions: Pair<&Subject>) -> bool {
     let is_local = |it: &Subject| matches!(it.module.linkage(it.function), "internal" | "private");
@@ -93,34 +95,53 @@ fn fits(passed: Passed, lane: Lane) -> bool {
     }
 }
 
+/// What fits both.
+fn meet(left: &Sample, right: &Sample) -> Option<Sample> {
+    let of_lanes = |(&left, &right): (&Passed, &Passed)| match (left, right) {
+        (Passed::Anything, other) | (other, Passed::Anything) => Some(other),
+        _ => (left == right).then_some(left),
+    };
+    left.iter().zip(right).map(|(left, right)| left.iter().zip(right).map(of_lanes).collect()).collect()
+}
+
+/// How many lanes of the arguments are not as in a sample.
+fn misfits(code: &Code, sample: &Sample, input: &Input) -> usize {
+    let is_passed = |(key, passed): &(Key, &Passed)| input.answers.get(key).is_some_and(|it| fits(**passed, it.lane));
+    lanes(code, sample).iter().filter(|lane| !is_passed(lane)).count()
+}
+
 impl Callers {
+    /// From the samples of each side. A side has none if anything may call it.
+    pub fn new(samples: Pair<Option<Rc<[Sample]>>>) -> Callers {
+        let Pair { left: Some(left), right: Some(right) } = &samples else {
+            return Callers(samples.left.or(samples.right));
+        };
+        let shared = left.iter().flat_map(|left| right.iter().filter_map(|right| meet(left, right)));
+        Callers(Some(shared.take(MOST_SAMPLES).collect()))
+    }
+
     pub fn are_dead(&self) -> bool {
-        Side::BOTH.into_iter().any(|side| self.0[side].as_ref().is_some_and(|samples| samples.is_empty()))
+        self.0.as_ref().is_some_and(|samples| samples.is_empty())
     }
 
     pub fn may_pass(&self, code: &Code, input: &Input) -> bool {
-        let is_passed = |sample: &Sample| {
-            let mut lanes = lanes(code, sample).into_iter();
-            lanes.all(|(key, &passed)| input.answers.get(&key).is_some_and(|answer| fits(passed, answer.lane)))
-        };
-        Side::BOTH.into_iter().all(|side| self.0[side].as_ref().is_none_or(|samples| samples.iter().any(is_passed)))
+        self.0.as_ref().is_none_or(|samples| samples.iter().any(|sample| misfits(code, sample, input) == 0))
     }
 
-    /// Changes the arguments to those of some call, unless they are already.
+    /// Changes the arguments to those of some call, unless they are already. It prefers to change few.
     pub fn impose(&self, code: &Code, input: &mut Input, rng: &mut Rng) {
-        let first = if rng.bool() { Side::Left } else { Side::Right };
-        for samples in [first, first.other()].into_iter().filter_map(|side| self.0[side].as_ref()) {
-            let Some(sample) = rng.choice(&samples[..]).filter(|_| !self.may_pass(code, input)) else { return };
-            for (key, &passed) in lanes(code, sample) {
-                let lane = match (passed, input.answers.get(&key)) {
-                    (_, Some(answer)) if fits(passed, answer.lane) => continue,
-                    (Passed::Exactly(lane), _) => lane,
-                    (Passed::Anything, None) => continue,
-                    _ if key.1.is_pointer() => input.add_object(key.1, Placement::ample(key.1)),
-                    _ => Lane::Bits(0),
-                };
-                input.set(key, lane);
-            }
+        let Some(samples) = self.0.as_ref().filter(|_| !self.may_pass(code, input)) else { return };
+        let some = (0..4).filter_map(|_| rng.choice(&samples[..]));
+        let Some(sample) = some.min_by_key(|sample| misfits(code, sample, input)) else { return };
+        for (key, &passed) in lanes(code, sample) {
+            let lane = match (passed, input.answers.get(&key)) {
+                (_, Some(answer)) if fits(passed, answer.lane) => continue,
+                (Passed::Exactly(lane), _) => lane,
+                (Passed::Anything, None) => continue,
+                _ if key.1.is_pointer() => input.add_object(key.1, Placement::ample(key.1)),
+                _ => Lane::Bits(0),
+            };
+            input.set(key, lane);
         }
     }
 }

@@ -197,9 +197,13 @@ impl<'m> Trials<'m> {
         let (codes, program) = (&self.codes, &mut self.program);
         let callers = self.callers.get_or_insert_with(|| {
             if internal::may_be_promoted(codes.as_ref().map(|code| &code.subject)) {
-                return Callers(Pair::new(Some(Rc::default()), None));
+                return Callers(Some(Rc::default()));
             }
-            Callers(Pair::from_fn(|side| {
+            // The arguments that have shown a difference, and the numbers that leave others as they are.
+            let passed = input.answers.iter().filter(|(key, _)| matches!(key.0, Question::Argument { .. }));
+            let numbers = passed.filter_map(|(_, it)| if let Lane::Bits(bits) = it.lane { Some(bits) } else { None });
+            let wished: Vec<u128> = numbers.chain([0, 1]).collect();
+            Callers::new(Pair::from_fn(|side| {
                 // With the same values for both, callers that did not change give the same samples.
                 let chooser = &mut Random::new(codes, &[]);
                 // Those that did change still share some, if many values are small.
@@ -208,6 +212,7 @@ impl<'m> Trials<'m> {
                     &mut World::new(program, &mut Input::default(), chooser),
                     side as usize,
                     codes[side].subject.function,
+                    &wished,
                 )
             }))
         });
