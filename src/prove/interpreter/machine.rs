@@ -50,6 +50,8 @@ pub struct Machine<'w, 'm> {
     pub statics: Vec<(&'static str, Pointer)>,
     /// The arguments of the run that must not be captured, but point to no object, as null does. Each with its influence.
     pub bare_arguments: Vec<(Lane, Influence)>,
+    /// Whether a parameter that promises something of accesses has been a bare address. No loan tells what is based on that.
+    pub has_bare_loan: bool,
     /// What the phis of a block are about to become.
     pub phis: Vec<(Value, Influence)>,
     /// How often each site has decided something, or has asked the input.
@@ -96,6 +98,7 @@ impl<'w, 'm> Machine<'w, 'm> {
             next_local: 0,
             statics: Vec::new(),
             bare_arguments: Vec::new(),
+            has_bare_loan: false,
             phis: Vec::new(),
             turns: FxHashMap::with_capacity_and_hasher(100, Default::default()),
             calls: FxHashMap::default(),
@@ -362,7 +365,10 @@ impl Machine<'_, '_> {
             {
                 Err(self.undefined("uses a null pointer"))
             }
-            Lane::Bits(address) => self.pointer_at(address).ok_or(self.unsure(NO_OBJECT)),
+            Lane::Bits(address) => {
+                let pointer = self.pointer_at(address).ok_or(self.unsure(NO_OBJECT))?;
+                self.doubt_if(self.has_bare_loan, "may break what a parameter promises of a pointer").map(|()| pointer)
+            }
             _ => Err(self.misuse(lane, ["uses a pointer that is poison", "uses a pointer that is `undef`"])),
         }
     }

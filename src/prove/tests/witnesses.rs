@@ -237,6 +237,18 @@ fn the_promises_of_the_left_rule_a_witness_out() {
 }
 
 #[test]
+fn a_bare_address_does_not_escape_the_promises_of_its_parameter() {
+    let reaching = |attribute: &str| {
+        format!(
+            "define void @f(ptr {attribute} %p, ptr %q) {{ %is_null = icmp eq ptr %p, null  call void @llvm.assume(i1 %is_null)
+               %address = ptrtoint ptr %q to i64  %at = getelementptr i8, ptr %p, i64 %address  store i8 «1|2», ptr %at  ret void }}"
+        )
+    };
+    assert_no_witness(&reaching("dead_on_return"));
+    assert_no_witness(&reaching("readonly"));
+}
+
+#[test]
 fn the_left_must_keep_its_own_promises() {
     let capturing = |deed: &str| {
         format!(

@@ -53,7 +53,12 @@ pub fn enter<'m>(
 }
 
 fn lend(machine: &mut Machine, index: usize, parameter: &Parameter, lane: &mut Lane) -> Flow<()> {
-    let Lane::Address(pointer) = lane else { return Ok(()) };
+    let Lane::Address(pointer) = lane else {
+        let is_dead = parameter.is_dead_on_return || parameter.is_dead_on_unwind || !parameter.initializes.is_empty();
+        let limits_access = parameter.is_noalias || !parameter.may_read || !parameter.may_write;
+        machine.has_bare_loan |= (is_dead || limits_access) && !machine.is_whole();
+        return Ok(());
+    };
     machine.promises.lend(index, pointer);
     if machine.is_whole() {
         return Ok(());
