@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
-use super::code::{Call, Contract, Operand, Operation, Parameter, Pure, Step};
+use super::arithmetic::integer::IntegerOp;
+use super::code::{Access, AccessKind, Call, Contract, Lanewise, Op, Operand, Operation, Parameter, Pure, Step};
 use super::input::{Conduct, Question, World};
 use super::library;
 use super::machine::{Machine, NO_FUNCTION};
@@ -37,6 +38,8 @@ struct Frame<'m> {
     returned: Option<Value>,
     /// A pointer to its variable arguments.
     variadic: Option<Lane>,
+    /// Its latest branch in which the input had a say. That is taken to have chosen the constants that it passes on.
+    control: Influence,
 }
 
 /// Why a frame stops running its own steps.
@@ -184,7 +187,8 @@ impl<'m> Frame<'m> {
         }
         let label = *body.blocks.first().ok_or(machine.cannot_run())?;
         let steps = machine.world.program.steps(code, label);
-        Ok(Frame { code: code.clone(), registers, number: 0, label, steps, next: 0, returned, variadic })
+        let control = Influence::NONE;
+        Ok(Frame { code: code.clone(), registers, number: 0, label, steps, next: 0, returned, variadic, control })
     }
 
     fn run(&mut self, machine: &mut Machine<'_, 'm>) -> Flow<Pause<'m>> {
@@ -204,6 +208,9 @@ impl<'m> Frame<'m> {
                     (Operation::Switch { width, default, cases }, [[condition]]) => {
                         let label = branch(machine, *condition, *width, cases, *default)?;
                         drop(operands);
+                        if machine.influence != Influence::NONE && !machine.is_doomed && !machine.is_whole() {
+                            self.control = Influence::of_branch(machine.record.decisions.len() - 1);
+                        }
                         self.jump(machine, label)?;
                     }
                     (Operation::IndirectJump(cases), [[address]]) => {
@@ -212,6 +219,7 @@ impl<'m> Frame<'m> {
                         self.jump(machine, label)?;
                     }
                     (Operation::Return, _) => {
+                        machine.influence = self.chosen(machine.influence);
                         return Ok(Pause::Returns(operands.first().map_or(Value::new(), |it| (*it).into())));
                     }
                     (Operation::Resume, _) => return Err(Stop::Unwinds),
@@ -228,6 +236,9 @@ impl<'m> Frame<'m> {
                         }
                     }
                     _ => {
+                        if let Operation::Access(Access { kind: AccessKind::Store, .. }) = step.operation {
+                            machine.influences[0] = self.chosen(machine.influences[0]);
+                        }
                         let value = evaluate(machine, step, &operands, self.variadic)?;
                         drop(operands);
                         self.note_derivation(machine, step, &value);
@@ -244,6 +255,11 @@ impl<'m> Frame<'m> {
             Operand::Register(local) => (&self.registers[*local].0, self.registers[*local].1),
             Operand::Constant(value) => (value, Influence::NONE),
         }
+    }
+
+    /// The influence on a value that a phi, a store or a return passes on.
+    fn chosen(&self, influence: Influence) -> Influence {
+        if influence == Influence::NONE { self.control } else { influence }
     }
 
     /// Begins a step.
@@ -266,6 +282,13 @@ impl<'m> Frame<'m> {
     }
 
     fn note_derivation(&self, machine: &mut Machine, step: &Step, value: &[Lane]) {
+        // The branch before a loop has no say in its counter.
+        if machine.influence.branch().is_some()
+            && let Operation::Pure(Pure::Lanewise(Lanewise { op, .. })) = &step.operation
+            && matches!(op, Op::Integer(IntegerOp::Wrapping(_)))
+        {
+            machine.influence = Influence::NONE;
+        }
         let (&[result], true) = (value, machine.influence.is_some()) else { return };
         let operand = |index: usize| match step.operands.get(index).map(|operand| self.read(operand)) {
             Some((&[lane, ..], influence)) => (lane, influence),
@@ -285,7 +308,7 @@ impl<'m> Frame<'m> {
             let entry = blocks.iter().position(|&block| block == self.label).ok_or(machine.cannot_run())?;
             let (lanes, influence) = self.read(&step.operands[entry]);
             let value = check_value(machine, step, Value::from_slice(lanes))?;
-            machine.phis.push((value, influence));
+            machine.phis.push((value, self.chosen(influence)));
         }
         for (step, value) in steps.iter().zip(machine.phis.drain(..)) {
             self.registers[step.local] = value;

@@ -4,7 +4,7 @@ use super::arithmetic::integer::IntegerOp;
 use super::code::{Access, AccessKind, Index, Op, Operation, Pure};
 use super::value::{Influence, Influenced, Lane, Scalar};
 
-/// The influences from this one up are derivations, and those below are the numbers of answers.
+/// The influences from this one up are derivations, and those below are answers and branches.
 const FIRST: u32 = 1 << 31;
 
 /// Those of one run, in the order in which they were computed.
@@ -53,7 +53,7 @@ impl Derivations {
 
     /// The highest number of any answer behind an influence.
     pub fn latest(&self, influence: Influence) -> u32 {
-        self.get(influence).map_or(influence.0, |derivation| derivation.latest)
+        self.get(influence).map_or(influence.answer(), |derivation| derivation.latest)
     }
 
     /// The influence that the next one will have.

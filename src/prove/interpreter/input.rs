@@ -176,7 +176,8 @@ impl Input {
 
     /// The one that an influence is the number of.
     pub fn answer(&self, influence: Influence) -> Option<(Key, Lane)> {
-        let (key, answer) = self.answers.iter().find(|(_, it)| influence.is_some() && it.number == influence.0)?;
+        let (key, answer) =
+            self.answers.iter().find(|(_, it)| influence.is_some() && it.number == influence.answer())?;
         Some((key.clone(), answer.lane))
     }
 
@@ -368,7 +369,7 @@ impl<'w, 'm> World<'w, 'm> {
     fn cell(&mut self, origin: Origin, offset: i64, scalar: Scalar, bytes: &mut [Byte]) -> Influence {
         let answer = self.ask(Question::Memory { origin, offset }, scalar);
         encode(answer.lane, scalar, self.program.is_big_endian, bytes);
-        Influence(answer.number)
+        Influence::of_answer(answer.number)
     }
 
     /// What some bytes hold, to one who knows only the addresses that the input decides.

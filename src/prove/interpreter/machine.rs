@@ -125,7 +125,7 @@ impl<'w, 'm> Machine<'w, 'm> {
     pub fn ask(&mut self, question: Question, scalar: Scalar) -> Lane {
         self.prepare_question();
         let answer = self.world.ask(question, scalar);
-        self.influence = Influence(answer.number);
+        self.influence = Influence::of_answer(answer.number);
         answer.lane
     }
 

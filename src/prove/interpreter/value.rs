@@ -72,8 +72,9 @@ pub enum Object {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Loan(pub u32);
 
-/// What a value stems from: nothing, the answer of some number, or a derivation. Where it has passed through an
-/// operation that is not recorded, it is the greatest of the influences on the operands.
+/// What a value stems from, from the least up: nothing, the branch that chose it among constants, an answer, or a
+/// derivation. Where it has passed through an operation that is not recorded, it is the greatest of the influences on the
+/// operands.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Influence(pub u32);
 
@@ -218,8 +219,29 @@ impl Pointer {
 impl Influence {
     pub const NONE: Influence = Influence(0);
 
+    const BRANCHES: u32 = 1 << 24;
+
+    /// By its index among the decisions of the run.
+    pub fn of_branch(index: usize) -> Influence {
+        if index < Influence::BRANCHES as usize { Influence(index as u32 + 1) } else { Influence::NONE }
+    }
+
+    pub fn of_answer(number: u32) -> Influence {
+        Influence(Influence::BRANCHES + number)
+    }
+
+    pub fn branch(self) -> Option<usize> {
+        (self.0 as usize).checked_sub(1).filter(|_| !self.is_some())
+    }
+
+    /// Of one that is no derivation. Zero if it is no answer either.
+    pub fn answer(self) -> u32 {
+        self.0.saturating_sub(Influence::BRANCHES)
+    }
+
+    /// Whether the value is computed from the input.
     pub fn is_some(self) -> bool {
-        self != Influence::NONE
+        self.0 > Influence::BRANCHES
     }
 }
 

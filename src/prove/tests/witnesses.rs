@@ -533,6 +533,44 @@ fn a_callee_is_steered_past_its_checks() {
 }
 
 #[test]
+fn a_constant_is_traced_to_the_branch_that_chose_it() {
+    let each = |count, line: fn(usize) -> String| (0..count).map(line).collect::<String>();
+    let chatter = each(12, |at| {
+        format!(
+            "%p{at} = getelementptr i8, ptr %p, i64 {at}  %v{at} = load i8, ptr %p{at}  %c{at} = icmp eq i8 %v{at}, 0\n"
+        )
+    });
+    let checks = each(8, |at| {
+        format!(
+            "%p{at} = getelementptr i32, ptr %p, i64 {at}  %is{at} = call i1 @test(ptr %p{at}, i32 {}, ptr %q)
+             br i1 %is{at}, label %past{at}, label %bad  past{at}:\n",
+            7_001 * (at + 3)
+        )
+    });
+    assert_differs(
+        &format!(
+            "declare void @abort()  define void @chatter(ptr %p) {{ {chatter} ret void }}
+             define i1 @test(ptr %p, i32 %key, ptr %q) {{ entry: %v = load i32, ptr %p  %c = icmp eq i32 %v, %key
+               br i1 %c, label %yes, label %end  yes: br label %end
+               end: %is = phi i1 [ false, %entry ], [ true, %yes ]  call void @chatter(ptr %q)  ret i1 %is }}
+             define void @validate(ptr %p, ptr %q) {{ {checks} ret void  bad: call void @abort()  unreachable }}
+             define i8 @f(ptr %p, ptr %q) {{ call void @validate(ptr %p, ptr %q)  ret i8 «1|2» }}"
+        ),
+        "returns i8 1 | returns i8 2",
+    );
+}
+
+#[test]
+fn a_store_is_made_to_overwrite_what_is_loaded_again() {
+    assert_ruled_out(&format!(
+        "define i8 @f(ptr %list) {{ %head = getelementptr i8, ptr %list, i64 32  %node = load ptr, ptr %head
+           %link = getelementptr i8, ptr %node, i64 24  %back = load ptr, ptr %link  store ptr null, ptr %back, !tbaa !11
+           %rest = load ptr, ptr %head [[, !tbaa !12]]  %c = icmp eq ptr %rest, null  br i1 %c, label %empty, label %more
+           empty: ret i8 «1|2»  more: ret i8 0 }}  {TYPES}"
+    ));
+}
+
+#[test]
 fn callers_that_changed_still_share_an_argument() {
     let called = |passed: &str| {
         format!(

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::exits::{Destination, Exits};
-use super::turn::{Way, has_say, way_of, way_taken, ways};
+use super::turn::{Way, has_say, is_branch, way_of, way_taken, ways};
 use crate::prove::interpreter::{Decided, Decision, Fault, Program, Run, SiteId, Stop};
 
 /// Of a branch in a loop, only so many turns are considered.
@@ -82,8 +82,7 @@ impl Guide {
         let (mut detours, mut turns) = (Vec::new(), FxHashMap::<(SiteId, u32), u8>::default());
         for (index, decision) in run.record.decisions.iter().enumerate().skip(first) {
             let to = if decision.is_outermost() { to } else { Destination::Return };
-            // On the way to a block there may be no other than to change what a callee returns.
-            if !is_branch(decision) || !(has_say(decision) || to != Destination::Return) {
+            if !is_branch(decision) || !has_say(decision) {
                 continue;
             }
             let turn = turns.entry((decision.site, decision.frame)).or_default();
@@ -114,8 +113,4 @@ pub fn jam(run: &Run) -> Option<SiteId> {
         }
         _ => run.record.decisions.last().map(|decision| decision.site),
     }
-}
-
-fn is_branch(decision: &Decision) -> bool {
-    matches!(decision.subject, Decided::Branch { .. })
 }

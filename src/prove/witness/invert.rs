@@ -8,10 +8,11 @@ use std::cmp::Ordering;
 use rustc_hash::FxHashMap;
 
 use super::random::Random;
+use super::turn::{has_say, is_branch, other_way};
 use crate::prove::interpreter::integer::{IntegerOp, Predicate, Ring, Sign, evaluate};
 use crate::prove::interpreter::{
-    Computed, Derivation, Derivations, Flags, Influence, Influenced, Input, Key, Lane, Object, Pointer, Program, Rule,
-    Run, Scalar, float, ones, signed, truncate,
+    Computed, Decided, Decision, Derivation, Derivations, Flags, Influence, Influenced, Input, Key, Lane, Object,
+    Pointer, Program, Rule, Run, Scalar, float, ones, signed, truncate,
 };
 
 /// A chain of operations that is longer than this is a loop's, and is not followed.
@@ -61,9 +62,34 @@ impl<'i, 'm> Inverter<'i, 'm> {
 
     /// Which of two operands to change. The later answer has less of the run depending on it.
     fn pick(&mut self, operands: &[Influenced; 2]) -> usize {
-        let [first, second] = operands.map(|(_, influence)| self.derivations.latest(influence));
-        let takes_earlier = first.min(second) > 0 && self.random.rng.u8(..3) == 0;
+        let [first, second] = operands.map(|(_, it)| (self.derivations.latest(it), it != Influence::NONE));
+        let takes_earlier = first.1 && second.1 && self.random.rng.u8(..3) == 0;
         usize::from((second > first) != takes_earlier)
+    }
+
+    /// Makes a decision go one way.
+    pub fn decide(&mut self, decision: &Decision, way: u32) -> Option<Change> {
+        match decision.subject {
+            Decided::Call { .. } => None,
+            Decided::Comparison { scalar, ref operands } => self.order(scalar, operands, way.cmp(&1)),
+            Decided::Branch { width, condition, ref cases, .. } => {
+                let is_default = |bits: &u128| cases.iter().all(|case| case.0 != *bits);
+                let start = if self.random.rng.bool() { 0 } else { cases.last().map_or(0, |last| last.0) };
+                let default =
+                    || (0..=cases.len() as u128).map(|it| truncate(start.wrapping_add(it), width)).find(is_default);
+                self.steer(condition, cases.get(way as usize).map(|case| case.0).or_else(default)?)
+            }
+        }
+    }
+
+    /// Turns the branch that chose a constant. All its ways may lead to the same, so at times it takes an earlier one.
+    fn choose_anew(&mut self, branch: usize) -> Option<Change> {
+        let (decisions, rng) = (self.run.record.decisions.get(..=branch)?, &mut self.random.rng);
+        let is_rival = |it: &&Decision| it.frame == decisions[branch].frame && is_branch(it) && has_say(it);
+        let decision =
+            decisions.iter().rev().filter(is_rival).take(1 + rng.u8(..).trailing_zeros() as usize / 2).last()?;
+        let way = other_way(decision, rng)?;
+        self.decide(decision, way)
     }
 
     /// Makes the first operand less than the second, equal or greater.
@@ -98,6 +124,9 @@ impl<'i, 'm> Inverter<'i, 'm> {
     pub fn steer(&mut self, (lane, influence): Influenced, goal: u128) -> Option<Change> {
         self.operations += 1;
         let have = self.number(lane).filter(|_| self.operations <= LONGEST_CHAIN)?;
+        if let Some(branch) = influence.branch() {
+            return self.choose_anew(branch);
+        }
         let Some(derivation) = self.derivations.get(influence) else {
             let (key, old) = self.input.answer(influence)?;
             let new = match self.guess(old, have, goal) {
@@ -140,7 +169,7 @@ impl<'i, 'm> Inverter<'i, 'm> {
     }
 
     fn steer_float(&mut self, influence: Influence, goal: f64) -> Option<Change> {
-        let (key, old) = self.input.answer(Influence(self.derivations.latest(influence)))?;
+        let (key, old) = self.input.answer(Influence::of_answer(self.derivations.latest(influence)))?;
         let new = match key.1 {
             Scalar::Float(format) => Lane::Bits(float::nearest(format, goal)),
             Scalar::Integer(width) if self.random.rng.bool() => Lane::Bits(truncate(goal as i128 as u128, width)),
@@ -224,6 +253,9 @@ impl<'i, 'm> Inverter<'i, 'm> {
     /// Changes what a pointer was made from, since it could not be used; or a number, since it was out of range.
     pub fn mend(&mut self, influence: Influence, wants_pointer: bool) -> Option<Change> {
         self.operations += 1;
+        if let Some(branch) = influence.branch() {
+            return self.choose_anew(branch);
+        }
         let Some(derivation) = self.derivations.get(influence).filter(|_| self.operations <= LONGEST_CHAIN) else {
             let (key, old) = self.input.answer(influence)?;
             let is_pointer = key.1.is_pointer() || (wants_pointer && key.1.width() == self.program.pointer_width);

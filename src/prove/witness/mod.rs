@@ -32,7 +32,7 @@ pub use verdict::{Found, GaveUp};
 
 /// An input on which the left is defined and the right does not refine it. One on which both are defined is preferred.
 pub fn difference(functions: Pair<&Subject>, hints: &Hints, effort: u32) -> Result<Found, GaveUp> {
-    let steps = if hints.is_faint { 1_000_000 } else { 2_000_000 };
+    let steps = if hints.is_faint { 900_000 } else { 2_400_000 };
     find(functions, Goal::Difference, hints, Budget { steps, effort })
 }
 

@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::ops::Range;
 
+use fastrand::Rng;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::exits::Destination;
@@ -13,7 +14,7 @@ use crate::lists::common_subsequence;
 use crate::pair::Pair;
 use crate::prove::interpreter::{
     Cause, Decided, Decision, Fault, Influence, Input, Key, Lane, NO_FUNCTION, NO_OBJECT, Object, Origin, Pointer,
-    Program, Question, Run, Scalar, SiteId, Stop, Touch, float, signed, truncate,
+    Program, Question, Run, Scalar, SiteId, Stop, Touch, float, signed,
 };
 
 /// A site, and one way of its decision.
@@ -61,6 +62,15 @@ pub fn way_of(decision: &Decision) -> Option<Way> {
     Some((decision.site, way_taken(decision)?))
 }
 
+pub fn other_way(decision: &Decision, rng: &mut Rng) -> Option<u32> {
+    let taken = way_taken(decision);
+    rng.choice(ways(decision).filter(|&way| Some(way) != taken).collect::<Vec<_>>())
+}
+
+pub fn is_branch(decision: &Decision) -> bool {
+    matches!(decision.subject, Decided::Branch { .. })
+}
+
 fn influences(decision: &Decision) -> [Influence; 2] {
     match decision.subject {
         Decided::Comparison { operands, .. } => operands.map(|(_, influence)| influence),
@@ -70,7 +80,7 @@ fn influences(decision: &Decision) -> [Influence; 2] {
 }
 
 pub fn has_say(decision: &Decision) -> bool {
-    influences(decision).iter().any(|influence| influence.is_some())
+    influences(decision).iter().any(|&influence| influence != Influence::NONE)
 }
 
 /// The numbers of the answers on which a run's decisions last depended.
@@ -151,7 +161,7 @@ impl<'m> Turner<'_, 'm> {
         self.input.set(key, new);
     }
 
-    /// Tries to make one decision of a run go one way. If the input has no direct say in it, it turns an earlier one.
+    /// Tries to make one decision of a run go one way. At times, or if that fails, it turns an earlier one.
     pub fn turn(&mut self, run: &Run, index: usize, way: u32) -> Option<()> {
         let (decision, earlier) = run.record.decisions[..=index].split_last()?;
         if self.random.rng.u8(..10) == 0 || self.turn_directly(run, decision, way).is_none() {
@@ -164,27 +174,16 @@ impl<'m> Turner<'_, 'm> {
     fn turn_any(&mut self, run: &Run, decisions: &[Decision], among: usize) -> Option<()> {
         let last: Vec<&Decision> = decisions.iter().rev().filter(|it| has_say(it)).take(among).collect();
         let decision = last.get(self.random.rng.usize(..last.len().max(1)).min(self.random.rng.usize(..among)))?;
-        let others: Vec<u32> = ways(decision).filter(|&way| Some(way) != way_taken(decision)).collect();
-        let way = self.random.rng.choice(others)?;
+        let way = other_way(decision, &mut self.random.rng)?;
         self.turn_directly(run, decision, way)
     }
 
     fn turn_directly(&mut self, run: &Run, decision: &Decision, way: u32) -> Option<()> {
         let mut proposals = Vec::new();
         for _ in 0..PROPOSALS {
-            let (noise, below) = (self.random.rng.u32(..3), self.random.rng.bool());
+            let noise = self.random.rng.u32(..3);
             let mut inverter = self.inverter(run);
-            let change = match decision.subject {
-                Decided::Call { .. } => None,
-                Decided::Comparison { scalar, ref operands } => inverter.order(scalar, operands, way.cmp(&1)),
-                Decided::Branch { width, condition, ref cases, .. } => {
-                    let is_default = |bits: &u128| cases.iter().all(|case| case.0 != *bits);
-                    let start = if below { 0 } else { cases.last().map_or(0, |last| last.0) };
-                    let default =
-                        || (0..=cases.len() as u128).map(|it| truncate(start.wrapping_add(it), width)).find(is_default);
-                    inverter.steer(condition, cases.get(way as usize).map(|case| case.0).or_else(default)?)
-                }
-            };
+            let change = inverter.decide(decision, way);
             let Some(change) = change.filter(|change| change.new != change.old.0) else { continue };
             let forecast = inverter.forecast(&change, decision.derived);
             let mut foreseen = decision.clone();
@@ -270,11 +269,7 @@ impl<'m> Turner<'_, 'm> {
             });
             let (_, &Detour { index, way, .. }) = costs.min_by(|a, b| a.0.total_cmp(&b.0))?;
             *tried.entry(way).or_default() += 1;
-            let (decision, earlier) = run.record.decisions[..=index].split_last()?;
-            let turned = match has_say(decision) {
-                true => self.turn_directly(run, decision, way.1),
-                false => self.turn_any(run, earlier, DECISIVE),
-            };
+            let turned = self.turn_directly(run, &run.record.decisions[index], way.1);
             guide.note_detour(way);
             if turned.is_some() {
                 return turned;
@@ -306,6 +301,19 @@ impl<'m> Turner<'_, 'm> {
         let change = self.inverter(run).order(scalar, &addresses, Ordering::Equal)?;
         self.apply(change);
         Some(())
+    }
+
+    /// If a decision rests on a place that the run loads again, it makes a store in between overwrite that.
+    pub fn overwrite(&mut self, run: &Run, decision: &Decision) -> Option<()> {
+        let latest = influences(decision).map(|it| run.record.derivations.latest(it)).into_iter().max()?;
+        let (key, _) = self.input.answer(Influence::of_answer(latest))?;
+        let Question::Memory { origin: Origin::Entry(object), offset } = key.0 else { return None };
+        let mut touches = run.record.touches.iter();
+        let is_load = |touch: &Touch| !touch.is_write && touch.pointer == Pointer::to(object, offset);
+        let load = touches.find(|touch| is_load(touch))?;
+        let between = &touches.as_slice()[..touches.clone().position(is_load)?];
+        let store = self.random.rng.choice(between.iter().filter(|touch| touch.is_write).collect::<Vec<_>>())?;
+        self.join(run, [load, store])
     }
 
     /// Moves one object of the input into another, so that a place that was read or written lies where one was written.

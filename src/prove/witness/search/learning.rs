@@ -95,8 +95,8 @@ impl<'m> Search<'_, 'm> {
                 penalties.push(self.penalty(decision));
             }
         }
+        self.comparisons += 1;
         if source.record.arrival.is_some() {
-            self.arrivals += 1;
             for decision in around(source).chain(around(target)).map(|(_, it)| it).chain(own_decisions(source)) {
                 penalties.extend(way_of(decision).is_some_and(|way| self.aimed.take(way)).then_some(1));
             }

@@ -46,12 +46,13 @@ const PRESSING: u32 = 12;
 const FIRST_TURNS: usize = 3;
 
 /// It gives up once it has taken no new way for so many steps, and for so many more for each way that it knows of, up to
-/// a quarter of its budget.
+/// a third of its budget.
 const PATIENCE: u64 = 120_000;
-const PATIENCE_FOR_A_WAY: u64 = 2_000;
+const PATIENCE_FOR_A_WAY: u64 = 4_000;
 
-/// After a third of its budget, it gives up once the two have agreed in so many runs that came to the landmark.
-const ARRIVALS: u64 = 500;
+/// After twice the least patience, it gives up once it has compared so many runs. A witness that takes many steps to find
+/// lies where few runs come to an end.
+const COMPARISONS: u64 = 600;
 
 #[derive(Clone, Copy)]
 pub struct Budget {
@@ -91,8 +92,8 @@ struct Search<'s, 'm> {
     /// That of the latest run.
     pace: Pace,
     count: u32,
-    /// How many runs that came to the landmark were compared.
-    arrivals: u64,
+    /// How many runs were compared.
+    comparisons: u64,
     /// The step at which the function itself last took or came to a new way.
     latest_news: u64,
     last_step: u64,
@@ -125,7 +126,7 @@ pub fn search<'m>(trials: &mut Trials<'m>, hints: &Hints, budget: Budget) -> Res
         seeds: Vec::new(),
         pace: Pace::Hasty,
         count: 0,
-        arrivals: 0,
+        comparisons: 0,
         slow_steps: 0,
         latest_news: 0,
         obstacles: FxHashMap::default(),
@@ -147,10 +148,10 @@ pub fn search<'m>(trials: &mut Trials<'m>, hints: &Hints, budget: Budget) -> Res
 
 impl<'m> Search<'_, 'm> {
     fn goes_on(&self) -> bool {
-        let Budget { steps, effort } = self.budget;
-        let patience = (PATIENCE + PATIENCE_FOR_A_WAY * self.leads.count()).min(PATIENCE.max(steps / 4));
-        let last_step = self.last_step.min(self.latest_news + patience * u64::from(effort));
-        let is_covered = self.arrivals > ARRIVALS * u64::from(effort) && self.trials.steps > self.last_step / 3;
+        let (Budget { steps, .. }, effort) = (self.budget, u64::from(self.budget.effort));
+        let patience = (PATIENCE + PATIENCE_FOR_A_WAY * self.leads.count()).min(PATIENCE.max(steps / 3));
+        let last_step = self.last_step.min(self.latest_news + patience * effort);
+        let is_covered = self.comparisons > COMPARISONS * effort && self.trials.steps > 2 * PATIENCE * effort;
         !self.is_done && !is_covered && self.trials.steps < last_step
     }
 
@@ -219,7 +220,7 @@ impl<'m> Search<'_, 'm> {
         let urgency = |lead: &Lead| (lead.attempts + 1) * lead.penalty;
         let is_pressing = self.aimed.open.values().any(|lead| !lead.seed.has_arrived || urgency(lead) <= PRESSING);
         if self.count > 2
-            && rng.u8(..16) < if is_pressing { 6 } else { 2 }
+            && rng.u8(..16) < if is_pressing { 10 } else { 2 }
             && let Some((way, seed)) = self.aimed.next(most_attempts, |lead| (lead.attempts + 1) * urgency(lead))
         {
             return self.pursue(&seed, way, true);
@@ -278,6 +279,12 @@ impl<'m> Search<'_, 'm> {
                 return;
             }
         }
+        // The same answer may decide an earlier branch, which the turn then upsets.
+        if let Some(&(_, decision)) = turns.first()
+            && self.turner(&mut input).overwrite(&run, decision).is_some()
+        {
+            self.bring_to_an_end(input, seed.temper, None, is_aimed);
+        }
     }
 
     /// After a witness on which a side is not defined, it looks a little further for one on which both are.
@@ -287,7 +294,7 @@ impl<'m> Search<'_, 'm> {
         if let Some(callers) = self.trials.callers.as_ref().filter(|_| !knew_callers) {
             // What was covered so far may have been so with arguments that no caller passes.
             (self.is_done, self.latest_news) = (callers.are_dead(), self.trials.steps);
-            (self.leads, self.aimed, self.arrivals) = Default::default();
+            (self.leads, self.aimed, self.comparisons) = Default::default();
             // The difference may still show with theirs.
             self.queue.extend(std::iter::repeat_n((input.clone(), self.random.temper), 4));
         }

@@ -15,8 +15,11 @@ const REPAIRS: usize = 24;
 const SETBACKS: usize = 6;
 
 /// The runs that are not hasty may take one step in so many, and some to begin with.
-const SLOW_SHARE: u64 = 5;
-const FIRST_SLOW_STEPS: u64 = 8 * LONG_RUN / SLOW_SHARE;
+const SLOW_SHARE: u64 = 12;
+const FIRST_SLOW_STEPS: u64 = LONG_RUN / 2;
+
+/// In so many trials, a new input that comes to no end is always cut at its last call.
+const FIRST_TRIALS: u32 = 30;
 
 /// How far the repairs of one input have come, and what they must keep.
 #[derive(Default)]
@@ -213,7 +216,8 @@ impl<'m> Search<'_, 'm> {
             callers.impose(&self.trials.codes.left, input, &mut self.random.rng);
         }
         self.prepare(temper, pace);
-        let may_cut = may_cut || self.random.rng.u8(..4) == 0;
+        // A cut runs the source over again, and mostly compares what has been compared before.
+        let may_cut = may_cut && (self.count < FIRST_TRIALS || self.random.rng.bool());
         let trial = self.trials.run(input, &mut self.random, may_cut);
         let excess = trial.uncut.as_ref().unwrap_or(&trial.source).record.steps.saturating_sub(SHORT_RUN);
         if pace == Pace::Long {
