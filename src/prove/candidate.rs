@@ -1,4 +1,4 @@
-//! Turns the solver's model of a failed proof into an input for the interpreter to try.
+//! Turns a model of a failed proof into an input for the interpreter to try.
 
 use std::rc::Rc;
 

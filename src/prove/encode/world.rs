@@ -108,7 +108,7 @@ impl World<'_> {
         })
     }
 
-    /// Whether two places have an unknown in common, or a path compares them. Nothing is known of any others.
+    /// Whether two places have an unknown in common, or a path compares them. Others are not worth asking about.
     fn are_related(&self, path: Term, one: &Location, other: &Location) -> bool {
         let unknowns = |term| self.obligations.unknowns_in(term);
         let share = |one: &[Term], other: &[Term]| one.iter().any(|each| other.binary_search(each).is_ok());

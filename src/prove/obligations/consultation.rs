@@ -23,8 +23,9 @@ const UNITS_AN_INSTRUCTION: u64 = 40_000;
 /// What the solver does not count: starting on a question, and reading it.
 const UNITS_TO_START: u64 = 4_000;
 const UNITS_A_BYTE: u64 = 2;
-/// How many steps of a guess take as long as one unit. A guess gets about a twentieth of the solver's time.
+/// How many steps of a guess take as long as one unit.
 const GUESSES_A_UNIT: u64 = 6;
+/// These take a small part of the time that the solver gets for the same question.
 const STEPS_FOR_A_QUICK_GUESS: u64 = 30_000;
 const STEPS_FOR_A_THOROUGH_GUESS: u64 = 150_000;
 

@@ -1,4 +1,4 @@
-//! Turns a solver's model into an input.
+//! Turns a model of a failed proof into an input.
 
 use rustc_hash::FxHashMap;
 

@@ -1,4 +1,4 @@
-//! How a solver helps the search. Nothing here is believed: a hint only says what to try first.
+//! How a failed proof helps the search. Nothing here is believed: a hint only says what to try first.
 
 use crate::ir::{ItemId, LocalId};
 use crate::pair::Side;
