@@ -203,6 +203,18 @@ impl Attributes {
         self.fixed.iter().chain(&self.settings).any(|spelling| spelling == name)
     }
 
+    /// Whether an argument bears on what a call does even if the callee never uses it.
+    pub fn counts_if_unused(&self, index: usize) -> bool {
+        let binding = Promises::RETURNED | Promises::WRITABLE | Promises::DEAD_ON_RETURN | Promises::DEAD_ON_UNWIND;
+        self.parameters.get(index).is_some_and(|parameter| {
+            let is_about_allocation = self.fixed.iter().chain(&parameter.fixed).any(|each| each.starts_with("alloc"));
+            is_about_allocation
+                || parameter.by_value.is_some()
+                || !parameter.initializes.is_empty()
+                || parameter.promises.intersects(binding)
+        })
+    }
+
     pub fn personality(&self) -> Option<&str> {
         self.fixed.iter().find_map(|each| each.strip_prefix("personality "))
     }
@@ -309,12 +321,6 @@ impl Parameter {
             other.dereferenceable.iter().filter(|size| !self.dereferenceable.contains(size)).copied().collect();
         self.limits.extend(new_limits);
         self.dereferenceable.extend(new_sizes);
-    }
-
-    /// Whether it bears on what a call does even if the callee never uses it.
-    pub fn counts_if_unused(&self) -> bool {
-        let binding = Promises::RETURNED | Promises::WRITABLE | Promises::DEAD_ON_RETURN | Promises::DEAD_ON_UNWIND;
-        self.by_value.is_some() || !self.initializes.is_empty() || self.promises.intersects(binding)
     }
 
     pub fn demands_noundef(&self) -> bool {

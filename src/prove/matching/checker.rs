@@ -24,7 +24,6 @@ use crate::prove::meaning::objects::Kind;
 use crate::prove::memory::{Labels, Memory, SHARED};
 use crate::prove::obligations::{Attempt, Depth};
 use crate::prove::terms::{FALSE, Operator, TRUE, Term};
-use crate::syntax::MemoryEffects;
 
 pub struct Checker<'t> {
     world: &'t World<'t>,
@@ -106,7 +105,7 @@ impl<'t> Checker<'t> {
         let makes_pointers = || {
             world.target.code.instructions().any(|each| match &each.action {
                 Action::Compute { operation, .. } => *operation == Operation::FromAddress,
-                Action::Call(call) => call.is_pure() && call.known.memory.reads & MemoryEffects::OTHER != 0,
+                Action::Call(call) => call.is_pure(),
                 _ => false,
             })
         };

@@ -84,9 +84,9 @@ impl Preparation<'_, '_> {
             if kept.left.len() != kept.right.len() {
                 self.rest_on(&callee, Context::Callers);
             }
-            let mut arguments = call.claimed.parameters.iter().zip(&kept[callee.side]);
+            let mut arguments = kept[callee.side].iter().enumerate();
             if self.program.units[callee.side].attributes(callee.item).is_ok_and(|header| header.fits(&call.claimed))
-                && arguments.all(|(argument, &is_kept)| is_kept || !argument.counts_if_unused())
+                && arguments.all(|(index, &is_kept)| is_kept || !call.claimed.counts_if_unused(index))
             {
                 reshape::drop_arguments(call, &kept[callee.side]);
             }

@@ -8,7 +8,7 @@ use super::callees::remaining_parameters;
 use super::uses::{Site, dead_parameters};
 use super::{Context, Preparation};
 use crate::pair::{Pair, Side};
-use crate::prove::code::{Code, ENTRY, Emitter, Exit, Limit, Operand, Parameter, Promises, SymbolKind};
+use crate::prove::code::{Code, ENTRY, Emitter, Exit, Limit, Operand, Parameter, Promises, ScalarType, SymbolKind};
 use crate::prove::failure::{Outcome, Problem};
 use crate::prove::reshape;
 use crate::syntax::MemoryEffects;
@@ -34,7 +34,8 @@ impl Preparation<'_, '_> {
             }
             if let Some(constants) = common_argument(sites, indices.right).filter(|_| demanded.by_value.is_none()) {
                 let can_be_accessed = |constant: &Operand| match constant {
-                    Operand::Constant(ty, _) => ty.is_pointer() && codes.right.null_is_valid(),
+                    Operand::Constant(ScalarType::Bits(_), _) => false,
+                    Operand::Constant(ScalarType::Pointer(_), _) => codes.right.null_is_valid(),
                     _ => true,
                 };
                 // What is promised of a pointer argument would be lost on its accesses, if they went by a constant.

@@ -126,13 +126,14 @@ pub fn dead_parameters(code: &Code) -> Vec<bool> {
                     .enumerate()
                     .all(|(at, argument)| at == index || !argument.lanes.iter().any(|lane| is_copy(&copies, lane)))
                     && !call.claimed.parameters.get(index).is_some_and(|argument| argument.is_constrained())
+                    && !call.claimed.counts_if_unused(index)
             }
             _ => !action.operands().into_iter().any(|operand| is_copy(&copies, operand)),
         };
         let is_of_header = |each: &&crate::prove::code::Instruction| {
             each.place.instruction.is_none() && each.action.results().iter().all(|result| copies.contains(result))
         };
-        !code.attributes.parameters[index].counts_if_unused()
+        !code.attributes.counts_if_unused(index)
             && code.instructions().filter(|each| !is_of_header(each)).all(|each| is_idle(&each.action))
             && !code.blocks.iter().flat_map(|block| block.exit.operands()).any(|operand| is_copy(&copies, operand))
     };

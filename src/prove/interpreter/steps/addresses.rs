@@ -66,7 +66,10 @@ fn advance(machine: &mut Machine, from: Lane, bytes: u128, width: u32, flags: &F
     let is_backward = signed(bytes, width) < 0;
     let is_flagged = flags.inbounds || flags.nusw || flags.nuw;
     let from = match machine.settle(from) {
-        Lane::Bits(address @ 1..) if flags.inbounds => machine.pointer_at(address).map_or(from, Lane::Address),
+        Lane::Bits(address @ 1..) if flags.inbounds => {
+            check.is_unsure |= machine.has_bare_loan;
+            machine.pointer_at(address).map_or(from, Lane::Address)
+        }
         settled => settled,
     };
     let (to, address) = match from {
