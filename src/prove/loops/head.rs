@@ -74,6 +74,11 @@ impl Carried {
         matches!(self.relation, Relation::Affine)
     }
 
+    /// Whether it is computed from something that may be `undef`, on entry or in any turn.
+    pub fn may_vary(&self) -> bool {
+        self.value.origins | self.on_entry.origins != 0
+    }
+
     pub fn follows(&self) -> bool {
         matches!(self.relation, Relation::Follows(..))
     }
@@ -308,7 +313,7 @@ impl<'a, 't> Head<'a, 't> {
         let position = |&lane| self.carried.iter().position(|each| each.key == (Role::Target, Holder::Variable(lane)));
         let lanes: Vec<usize> = reduction.lanes.iter().filter_map(position).collect();
         // Adding up the lanes would let an `undef` in one cancel that in another.
-        if lanes.iter().any(|&lane| self.carried[lane].value.origins | self.carried[lane].on_entry.origins != 0) {
+        if lanes.iter().any(|&lane| self.carried[lane].may_vary()) {
             return;
         }
         let is_followed = |index| {

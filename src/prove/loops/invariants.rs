@@ -85,7 +85,7 @@ pub fn bounds(world: &World, head: &Head, source: &Trial, sentinels: &[(u32, u12
         let mut add = |is_wanted: bool, holds: &dyn Fn() -> Term| {
             all.push(if is_wanted { terms.or(own.value.poison, holds()) } else { FALSE })
         };
-        let is_also_affine = own.value.origins | own.on_entry.origins == 0
+        let is_also_affine = !own.may_vary()
             && own.follows()
             && world.standard == Standard::Refines
             && head.affine(index, head.turns).is_some();

@@ -21,7 +21,7 @@ impl Preparation<'_, '_> {
             return Ok(());
         };
         let Some(remains) = remaining_parameters(codes.as_ref()) else { return Ok(()) };
-        let (mut asks_of_callers, is_dead) = (remains.contains(&false), dead_parameters(&codes.right));
+        let mut asks_of_callers = remains.contains(&false);
 
         let indices = remains.iter().enumerate().filter(|&(_, &remains)| remains).map(|(index, _)| index);
         for indices in indices.zip(0..).map(|(left, right)| Pair::new(left, right)) {
@@ -33,21 +33,7 @@ impl Preparation<'_, '_> {
                 assume(&mut codes.left, indices.left, known);
             }
             if let Some(constants) = common_argument(sites, indices.right).filter(|_| demanded.by_value.is_none()) {
-                let can_be_accessed = |constant: &Operand| match constant {
-                    Operand::Constant(ScalarType::Bits(_), _) => false,
-                    Operand::Constant(ScalarType::Pointer(_), _) => codes.right.null_is_valid(),
-                    _ => true,
-                };
-                // What is promised of a pointer argument would be lost on its accesses, if they went by a constant.
-                let allows_it =
-                    |site: &Site| with_globals_for_arguments(site.call.claimed.memory) == site.call.claimed.memory;
-                if !constants.iter().any(can_be_accessed) {
-                    self.bind(codes, indices, constants);
-                } else if is_dead[indices.right] && sites.iter().all(allows_it) {
-                    self.bind(codes, indices, constants);
-                    let memory = &mut Arc::make_mut(&mut codes.left.attributes).memory;
-                    *memory = with_globals_for_arguments(*memory);
-                }
+                self.bind(codes, indices, constants, sites);
             }
         }
         if !sites.iter().any(|site| site.uses_result) {
@@ -63,7 +49,23 @@ impl Preparation<'_, '_> {
         Ok(())
     }
 
-    fn bind(&self, codes: &mut Pair<Code>, indices: Pair<usize>, constants: &[Operand]) {
+    /// Puts the constants that all sites pass in place of a parameter, unless that would lose a promise.
+    fn bind(&self, codes: &mut Pair<Code>, indices: Pair<usize>, constants: &[Operand], sites: &[Site]) {
+        let can_be_accessed = |constant: &Operand| match constant {
+            Operand::Constant(ScalarType::Bits(_), _) => false,
+            Operand::Constant(ScalarType::Pointer(_), _) => codes.right.null_is_valid(),
+            _ => true,
+        };
+        // What is promised of a pointer argument would be lost on its accesses, if they went by a constant.
+        if constants.iter().any(can_be_accessed) {
+            let allows_it =
+                |site: &Site| with_globals_for_arguments(site.call.claimed.memory) == site.call.claimed.memory;
+            if !(dead_parameters(&codes.right)[indices.right] && sites.iter().all(allows_it)) {
+                return;
+            }
+            let memory = &mut Arc::make_mut(&mut codes.left.attributes).memory;
+            *memory = with_globals_for_arguments(*memory);
+        }
         for side in Side::BOTH {
             let on_side = |constant: &Operand| match constant {
                 Operand::Symbol(symbol) => {

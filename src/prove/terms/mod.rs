@@ -221,8 +221,10 @@ impl Terms {
 
     /// The operands of `term`, if it has this operator and this many.
     pub fn operands<const N: usize>(&self, term: Term, operator: Operator) -> Option<[Term; N]> {
+        if self.operator(term) != operator {
+            return None;
+        }
         match self.as_decision(term) {
-            _ if self.operator(term) != operator => None,
             Some(decision) => [decision.atom, decision.then, decision.otherwise][..].try_into().ok(),
             None => self.with_entry(term, |entry| entry.node.operands[..].try_into().ok()),
         }

@@ -62,9 +62,14 @@ pub struct Evidence<'m> {
 }
 
 impl<'m> Trial<'m> {
+    /// The source's run as far as it went, before any cut.
+    pub fn furthest(&self) -> &Run<'m> {
+        self.uncut.as_ref().unwrap_or(&self.source)
+    }
+
     /// Each as far as it got.
     pub fn runs(&self) -> impl Iterator<Item = &Run<'m>> {
-        [self.uncut.as_ref().unwrap_or(&self.source)].into_iter().chain(&self.target)
+        [self.furthest()].into_iter().chain(&self.target)
     }
 }
 

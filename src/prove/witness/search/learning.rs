@@ -45,7 +45,7 @@ impl<'m> Search<'_, 'm> {
         if trial.difference.is_some() {
             self.confirm(input.clone());
         }
-        let furthest = trial.uncut.as_ref().unwrap_or(&trial.source);
+        let furthest = trial.furthest();
         for run in trial.runs() {
             match run.end {
                 Err(Stop::CannotRun(site)) => *self.obstacles.entry(site).or_default() += 1,

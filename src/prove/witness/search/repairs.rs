@@ -175,7 +175,7 @@ impl<'m> Search<'_, 'm> {
     /// First in haste, and again with more steps if that looks worth it.
     fn attempt_at_any_pace(&mut self, input: &mut Input, temper: Temper, is_new: bool) -> Trial<'m> {
         let mut trial = self.attempt(input, temper, Pace::Hasty, is_new);
-        let (source, start) = (trial.uncut.as_ref().unwrap_or(&trial.source), self.trials.steps);
+        let (source, start) = (trial.furthest(), self.trials.steps);
         if self.slow_steps > self.trials.steps / SLOW_SHARE + FIRST_SLOW_STEPS || self.is_done {
             return trial;
         }
@@ -202,7 +202,7 @@ impl<'m> Search<'_, 'm> {
     /// It goes on into the report of an error.
     fn attempt_after_parting(&mut self, input: &mut Input, temper: Temper) -> Trial<'m> {
         let trial = self.attempt(input, temper, Pace::Hasty, true);
-        let source = trial.uncut.as_ref().unwrap_or(&trial.source);
+        let source = trial.furthest();
         let is_doomed = source.record.fails_in_callee || unfinished_call(source).is_none();
         let is_hurried = source.record.is_hurried && matches!(source.end, Err(Stop::OutOfSteps));
         if is_hurried && (is_doomed || turn::would_end(source)) && !self.is_done {
@@ -219,7 +219,7 @@ impl<'m> Search<'_, 'm> {
         // A cut runs the source over again, and mostly compares what has been compared before.
         let may_cut = may_cut && (self.count < FIRST_TRIALS || self.random.rng.bool());
         let trial = self.trials.run(input, &mut self.random, may_cut);
-        let excess = trial.uncut.as_ref().unwrap_or(&trial.source).record.steps.saturating_sub(SHORT_RUN);
+        let excess = trial.furthest().record.steps.saturating_sub(SHORT_RUN);
         if pace == Pace::Long {
             self.latest_news += excess;
         }
